@@ -12,7 +12,7 @@ from django.urls import reverse
 
 from cards.access import visible_cards
 from cards.models import Card
-from community.views.lists import public_pairs
+from community.rules.lists import public_pairs
 from pairs.models import Pair
 from profiles.catalogue import archetypes
 

@@ -1,63 +1,26 @@
-"""The public lists that pages and feeds share. They show every reader the same."""
+"""The public lists as pages ask for them. Their rules are in `community.rules.lists`."""
 
-from collections import Counter
-
-from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
-from cards.access import visible_cards
-from cards.models import Card, CardTag, Derivation
-from community.entries import visible_entries
-from community.models import Entry
+from community.rules.lists import (
+    current_tags,
+    public_cards,
+    public_pairs,
+    public_reactions,
+    recent_activity,
+    with_tag,
+)
 from pairs.models import Pair
-from reactions.access import visible_reactions
-from reactions.models import Reaction
 
-ACTIVITY_SHOWN = 8
-TAGS_SHOWN = 16
-TAGS_FROM_CARDS = 200
-COMMON_TAG = 2_000  # Cards
-
-
-def public_cards() -> QuerySet[Card]:
-    """Newest first, each knowing whether it is `superseded` or `answered`."""
-    public = visible_cards(None)
-    revisions = public.filter(derived_from=OuterRef("id"), derivation=Derivation.REVISED)
-    answers = public.filter(in_response_to=OuterRef("id"))
-    annotated = public.annotate(superseded=Exists(revisions), answered=Exists(answers))
-    # A second key here makes SQLite sort the whole table for a short list.
-    return annotated.order_by("-published_at")
-
-
-def with_tag(cards: QuerySet[Card], tag: str) -> QuerySet[Card]:
-    """A rare tag's Cards are fetched and sorted; a common one's are met going down the dates."""
-    rows = CardTag.objects.filter(tag=tag)
-    if rows[COMMON_TAG:].exists():
-        return cards.filter(Exists(rows.filter(card=OuterRef("id"))))
-    return cards.filter(tag_rows__tag=tag)
-
-
-def public_reactions() -> QuerySet[Reaction]:
-    return visible_reactions(None).select_related("card")
-
-
-def recent_activity() -> list[Reaction | Entry]:
-    events: list[Reaction | Entry] = [
-        *public_reactions()[:ACTIVITY_SHOWN],
-        *visible_entries()[:ACTIVITY_SHOWN],
-    ]
-    return sorted(events, key=lambda event: event.created_at, reverse=True)[:ACTIVITY_SHOWN]
-
-
-def current_tags() -> list[str]:
-    """The commonest tags of the newest Cards."""
-    newest = visible_cards(None).order_by("-published_at")[:TAGS_FROM_CARDS]
-    counts = Counter(tag for tags in newest.values_list("tags", flat=True) for tag in tags)
-    return [tag for tag, _ in counts.most_common(TAGS_SHOWN)]
-
-
-def public_pairs() -> QuerySet[Pair]:
-    return Pair.objects.filter(suspended_at=None, deleted_at=None)
+__all__ = [
+    "current_tags",
+    "get_public_pair",
+    "public_cards",
+    "public_pairs",
+    "public_reactions",
+    "recent_activity",
+    "with_tag",
+]
 
 
 def get_public_pair(slug: str) -> Pair:

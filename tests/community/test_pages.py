@@ -94,7 +94,7 @@ def test_list_pages_make_as_many_queries_for_300_cards_as_for_3(owner):
 
 @pytest.mark.parametrize("common_from", [10, 1000])
 def test_paging_reaches_every_card_of_a_tag_once(owner, client, monkeypatch, common_from):
-    monkeypatch.setattr("community.views.lists.COMMON_TAG", common_from)
+    monkeypatch.setattr("community.rules.lists.COMMON_TAG", common_from)
     grow(owner, owner.store(), 44)
     tagged = sorted(str(card.id) for card in Card.objects.all())
     owner.store("About something else.", tags=["kafka"])
