@@ -1,0 +1,105 @@
+"""Running background jobs: one thread each, so that a slow job holds up no other."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+from django.db import connection, transaction
+
+from core.db import database_work
+from core.errors import Refusal
+
+logger = logging.getLogger(__name__)
+
+STOP_SECONDS = 5.0
+
+
+@dataclass(frozen=True)
+class Job:
+    """Work that every server process does beside answering requests.
+
+    `step` does a little of it, and returns true if there is more. It must be safe to run in
+    several processes at once, and to be cut off at any point.
+    """
+
+    name: str
+    step: Callable[[], object]
+    every: float  # seconds between steps while there is nothing to do
+    first_after: float = 0.0
+    fault_pause: float = 5.0
+    on_stop: Callable[[], object] | None = None  # runs last, in the job's thread
+    waiting: Callable[[], int] | None = None  # the length of its queue, for /metrics
+    alarm: threading.Event = field(default_factory=threading.Event)  # set it for a step at once
+
+    def wake(self) -> None:
+        """Have this process take a step after the commit. Others find the work by polling."""
+        transaction.on_commit(self.alarm.set)
+
+    def catch_up(self) -> None:
+        """Do all that is due, in this thread."""
+        while self.step():
+            pass
+
+
+class Runner:
+    """The threads of some jobs. It runs once: by `start` and `stop`, or as a `with` block."""
+
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self.jobs = tuple(jobs)
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> Self:
+        for job in self.jobs:
+            thread = threading.Thread(target=self._run, args=[job], name=job.name, daemon=True)
+            thread.start()
+            self._threads.append(thread)
+        return self
+
+    def stop(self, patience: float = STOP_SECONDS) -> bool:
+        """Whether every job ended within `patience` seconds. The others end after their step."""
+        self._stopping.set()
+        for job in self.jobs:
+            job.alarm.set()
+        deadline = time.monotonic() + patience
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+        return not any(thread.is_alive() for thread in self._threads)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def _run(self, job: Job) -> None:
+        self._stopping.wait(job.first_after)
+        while True:
+            job.alarm.clear()  # before the step, so that an alarm during it is not lost
+            if self._stopping.is_set():
+                break
+            started = time.monotonic()
+            more = _attempt(job, job.step)
+            if more is None:
+                # A step that fails late, as on a full disk, must not take all of the time.
+                self._stopping.wait(max(job.fault_pause, time.monotonic() - started))
+            elif not more and not self._stopping.is_set():
+                job.alarm.wait(job.every)
+        if job.on_stop:
+            _attempt(job, job.on_stop)
+        connection.close()
+
+
+def _attempt(job: Job, work: Callable[[], object]) -> bool | None:
+    """Whether there is more to do, or None after a failure."""
+    try:
+        with database_work():
+            return bool(work())
+    except Refusal:  # an outage, which is logged already
+        return None
+    except Exception:
+        logger.exception("The job %s failed, and will be tried again.", job.name)
+        return None
