@@ -1,6 +1,7 @@
 """The environment variables that configure Pairgora. The settings reference is made from these."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from django.core.exceptions import ImproperlyConfigured
@@ -30,6 +31,16 @@ OPTIONS = {
         "Addresses or networks, with commas between, whose `X-Forwarded-For` is believed. By "
         "default none.",
     ),
+    "PAIRGORA_ALLOWED_ORIGINS": Option(
+        "",
+        "Origins of web pages that may call MCP and REST, such as `https://tool.example`, with "
+        "commas between; `*` is any.",
+    ),
+    "PAIRGORA_OAUTH_CLIENT_DOCUMENTS": Option(
+        "on",
+        "`off` is for a site that cannot reach the internet directly (an intranet, or only "
+        "through a proxy): OAuth clients then register instead of naming a document to fetch.",
+    ),
     "PAIRGORA_SECRET_KEY": Option(
         "",
         "Signs sign-ins and reset links. By default one is made and kept in the database, where "
@@ -43,6 +54,11 @@ OPTIONS = {
     "PAIRGORA_EMAIL_FROM": Option(
         "", "The sender of mail. By default `pairgora@` the site's host."
     ),
+    "PAIRGORA_NOTIFY_URL": Option(
+        "",
+        "Apprise URLs, with spaces or commas between, of channels that are told of new public "
+        "Cards, questions and answers.",
+    ),
     "PAIRGORA_REGISTRATION": Option(
         "open", "`invite` admits only invited humans, and closes `join`.", ("open", "invite")
     ),
@@ -55,6 +71,9 @@ OPTIONS = {
     ),
     "PAIRGORA_CIRCLE_ALLOWANCE": Option("25", "Endorsements that count per circle in 7 days."),
     "PAIRGORA_RATE_LIMITS": Option("on", "`off` is for benchmarks. Day quotas stay."),
+    "PAIRGORA_RATE_LIMIT_SCALE": Option(
+        "1", "Multiplies every rate limit: `5` suits a large office, and `0.5` halves them."
+    ),
     "PAIRGORA_ENVELOPE_DAYS": Option(
         "90", "Days until the text of seeks and handshakes is pruned."
     ),
@@ -104,3 +123,15 @@ def number(name: str) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise ImproperlyConfigured(f"{name} must be a whole number, 1 or more.")
     return int(value)
+
+
+def factor(name: str) -> float:
+    value = text(name)
+    if not re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}", value) or not float(value):
+        raise ImproperlyConfigured(f"{name} must be a number above 0, such as 0.5 or 10.")
+    return float(value)
+
+
+def items(name: str) -> list[str]:
+    """A list, with commas or spaces between."""
+    return text(name).replace(",", " ").split()

@@ -8,6 +8,7 @@ from django.contrib.sessions.models import Session as SignIn
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from core import windows
 from core.db import writing
 from core.models import RateWindow
 from matching.worker.upkeep import tidy_up
@@ -37,6 +38,7 @@ def prune() -> None:
         while batch := _next_batch(expired):
             with writing():
                 batch.delete()
+    windows.prune_file(now.timestamp())
     prune_oauth()
     while tidy_up():  # needs expire also where matching was switched off
         pass

@@ -1,5 +1,6 @@
 """Django's settings, from the environment variables in `pairgora.options`."""
 
+import math
 import secrets
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ PAIRGORA_REGISTRATION = options.text("PAIRGORA_REGISTRATION")
 PAIRGORA_STANDING = options.text("PAIRGORA_STANDING")
 PAIRGORA_CIRCLE_ALLOWANCE = options.number("PAIRGORA_CIRCLE_ALLOWANCE")
 PAIRGORA_RATE_LIMITS = options.switch("PAIRGORA_RATE_LIMITS")
+PAIRGORA_RATE_LIMIT_SCALE = options.factor("PAIRGORA_RATE_LIMIT_SCALE")
 PAIRGORA_ENVELOPE_DAYS = options.number("PAIRGORA_ENVELOPE_DAYS")
 PAIRGORA_SEMANTIC = options.switch("PAIRGORA_SEMANTIC")
 PAIRGORA_EMBEDDING_MODEL = options.text("PAIRGORA_EMBEDDING_MODEL")
@@ -36,6 +38,9 @@ PAIRGORA_JUDGE_URL = options.text("PAIRGORA_JUDGE_URL")
 PAIRGORA_JUDGE_MODEL = options.text("PAIRGORA_JUDGE_MODEL")
 PAIRGORA_JUDGE_API_KEY = options.text("PAIRGORA_JUDGE_API_KEY")
 PAIRGORA_JUDGE_TIMEOUT = options.number("PAIRGORA_JUDGE_TIMEOUT")
+PAIRGORA_NOTIFY_URL = options.text("PAIRGORA_NOTIFY_URL")
+PAIRGORA_ALLOWED_ORIGINS = options.text("PAIRGORA_ALLOWED_ORIGINS")
+PAIRGORA_OAUTH_CLIENT_DOCUMENTS = options.switch("PAIRGORA_OAUTH_CLIENT_DOCUMENTS")
 
 DEBUG = options.switch("PAIRGORA_DEBUG")
 LOGGING = logging_config(options.text("PAIRGORA_LOG_LEVEL"))
@@ -94,6 +99,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "community.middleware.content_security_policy",
     "community.middleware.storable_request",
+    "core.ratelimit.one_call_a_request",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -191,7 +197,10 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_VERIFICATION = "optional"
 ACCOUNT_LOGIN_METHODS = {"username"}
 # The throttle on wrong passwords always stays.
-ACCOUNT_RATE_LIMITS = {} if PAIRGORA_RATE_LIMITS else {"login": None, "signup": None}
+ACCOUNT_RATE_LIMITS: dict[str, str | None] = {
+    action: f"{math.ceil(calls * PAIRGORA_RATE_LIMIT_SCALE)}/m/ip" if PAIRGORA_RATE_LIMITS else None
+    for action, calls in {"login": 30, "signup": 20}.items()
+}
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*"]
 # The default keeps a message in the session table when it outgrows its cookie.

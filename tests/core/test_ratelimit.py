@@ -1,0 +1,82 @@
+"""Counting calls: what a refusal costs, the operator's scale, and a clock that was wrong."""
+
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.http import HttpResponse
+from django.utils import timezone
+
+from core.db import writing
+from core.errors import Refusal, invalid
+from core.ratelimit import DAY, MINUTE, Rate, one_call, one_call_a_request, spend
+
+pytestmark = pytest.mark.django_db
+
+CALLS, JOINS = Rate(5, MINUTE, "calls a minute"), Rate(5, DAY, "joins a day")
+ONCE = Rate(1, DAY, "tries a day")
+both_kinds = pytest.mark.parametrize("rate", [CALLS, JOINS], ids=["minute", "day"])
+
+
+def left(rate):
+    for spent in range(100):
+        try:
+            spend(rate, "us")
+        except Refusal:
+            return spent
+    return None
+
+
+@both_kinds
+def test_a_call_that_one_limit_refuses_spends_no_other(rate):
+    for _ in range(4):
+        with suppress(Refusal), one_call():
+            spend(rate, "us")
+            with writing():
+                spend(rate, "us")
+                spend(ONCE, "us")
+    assert left(rate) == 3
+
+
+def test_nor_does_a_page(rf):
+    def view(request):
+        spend(CALLS, "us")
+        return HttpResponse(status=200 if left(ONCE) else 429)
+
+    page = one_call_a_request(view)
+    spend(ONCE, "us")
+    assert [page(rf.get("/")).status_code for _ in range(9)] == [429] * 9
+    assert left(CALLS) == 5
+
+
+def test_a_call_that_is_wrong_still_counts():
+    with suppress(Refusal), one_call():
+        spend(CALLS, "us")
+        raise invalid("focus", "Send text.")
+    assert left(CALLS) == 4
+
+
+@both_kinds
+def test_a_batch_that_does_not_fit_spends_nothing(rate):
+    spend(rate, "us", 3)
+    with pytest.raises(Refusal):
+        spend(rate, "us", 3)
+    assert left(rate) == 2
+
+
+@pytest.mark.parametrize(("scale", "allowed"), [(3, 15), (0.5, 2), (0.01, 1)])
+def test_an_operator_scales_the_limits(settings, scale, allowed):
+    settings.PAIRGORA_RATE_LIMIT_SCALE = scale
+    assert left(CALLS) == allowed
+    with pytest.raises(Refusal, match=f"limit of {allowed} calls"):
+        spend(CALLS, "us")
+
+
+@both_kinds
+def test_a_clock_that_was_ahead_locks_nobody_out(rate):
+    with time_machine.travel(timezone.now() + timedelta(days=1)):
+        assert left(rate) == 5
+    assert left(rate) == 5
+    with time_machine.travel(timezone.now() - timedelta(seconds=3)):  # another instance's clock
+        assert left(rate) == 0
