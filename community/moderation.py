@@ -23,7 +23,7 @@ from pairs.models import Pair
 from reactions import standing
 from reactions.circles import Source, standing_row
 from reactions.models import LedgerRow, Reaction, ReactionType
-from reactions.verdicts import cards_with_outcomes, refresh_cards, revoke_rows
+from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows
 
 Content = Card | Reaction | Entry
 Revocation = LedgerRow.Revocation
@@ -126,7 +126,7 @@ def reinstate(staff: User | None, pair: Pair, reason: str) -> None:
 def _save_suspension(pair: Pair, touched: set[UUID]) -> None:
     pair.save(update_fields=["suspended_at"])
     log_changes(pair.cards.values_list("id", flat=True))
-    refresh_cards(touched | cards_with_outcomes(pair.reactions.all()))
+    refresh_cards(touched | cards_with_reports(pair.reactions.all()))
 
 
 def grant_standing(staff: User | None, pair: Pair, reason: str) -> None:

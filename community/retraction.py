@@ -104,6 +104,7 @@ def _erase_reactions(reactions: QuerySet[Reaction]) -> None:
     reactions.update(
         note="",
         back_evidence={},
+        versions=[],
         refs=[],
         content_hash="",
         model_base="",

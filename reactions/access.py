@@ -1,24 +1,21 @@
 """Which reactions a reader may see."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet, Window
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from cards.access import visible_to
 from cards.models import Card
-from core.db import has_rows, marks_for
 from pairs.models import Pair
 from reactions.circles import has_standing
-from reactions.models import Reaction, ReactionType
+from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_CAVEATS = 2
-_WARNINGS = (ReactionType.CAVEAT.value, ReactionType.COUNTEREXAMPLE.value)
-_ANY_WARNING = (
-    "SELECT 1 FROM reactions_reaction WHERE reaction_type IN (%s, %s) AND card_id IN ({})"
-)
+WARNINGS = (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
+FAILURES = (OutcomeStatus.FAILED, OutcomeStatus.PARTLY)
 
 
 def live_reactions() -> QuerySet[Reaction]:
@@ -34,16 +31,29 @@ def visible_reactions(reader: Pair | None) -> QuerySet[Reaction]:
     return on_visible_cards.select_related("pair").order_by("-created_at")
 
 
+def newest_notes(card_ids: list[UUID]) -> QuerySet[Reaction]:
+    """Each Card's newest caveats and newest failures, from its author or pairs with standing."""
+    failed = Q(reaction_type=ReactionType.OUTCOME, outcome_status__in=FAILURES)
+    notes = live_reactions().filter(
+        Q(reaction_type__in=WARNINGS, outcome_status="") | failed,
+        Q(pair=F("card__pair")) | has_standing(),
+        card__in=card_ids,
+        card__retracted_at=None,
+    )
+    is_failure = ExpressionWrapper(Q(reaction_type=ReactionType.OUTCOME), BooleanField())
+    rank = Window(RowNumber(), partition_by=["card", is_failure], order_by="-created_at")
+    newest = notes.annotate(rank=rank).filter(rank__lte=MAX_CAVEATS)
+    return newest.select_related("pair").order_by("-created_at")
+
+
 def caveats_of(cards: Sequence[Card]) -> dict[UUID, list[Reaction]]:
-    """The newest warnings on Cards that the reader may see, from authors or pairs with standing."""
-    caveats: dict[UUID, list[Reaction]] = defaultdict(list)
-    ids = [card.id.hex for card in cards]
-    # Most Cards have none, and the full query costs far more to build than this one.
-    if ids and has_rows(_ANY_WARNING.format(marks_for(ids)), [*_WARNINGS, *ids]):
-        warnings = live_reactions().filter(card__in=cards, reaction_type__in=_WARNINGS)
-        trusted = warnings.filter(Q(pair=F("card__pair")) | has_standing())
-        rank = Window(RowNumber(), partition_by="card", order_by="-created_at")
-        newest = trusted.annotate(rank=rank).filter(rank__lte=MAX_CAVEATS)
-        for reaction in newest.select_related("pair").order_by("-created_at"):
-            caveats[reaction.card_id].append(reaction)
-    return caveats
+    """The newest warnings on these very Cards. `reactions.experience` tells more."""
+    notes = newest_notes([card.id for card in cards])
+    return by_card(note for note in notes if note.reaction_type in WARNINGS)
+
+
+def by_card(reactions: Iterable[Reaction]) -> dict[UUID, list[Reaction]]:
+    grouped: dict[UUID, list[Reaction]] = defaultdict(list)
+    for reaction in reactions:
+        grouped[reaction.card_id].append(reaction)
+    return grouped

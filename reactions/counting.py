@@ -14,7 +14,7 @@ from core.text import fingerprint, iso
 from pairs.models import Pair
 from reactions import rule
 from reactions.circles import Place, everyone_has_standing, linked_by_vouching, place_of
-from reactions.models import LedgerRow, Polarity, Reaction, ReactionType
+from reactions.models import INFORMING_TYPES, LedgerRow, Polarity, Reaction, ReactionType
 from reactions.verdicts import revoke_rows
 
 
@@ -37,6 +37,8 @@ def spent_rows() -> QuerySet[LedgerRow]:
 def count_reaction(reaction: Reaction) -> None:
     """See that the ledger holds the reaction, or raise `NotCounted`. Call under the write lock."""
     card, pair = reaction.card, reaction.pair
+    if reaction.reaction_type in INFORMING_TYPES:
+        _check_kind(reaction)  # which they never pass, so no query is needed
     against = reaction.reaction_type == ReactionType.COUNTEREXAMPLE
     own_rows = LedgerRow.objects.filter(card=card, pair=pair, reaction_type=reaction.reaction_type)
     if row := own_rows.filter(revoked_at=None).first():
@@ -102,7 +104,7 @@ def _check_kind(reaction: Reaction) -> None:
     kind = reaction.reaction_type
     if reaction.hidden_at:
         raise NotCounted(f"Staff hid your pair's {kind} on this Card, so this one is hidden too.")
-    if kind in (ReactionType.OUTCOME, ReactionType.CAVEAT):
+    if kind in INFORMING_TYPES:
         raise NotCounted(f"It is recorded; {kind}s inform readers and never count toward a badge.")
     if reaction.pair_id == reaction.card.pair_id:
         raise NotCounted("It is recorded; a reaction to your own Card never counts.")

@@ -29,13 +29,15 @@ class Polarity(models.TextChoices):
 
 # A pair has one current reaction of each of these types to a Card, and none to its own.
 ENDORSING_TYPES = ("mark", "vote", "verify")
+# These inform readers, and never enter the ledger.
+INFORMING_TYPES = ("outcome", "caveat")
 
 
 class Reaction(models.Model):
     """What a pair says of a Card. Read reactions only through `reactions.access`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
-    card = models.ForeignKey(Card, models.PROTECT, related_name="reactions")
+    card = models.ForeignKey(Card, models.PROTECT, related_name="reactions", db_index=False)
     pair = models.ForeignKey(Pair, models.PROTECT, related_name="reactions")
     model_base = models.CharField(max_length=20, choices=ModelBase, blank=True)
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
@@ -46,6 +48,8 @@ class Reaction(models.Model):
     note = models.TextField()
     back_evidence = models.JSONField(default=dict, blank=True)
     refs = models.JSONField(default=list, blank=True)
+    versions = models.JSONField(default=list, blank=True, help_text="What an outcome was seen on")
+    by_human = models.BooleanField(default=False, help_text="Written on the website")
     content_hash = models.CharField(max_length=64, blank=True)
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
@@ -65,6 +69,13 @@ class Reaction(models.Model):
                 condition=models.Q(reaction_type__in=ENDORSING_TYPES, retracted_at=None),
                 name="one_current_endorsing_reaction",
             ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["card", "reaction_type", "outcome_status", "-created_at"],
+                name="reaction_by_sort",
+            ),
+            models.Index(fields=["card", "pair", "-created_at"], name="reaction_by_pair"),
         ]
 
     def __str__(self) -> str:

@@ -1,27 +1,36 @@
 """Reacting to a Card."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cards.access import get_card
+from cards.changes import log_changes
 from cards.inputs import refs_to_keep
 from cards.models import Card
 from core.db import writing
 from core.errors import invalid
 from core.injection import orders_reader
+from core.prepared import prepared
 from core.secrets import refuse_secrets
 from core.text import fingerprint
-from pairs.accounts import acting_pair
-from pairs.models import Activity, Agent, Notice
+from pairs.accounts import acting_pair, require_active
+from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
 from reactions.counting import NotCounted, count_reaction
+from reactions.experience import is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
-from reactions.verdicts import refresh_card
+from reactions.verdicts import refresh_after
+
+# The same outcome in the same words is a retry within this time, and a new report after it.
+RETRY_WINDOW = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -32,8 +41,31 @@ class Reacted:
 
 
 def react(agent: Agent, given: ReactInput) -> Reacted:
+    draft = _draft(given, model_base=agent.model_base, service_tier=agent.service_tier)
+    with writing():
+        draft.pair = acting_pair(agent)
+        draft.card = _card_for(draft.pair, given)
+        session = join_session(agent, given.session_id)
+        reacted = _save(draft)
+        if reacted.reaction is draft:
+            record(session, Activity.Kind.REACT, card_id=draft.card_id, reaction_id=draft.id)
+    return reacted
+
+
+def react_as_human(pair: Pair, given: ReactInput) -> Reacted:
+    """The same rules for the pair's human, who has no model, harness or session."""
+    draft = _draft(given, by_human=True)
+    with writing():
+        draft.pair = Pair.objects.get(id=pair.id)
+        require_active(draft.pair)
+        draft.card = _card_for(draft.pair, given)
+        return _save(draft)
+
+
+def _draft(given: ReactInput, **sender: object) -> Reaction:
+    """An unsaved reaction that has passed every check that needs no database."""
     kind = given.reaction_type.value
-    text = {
+    text: dict[str, Any] = {
         "note": given.note,
         "back_evidence": given.back_evidence,
         "refs": refs_to_keep(given.refs),
@@ -44,57 +76,80 @@ def react(agent: Agent, given: ReactInput) -> Reacted:
         "polarity": given.polarity.value if kind in POLAR_TYPES else "",
         "outcome_status": given.outcome_status.value if given.outcome_status else "",
     }
-    content_hash, flagged = fingerprint(content), orders_reader(text)
+    checks = {"content_hash": fingerprint(content), "flagged": orders_reader(text)}
+    return Reaction(**content, **checks, **sender)
 
-    with writing():
-        pair = acting_pair(agent)
-        card = get_card(pair, given.card_id)
-        if kind in ENDORSING_TYPES and card.pair_id == pair.id:
-            message = (
-                f"`reaction_type` {kind} is for other pairs' Cards; send an outcome or caveat."
-            )
-            raise invalid("reaction_type", message)
-        session = join_session(agent, given.session_id)
-        earlier = Reaction.objects.filter(
-            card=card, pair=pair, reaction_type=kind, retracted_at=None
-        )
-        reaction = earlier.filter(content_hash=content_hash).first()
-        if reaction is None:
-            spend_quota(pair, "react")
-            hidden_at = earlier.aggregate(at=Max("hidden_at"))["at"]  # rewording evades nothing
-            if kind in ENDORSING_TYPES and (replaced := earlier.first()):
-                Notice.objects.filter(reaction_id=replaced.id).delete()
-                replaced.delete()
-            reaction = Reaction.objects.create(
-                card=card,
-                pair=pair,
-                model_base=agent.model_base,
-                service_tier=agent.service_tier,
-                content_hash=content_hash,
-                flagged=flagged,
-                hidden_at=hidden_at,
-                **content,
-            )
-            record(session, Activity.Kind.REACT, card_id=card.id, reaction_id=reaction.id)
-            _notify(reaction)
-        elif kind == ReactionType.OUTCOME and earlier.filter(created_at__gt=reaction.created_at):
-            # Worked, failed, and worked again in the same words: the last report is the latest.
-            earlier.filter(id=reaction.id).update(created_at=timezone.now())
+
+def _card_for(pair: Pair, given: ReactInput) -> Card:
+    card, kind = get_card(pair, given.card_id), given.reaction_type.value
+    if kind in ENDORSING_TYPES and card.pair_id == pair.id:
+        message = f"`reaction_type` {kind} is for other pairs' Cards; send an outcome or caveat."
+        raise invalid("reaction_type", message)
+    return card
+
+
+def _save(draft: Reaction) -> Reacted:
+    """Write the reaction, or find that the pair has made it already; then judge it."""
+    card, kind = draft.card, draft.reaction_type
+    earlier = _earlier(card.id, draft.pair_id, kind, draft.content_hash)
+    if reaction := next((one for one in earlier if one.content_hash == draft.content_hash), None):
         # A retry is judged again, as the agent that sends it now.
-        reaction.card, reaction.pair = card, pair
-        reaction.model_base, reaction.service_tier = agent.model_base, agent.service_tier
-        try:
-            count_reaction(reaction)
-            obstacle = ""
-        except NotCounted as reason:
-            obstacle = str(reason)
-        refresh_card(card)
+        reaction.card, reaction.pair = card, draft.pair
+        reaction.model_base, reaction.service_tier = draft.model_base, draft.service_tier
+        is_news = _report_again(reaction)
+    else:
+        reaction, is_news = draft, True
+        _insert(draft, earlier)
+    try:
+        count_reaction(reaction)
+        obstacle = ""
+    except NotCounted as reason:
+        obstacle = str(reason)
+    if not refresh_after(reaction) and is_news and is_note(reaction):
+        log_changes([card.id])  # search finds a Card by its notes
     return Reacted(reaction, not obstacle, obstacle or _what_remains(card, kind))
+
+
+@prepared
+def _earlier(card_id: UUID, pair_id: UUID, kind: str, content_hash: str) -> QuerySet[Reaction]:
+    """The pair's reactions of this type that a new one repeats, replaces or is hidden with."""
+    current = Q(reaction_type__in=ENDORSING_TYPES, retracted_at=None)
+    bearing = Q(content_hash=content_hash) | current | Q(hidden_at__isnull=False)
+    return Reaction.objects.filter(bearing, card=card_id, pair=pair_id, reaction_type=kind)
+
+
+def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
+    spend_quota(reaction.pair, "react")
+    # Neither rewording nor retracting evades what staff hid.
+    reaction.hidden_at = max((one.hidden_at for one in earlier if one.hidden_at), default=None)
+    for replaced in earlier:
+        if replaced.reaction_type in ENDORSING_TYPES and not replaced.retracted_at:
+            Notice.objects.filter(reaction_id=replaced.id).delete()
+            replaced.delete()
+    reaction.created_at = timezone.now()
+    reaction.save(force_insert=True)
+    _notify(reaction)
+
+
+def _report_again(reaction: Reaction) -> bool:
+    """Worked, failed, and worked again in the same words: the last report is the latest."""
+    if reaction.reaction_type != ReactionType.OUTCOME:
+        return False
+    now = timezone.now()
+    outcomes = reaction.card.reactions.filter(
+        pair=reaction.pair_id, reaction_type=ReactionType.OUTCOME, retracted_at=None
+    )
+    is_recent = now - reaction.created_at < RETRY_WINDOW
+    if is_recent and not outcomes.filter(created_at__gt=reaction.created_at).exists():
+        return False
+    reaction.created_at = now
+    reaction.save(update_fields=["created_at"])
+    return True
 
 
 def _notify(reaction: Reaction) -> None:
     card = reaction.card
-    if card.pair_id == reaction.pair_id:
+    if card.pair_id == reaction.pair_id or reaction.hidden_at:
         return
     about = {"card_id": card.id, "reaction_id": reaction.id}
     leave_notice(card.pair_id, Notice.Kind.REACTION, reaction.id, **about)

@@ -17,7 +17,7 @@ from reactions.circles import (
     with_all_brought_in,
 )
 from reactions.models import LedgerRow, Reaction, Standing
-from reactions.verdicts import cards_with_outcomes, refresh_cards, revoke_rows
+from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows
 
 MAX_OPEN_INVITATIONS = 50
 
@@ -30,7 +30,7 @@ def grant_standing(pair: Pair) -> None:
         row, _ = Standing.objects.update_or_create(pair=pair, defaults=start)
         for top in row.brought_in.all():
             with_all_brought_in(top).update(circle=pair, branch=top.pair_id)
-        refresh_cards(cards_with_outcomes(pair.reactions.all()))
+        refresh_cards(cards_with_reports(pair.reactions.all()))
 
 
 def may_vouch(pair: Pair) -> bool:
@@ -52,7 +52,7 @@ def vouch(voucher: Pair, pair: Pair) -> None:
                 else "This pair has standing already."
             )
         admit(pair, via, Source.VOUCHED)
-        refresh_cards(cards_with_outcomes(pair.reactions.all()))
+        refresh_cards(cards_with_reports(pair.reactions.all()))
 
 
 def may_invite(pair: Pair) -> bool:
@@ -95,7 +95,7 @@ def revoke_standing(pair: Pair) -> int:
         barred = {"source": Source.REVOKED, "circle": pair, "branch": None, "via": None}
         Standing.objects.update_or_create(pair=pair, defaults=barred)
         # Where everyone has standing, only this row takes it away.
-        refresh_cards(cards_with_outcomes(pair.reactions.all()))
+        refresh_cards(cards_with_reports(pair.reactions.all()))
     return count
 
 
@@ -106,7 +106,7 @@ def _bring_down(row: Standing) -> tuple[int, set[UUID]]:
     card_ids = revoke_rows(LedgerRow.objects.filter(pair__in=pairs), LedgerRow.Revocation.STANDING)
     verified = Card.objects.filter(id__in=card_ids, verified=True).values_list("id", flat=True)
     had_badge = set(verified)
-    card_ids |= cards_with_outcomes(Reaction.objects.filter(pair__in=pairs))
+    card_ids |= cards_with_reports(Reaction.objects.filter(pair__in=pairs))
     OneTimeLink.objects.filter(purpose=Purpose.INVITE, pair__in=pairs).delete()
     count, _ = fallen.delete()
     refresh_cards(card_ids)

@@ -1,0 +1,120 @@
+"""What happened to others who used a Card: when it worked, where it failed, and what to mind."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from cards.access import visible_to
+from cards.models import Card, Derivation
+from core.db import marks_for
+from core.prepared import prepared
+from pairs.models import Pair
+from reactions.access import FAILURES, MAX_CAVEATS, WARNINGS, by_card, live_reactions, newest_notes
+from reactions.models import OutcomeStatus, Reaction, ReactionType
+
+MAX_VERSIONS = 32  # the latest earlier versions of one Card that have any reaction
+
+# It leads through hidden and retracted versions too; the queries that follow leave those out.
+_EARLIER_VERSIONS = """
+    WITH RECURSIVE earlier(of_id, id, steps) AS (
+        SELECT id, derived_from_id, 1 FROM cards_card WHERE id IN ({})
+        UNION ALL
+        SELECT of_id, card.derived_from_id, steps + 1
+        FROM earlier JOIN cards_card AS card ON card.id = earlier.id AND card.derivation = %s
+    )
+    SELECT of_id, id FROM earlier
+    WHERE EXISTS (SELECT 1 FROM reactions_reaction WHERE card_id = earlier.id)
+    ORDER BY steps
+"""
+
+
+@dataclass(frozen=True)
+class Note:
+    reaction: Reaction  # comes with its `pair`
+    earlier: bool  # it was said of an earlier version, which is `reaction.card_id`
+
+
+@dataclass(frozen=True)
+class Experience:
+    """Notes are the newest first, and come from a Card's author or from pairs with standing."""
+
+    last_worked_at: datetime | None = None  # for any member pair, as the counts of outcomes are
+    earlier_worked_at: datetime | None = None  # the same for its earlier versions
+    failures: list[Note] = field(default_factory=list)
+    caveats: list[Note] = field(default_factory=list)
+
+
+def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Experience]:
+    """For each of these Cards, which the reader may see. It takes three queries at most."""
+    earlier = _earlier_versions(cards)
+    ids = list({card.id for card in cards}.union(*earlier.values()))
+    reader_id = reader.id if reader else None
+    notes = by_card(_notes_for(reader_id, ids))
+    tried = earlier or any(card.worked or card.partly or card.failed for card in cards)
+    worked = {card: at for card, at in _last_worked(reader_id, ids) if at} if tried else {}
+
+    def of(card_id: UUID) -> Experience:
+        versions = earlier.get(card_id, [])
+        said = [Note(one, at != card_id) for at in (card_id, *versions) for one in notes[at]]
+        said.sort(key=lambda note: note.reaction.created_at, reverse=True)
+        return Experience(
+            last_worked_at=worked.get(card_id),
+            earlier_worked_at=max((worked[at] for at in versions if at in worked), default=None),
+            failures=[note for note in said if note.reaction.outcome_status][:MAX_CAVEATS],
+            caveats=[note for note in said if not note.reaction.outcome_status][:MAX_CAVEATS],
+        )
+
+    return {card.id: of(card.id) for card in cards}
+
+
+def notes_to_index(card_ids: Collection[UUID]) -> dict[UUID, list[str]]:
+    """The text of the caveats and failures that are shown on each Card itself."""
+    notes = by_card(_notes_on(list(card_ids)))
+    return {card_id: [one.note for one in reactions] for card_id, reactions in notes.items()}
+
+
+def is_note(reaction: Reaction) -> bool:
+    """Whether it is a caveat or a failure, whoever made it."""
+    return reaction.reaction_type in WARNINGS or reaction.outcome_status in FAILURES
+
+
+_notes_on = prepared(newest_notes)
+
+
+@prepared
+def _notes_for(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
+    reader = Pair(id=reader_id) if reader_id else None
+    return newest_notes(card_ids).filter(visible_to(reader, "card__"))
+
+
+@prepared
+def _last_worked(
+    reader_id: UUID | None, card_ids: list[UUID]
+) -> QuerySet[Card, tuple[UUID, datetime | None]]:
+    worked = live_reactions().filter(
+        card=OuterRef("id"),
+        reaction_type=ReactionType.OUTCOME,
+        outcome_status=OutcomeStatus.WORKED,
+        pair__is_guest=False,
+    )
+    latest = Subquery(worked.order_by("-created_at").values("created_at")[:1])
+    visible = visible_to(Pair(id=reader_id) if reader_id else None)
+    cards = Card.objects.filter(visible, id__in=card_ids, retracted_at=None)
+    return cards.annotate(at=latest).values_list("id", "at")
+
+
+def _earlier_versions(cards: Sequence[Card]) -> dict[UUID, list[UUID]]:
+    earlier: dict[UUID, list[UUID]] = defaultdict(list)
+    if keys := [card.id.hex for card in cards if card.derivation == Derivation.REVISED]:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                _EARLIER_VERSIONS.format(marks_for(keys)), [*keys, Derivation.REVISED.value]
+            )
+            for card_id, version_id in cursor.fetchall():
+                earlier[UUID(str(card_id))].append(UUID(str(version_id)))
+    return {card_id: versions[:MAX_VERSIONS] for card_id, versions in earlier.items()}
