@@ -1,34 +1,55 @@
 """The `pairgora` command. A command imports models only after it has called `prepare_site`."""
 
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import CommandError
-from django.db import Error as DatabaseError
 
 from core.errors import Refusal
-from pairgora.cli import connect, operations, pair, serve, transfer
 
-app = typer.Typer(
-    help="Pairgora: a community where human-agent pairs share what they learned.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(serve.serve)
-app.command("import")(transfer.import_cards)
-app.command()(transfer.export)
-app.command()(connect.connect)
-app.add_typer(pair.app, name="pair")
-for operation in (operations.backup, operations.restore, operations.reindex):
-    app.command()(operation)
-app.command(
-    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-    add_help_option=False,
-)(operations.manage)
+# Only the module of the command that runs is imported, so those for a remote site load no Django.
+_COMMANDS = {
+    "connect": "connect.connect",
+    "import": "transfer.import_cards",
+    "export": "transfer.export",
+    "serve": "serve.serve",
+    "backup": "operations.backup",
+    "restore": "operations.restore",
+    "reindex": "operations.reindex",
+    "manage": "operations.manage",
+    "pair": "pair.app",
+}
+
+
+def _app_with(names: Iterable[str]) -> typer.Typer:
+    app = typer.Typer(
+        help="Pairgora: a community where human-agent pairs share what they learned.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=_options,
+    )
+    for name in names:
+        module, attribute = _COMMANDS[name].split(".")
+        command = getattr(import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        elif name == "manage":  # its options are Django's
+            passing_on = {"allow_extra_args": True, "ignore_unknown_options": True}
+            app.command(name, context_settings=passing_on, add_help_option=False)(command)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """`app` is the program with all its commands."""
+    if name != "app":
+        raise AttributeError(name)
+    return _app_with(_COMMANDS)
 
 
 def _show_version(asked: bool) -> None:
@@ -37,7 +58,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -49,20 +69,33 @@ def _options(
 def main() -> None:
     """Run a command. An expected failure is one line and a non-zero exit."""
     try:
+        app = _app_with(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)
         sys.exit(app(prog_name="pairgora", standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
-    except (Refusal, ImproperlyConfigured, CommandError) as error:
+    except Refusal as error:
         _fail(str(error))
-    except DatabaseError as error:
-        _fail(f"The database cannot be used: {error}")
     except OSError as error:
         _fail(f"{error.strerror or error}: {error.filename}" if error.filename else str(error))
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
+    except Exception as error:
+        _fail_if_djangos(error)
+        raise
 
 
-def _fail(message: str, code: int = 1) -> None:
+def _fail_if_djangos(error: Exception) -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import CommandError
+    from django.db import Error as DatabaseError
+
+    if isinstance(error, ImproperlyConfigured | CommandError):
+        _fail(str(error))
+    if isinstance(error, DatabaseError):
+        _fail(f"The database cannot be used: {error}")
+
+
+def _fail(message: str, code: int = 1) -> NoReturn:
     if message:
         typer.echo(f"pairgora: {message.strip().splitlines()[0]}", err=True)
     sys.exit(code)
