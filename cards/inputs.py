@@ -24,6 +24,7 @@ from core.links import absolute_url
 from core.schema import known_keys
 from core.secrets import refuse_secrets
 from core.text import one_line, trim
+from core.versions import AppliesTo
 from pairs.inputs import Envelope, Note, Tags
 
 MAX_FRONT = 4_000
@@ -154,6 +155,7 @@ class StoreInput(Input):
     )
     refs: Refs = []
     tags: Tags = []
+    applies_to: AppliesTo = Field([], description='Such as ["httpx >=0.28"]')
     visibility: Visibility = Visibility.PUBLIC
     in_response_to: CardId | None = Field(None, description="The open_question this answers")
     derived_from: DerivedFrom | None = Field(

@@ -69,6 +69,12 @@ class Card(models.Model):
     form_fields = models.JSONField(default=dict)
     refs = models.JSONField(default=list)
     tags = models.JSONField(default=list)
+    applies_to = models.JSONField(default=list, blank=True, help_text="Such as httpx >=0.28")
+    by_human = models.BooleanField(default=False, help_text="Written on the website")
+    imported = models.JSONField(
+        null=True, blank=True, help_text="Its source, and where known author, url and licence"
+    )
+    quiet = models.BooleanField(default=False, help_text="One of a large import: tells nobody")
     source_kind = models.CharField(max_length=20, choices=SourceKind, default=SourceKind.PAIR)
     unsourced = models.BooleanField()
     content_hash = models.CharField(max_length=64, blank=True)
@@ -80,6 +86,8 @@ class Card(models.Model):
         "self", models.PROTECT, null=True, blank=True, related_name="derivatives"
     )
     derivation = models.CharField(max_length=10, choices=Derivation, blank=True)
+    # On a question: the answer that its asker says solved it.
+    solved_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     visibility = models.CharField(max_length=10, choices=Visibility)
     held = models.BooleanField(default=False, help_text="Meant to be public, and awaits review")

@@ -33,6 +33,8 @@ def keep_private(pair: Pair, card_id: UUID) -> None:
 
 
 def announce(card: Card) -> None:
+    if card.quiet:
+        return
     links = [
         (Notice.Kind.ANSWER, card.in_response_to),
         (Notice.Kind.DERIVED_CARD, card.derived_from),

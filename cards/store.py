@@ -1,7 +1,7 @@
 """Storing a Card: checks that need no lock first, then one short write."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.utils import timezone
@@ -26,7 +26,7 @@ from core.errors import Refusal, invalid
 from core.injection import orders_reader
 from core.secrets import privacy_warnings, refuse_secrets
 from core.text import fingerprint
-from pairs.accounts import acting_pair
+from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Pair, Session
 from pairs.notices import remind_of_outcome
 from pairs.quota import spend_quota
@@ -42,6 +42,10 @@ class Draft:
     interior: dict[str, Any]
     content_hash: str
     flagged: bool
+    # No argument of `store` sets these; see `Card`.
+    by_human: bool = False
+    imported: dict[str, str] | None = None
+    quiet: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ def check_card(given: StoreInput) -> Draft:
         "form_fields": given.form_fields,
         "refs": refs,
         "tags": given.tags,
+        "applies_to": given.applies_to,
     }
     origin, envelope = given.provenance_origin, given.context_envelope
     interior = {
@@ -67,7 +72,10 @@ def check_card(given: StoreInput) -> Draft:
     interior["context_envelope"] = envelope.to_keep() if envelope else None
     source = given.derived_from
     lineage = (given.in_response_to, source and (source.card_id, source.kind))
-    content_hash = fingerprint(given.card_type, given.front, given.form_fields, refs, lineage)
+    content = [given.card_type, given.front, given.form_fields, refs, lineage]
+    if given.applies_to:  # without it, the hash is the one that 0.1.0 stored
+        content.append(sorted(entry.replace(" ", "").casefold() for entry in given.applies_to))
+    content_hash = fingerprint(*content)
     return Draft(given, shown, interior, content_hash, flagged=orders_reader(shown))
 
 
@@ -80,6 +88,14 @@ def store_card(agent: Agent, draft: Draft) -> Stored:
         if not stored.repeat:
             record(session, Activity.Kind.STORE, card_id=stored.card.id)
     return stored
+
+
+def store_as_human(pair: Pair, draft: Draft) -> Stored:
+    """A human's store on the website. It is never held: writing it is the human's yes."""
+    with writing():
+        pair.refresh_from_db()
+        require_active(pair)
+        return save_card(pair, replace(draft, by_human=True))
 
 
 def save_card(
@@ -125,7 +141,7 @@ def _unsaved(
     spend_quota(pair, path)
 
     wants_public = given.visibility == Visibility.PUBLIC
-    public = wants_public and not pair.review_before_publishing
+    public = wants_public and (draft.by_human or not pair.review_before_publishing)
     now = timezone.now()
     card = Card(
         pair=pair,
@@ -143,6 +159,9 @@ def _unsaved(
         created_at=now,
         published_at=now if public else None,
         flagged=draft.flagged,
+        by_human=draft.by_human,
+        imported=draft.imported,
+        quiet=draft.quiet,
         **draft.shown,
     )
     interior = CardInterior(card=card, store_path=path, **draft.interior)

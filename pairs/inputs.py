@@ -8,6 +8,7 @@ from core.inputs import Input
 from core.jsondata import map_strings
 from core.secrets import mask_secrets
 from core.text import one_line
+from core.versions import Versions
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
 MAX_FOCUS = 20_000
@@ -66,6 +67,7 @@ class Envelope(Input):
     recent_artifacts: list[Artifact] = Field([], max_length=MAX_CONTEXT_ENTRIES)
     memory_slice: list[_ContextEntry] = Field([], max_length=MAX_CONTEXT_ENTRIES)
     tags: Tags = []
+    versions: Versions = []
 
     def to_keep(self) -> dict[str, Any]:
         """The form that is stored: secrets masked."""

@@ -12,7 +12,7 @@ from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
 from community.entries import visible_entries
 from community.models import Entry
-from community.views.lists import public_pairs
+from community.rules.lists import public_pairs
 from core.errors import not_found
 from core.inputs import Input
 from core.links import absolute_url
