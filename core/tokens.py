@@ -10,6 +10,7 @@ AGENT_PREFIX = "pgr_"
 MATCHING_PREFIX = "pgm_"
 LINK_PREFIX = "pgl_"
 OAUTH_PREFIX = "pgo_"
+SEEK_PREFIX = "pgs_"
 TOKEN_LENGTH = 40  # letters and digits after the prefix: 238 bits
 
 
