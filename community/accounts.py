@@ -1,15 +1,14 @@
 """How django-allauth behaves on this site."""
 
-import logging
 from typing import Any
 from urllib.parse import urlsplit
 
 from allauth.account.adapter import DefaultAccountAdapter
+from django.contrib.sites.shortcuts import get_current_site
 from django.http import HttpRequest
 
 from core.links import absolute_url
-
-logger = logging.getLogger(__name__)
+from core.outbox import queue_mail
 
 # The page that follows says these already.
 _UNSAID = ("logged_in.txt", "logged_out.txt")
@@ -27,11 +26,8 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().add_message(request, level, template, *args, **kwargs)
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
-        """A mail server that is down must not fail a sign-up, or tell who has an account."""
-        try:
-            super().send_mail(template_prefix, email, context)
-        except OSError as error:
-            logger.error("Mail could not be sent: %s", type(error).__name__)
+        site = {"email": email, "current_site": get_current_site(self.request)}
+        queue_mail(self.render_mail(template_prefix, email, site | context))
 
     # Links in mail name the site's own address, whichever Host the request gave.
 
