@@ -62,6 +62,9 @@ class Agent(models.Model):
     last_used_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)
 
+    # True for the stand-in of a `SeekToken`, which is never saved and so has no sessions.
+    seek_only = False
+
     def __str__(self) -> str:
         model = self.get_model_base_display()
         return f"{model} in {self.service_tier}" if self.service_tier else model
@@ -77,6 +80,20 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return f"…{self.hint}"
+
+
+class SeekToken(models.Model):
+    """A token that can only seek and read feeds. Revoking deletes it."""
+
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="seek_tokens")
+    name = models.CharField(max_length=MAX_NAME)
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=4, help_text="Its last characters")
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class OneTimeLink(models.Model):
@@ -125,6 +142,7 @@ class Activity(models.Model):
         STORE = "store"
         REACT = "react"
         PERFORM = "perform"
+        HINT = "hint"  # the hook pointed the agent to `card_id`; `envelope` has the error lines
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="activities", db_index=False)
