@@ -1,5 +1,7 @@
 from django.db import models
 
+from core.outbox.models import Outgoing  # noqa: F401  (Django finds models here)
+
 
 class RateWindow(models.Model):
     """The calls of one caller under one limit. See `core.ratelimit`."""

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing.process import BaseProcess
 
 from cards import search
+from core import outbox
 from core.jobs import Job, Runner
 from matching import worker as matcher
 from pairgora.pruning import prune
@@ -17,6 +18,8 @@ PRUNE_SECONDS = 3600
 
 JOBS = [
     Job("prune", prune, every=PRUNE_SECONDS, first_after=FIRST_PRUNE_SECONDS, fault_pause=60),
+    outbox.MAIL.job,
+    outbox.TIDY,
 ]
 
 
