@@ -59,6 +59,7 @@ SEEK = Tool(
     run=_seek,
     access=Access.ANYONE,
     read_only=True,
+    always_loaded=True,
 )
 
 

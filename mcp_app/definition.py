@@ -46,6 +46,7 @@ class Tool(Generic[WhoT]):
     destructive: bool = False
     writes: bool = False  # counts against the limit on writes
     lists_token: bool = True  # whether its schema shows the token argument, which all accept
+    always_loaded: bool = False  # asks a client that defers tools to show this one at once
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Service(Generic[WhoT]):
     admit: Callable[[Tool[WhoT], Call[WhoT]], None]  # raises if this caller may not call now
     error_reply: Callable[[Refusal], Mapping[str, Any]] = Refusal.as_reply
     token_header: str = "authorization"  # read when there is no `Authorization`
+    prompts: Sequence[Callable[..., str]] = ()  # each is described by its name and docstring
 
     def schema_of(self, tool: Tool[WhoT]) -> dict[str, Any]:
         schema = input_schema(tool.input)
