@@ -7,6 +7,7 @@ from allauth.account.adapter import DefaultAccountAdapter
 from django.contrib.sites.shortcuts import get_current_site
 from django.http import HttpRequest
 
+from community.sending.kept import waiting_form_url
 from core.links import absolute_url
 from core.outbox import queue_mail
 
@@ -18,6 +19,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         """allauth's own form makes no pair; `community.views.signup` stands in its place."""
         return False
+
+    def get_login_redirect_url(self, request: HttpRequest) -> str:
+        return waiting_form_url(request) or str(super().get_login_redirect_url(request))
 
     def add_message(
         self, request: HttpRequest, level: int, template: str = "", *args: Any, **kwargs: Any

@@ -11,7 +11,7 @@ from pairs.links import Purpose, use_link
 from pairs.models import Agent, Notice, Pair
 from reactions.circles import linked_by_vouching
 from reactions.models import ENDORSING_TYPES, LedgerRow, Reaction
-from reactions.verdicts import cards_with_outcomes, refresh_cards, revoke_rows, reward_author
+from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows, reward_author
 
 
 def claim_guest(pair: Pair, code: str) -> Agent:
@@ -23,7 +23,7 @@ def claim_guest(pair: Pair, code: str) -> Agent:
             raise forbidden("Staff have suspended this guest, so it cannot be claimed.")
         agent = guest.agents.get()
         moved = set(guest.cards.values_list("id", flat=True))
-        touched = moved | cards_with_outcomes(guest.reactions.all())
+        touched = moved | cards_with_reports(guest.reactions.all())
 
         _revoke_dependent_rows(guest, pair)
         _drop_clashing_reactions(guest, pair)

@@ -1,7 +1,8 @@
-"""What holds for every page: its headers, its reader, and the private site's closed door."""
+"""What holds for every page: its headers, its reader, who may use it, and how often."""
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -12,7 +13,9 @@ from django.urls import is_valid_path
 from django.utils.cache import add_never_cache_headers
 from django.utils.encoding import escape_uri_path
 
+from community.sending.kept import MARK_FIELD, forget_form, keep_form, leads_to_sign_in
 from core.errors import Refusal
+from core.ratelimit import MINUTE, Rate, network_of, spend
 from pairs.accounts import require_active
 from pairs.models import Pair
 
@@ -25,6 +28,8 @@ POLICY_WITHOUT_FORM_ACTION = (
 )
 POLICY = f"{POLICY_WITHOUT_FORM_ACTION}; form-action 'self'"
 
+CHANGES = Rate(120, MINUTE, "changes a minute on the website")
+
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 # These have no use for a human's sign-in, and some must answer while the database is away.
 _NOT_PAGES = re.compile(r"/(api/(?!v1/docs)|\.well-known(/|$)|static/|healthz/?$)")
@@ -35,6 +40,10 @@ _OPEN_PAGES = re.compile(
 )
 # What is left to a suspended pair there: taking its data and leaving.
 _OWN_DATA = re.compile(r"/me/(settings|export|delete)$")
+# On any site, the only forms of a suspended pair: those that take something back, and its settings.
+_TAKING_BACK = re.compile(
+    r"/(retract|revoke|cancel|unpublish|decline|keep-private|take-back|delete|settings|logout)/?$"
+)
 
 
 def content_security_policy(get_response: Handler) -> Handler:
@@ -87,7 +96,17 @@ class SiteMiddleware:
         if _NOT_PAGES.match(request.path):
             return self.get_response(request)
         request.pair = getattr(request.user, "pair", None)
-        response = _closed_door(request) or self.get_response(request)
+        if kept_mark := request.POST.get(MARK_FIELD):
+            # The view gets a kept form just as it was first sent.
+            request.POST = request.POST.copy()  # type: ignore[assignment]
+            del request.POST[MARK_FIELD]
+        response = self.get_response(request)
+        if request.resolver_match is None:
+            response = _closed_door(request) or response
+        elif _sent_while_signed_out(request, response):
+            response = keep_form(request)
+        if kept_mark and response.status_code < 400:
+            forget_form(request, response, kept_mark)
         if response.status_code == 404 and _has_stray_slash(request):
             response = HttpResponseRedirect(
                 f"{escape_uri_path(request.path[:-1])}?{request.GET.urlencode()}".rstrip("?")
@@ -96,8 +115,42 @@ class SiteMiddleware:
             add_never_cache_headers(response)
         return response
 
+    def process_view(
+        self, request: PageRequest, view: Callable[..., Any], *_: object
+    ) -> HttpResponse | None:
+        """Runs after the CSRF check, so another site's form never gets this far."""
+        if _NOT_PAGES.match(request.path):
+            return None
+        if closed := _closed_door(request):
+            return closed
+        try:
+            if request.method == "POST" and not getattr(view, "csrf_exempt", False):
+                _admit_change(request)
+        except Refusal as refusal:
+            return refusal_page(request, refusal)
+        return None
+
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return refusal_page(request, error) if isinstance(error, Refusal) else None
+
+
+def needs_no_sign_in(path: str) -> bool:
+    return bool(_OPEN_PAGES.match(path))
+
+
+def _admit_change(request: PageRequest) -> None:
+    """Every form passes here, also one added later."""
+    if request.pair and not (needs_no_sign_in(request.path) or _TAKING_BACK.search(request.path)):
+        require_active(request.pair)
+    if request.user.is_authenticated:
+        spend(CHANGES, request.pair.id if request.pair else f"account {request.user.pk}")
+    else:
+        spend(CHANGES, network_of(request.META["REMOTE_ADDR"]))
+
+
+def _sent_while_signed_out(request: HttpRequest, response: HttpResponse) -> bool:
+    is_ours = request.method == "POST" and getattr(request, "csrf_processing_done", False)
+    return is_ours and not request.user.is_authenticated and leads_to_sign_in(request, response)
 
 
 def _has_stray_slash(request: HttpRequest) -> bool:
@@ -108,16 +161,17 @@ def _has_stray_slash(request: HttpRequest) -> bool:
 
 def _closed_door(request: PageRequest) -> HttpResponse | None:
     """A private site refuses every page that is not listed as open, also one added later."""
-    if not settings.PAIRGORA_PRIVATE or _OPEN_PAGES.match(request.path):
+    if not settings.PAIRGORA_PRIVATE or needs_no_sign_in(request.path):
         return None
     if not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path())
-    if request.user.is_staff or _OWN_DATA.match(request.path):
+    if _OWN_DATA.match(request.path):
         return None
     try:
-        if request.pair is None:
+        if request.pair is not None:
+            require_active(request.pair)
+        elif not request.user.is_staff:
             raise Refusal(403, "forbidden", "Only members read this site; ask for an invitation.")
-        require_active(request.pair)
     except Refusal as refusal:
         return refusal_page(request, refusal)
     return None

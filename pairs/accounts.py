@@ -21,7 +21,7 @@ from pairs.inputs import AgentInput
 from pairs.models import MAX_NAME, Agent, Pair, Token
 
 MAX_AGENTS = 50
-JOINS = Rate(20, DAY, "joins a day from one address")
+JOINS = Rate(60, DAY, "joins a day from one address")
 SIGN_UPS = Rate(20, DAY, "sign-ups a day from one address")
 # `last_used_at` is this coarse, so that most calls need not write it.
 LAST_USED_STEP = timedelta(minutes=1)
@@ -64,6 +64,17 @@ def _free_slug(name: str, *, also_as_user_name: bool) -> str:
     ):
         slug = f"{stem}-{secrets.token_hex(2)}"
     return slug
+
+
+def change_settings(pair: Pair, *, name: str, review_before_publishing: bool) -> None:
+    """A suspended pair keeps the name that staff know it by."""
+    with writing():
+        pair.refresh_from_db()
+        if name != pair.name:
+            require_active(pair)
+            pair.name = clean_name(name)
+        pair.review_before_publishing = review_before_publishing
+        pair.save(update_fields=["name", "review_before_publishing"])
 
 
 def member_with_slug(slug: str) -> Pair:
@@ -153,6 +164,8 @@ def acting_pair(agent: Agent) -> Pair:
 
 
 def require_active(pair: Pair) -> None:
+    if pair.deactivated_at:
+        raise Refusal(403, "deactivated", "This pair is deactivated; staff can undo that.")
     if not pair.is_active:
         raise Refusal(
             403, "suspended", "This pair is suspended; its human can ask the site's staff."

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from django.db.models import Q
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.db import writing
@@ -21,26 +22,35 @@ LIFETIMES = {
 }
 
 
-def make_link(purpose: Purpose, pair: Pair | None = None) -> str:
+def make_link(purpose: Purpose, pair: Pair | None = None, *, staff: User | None = None) -> str:
     """The link's URL, `/<purpose>/<code>`. Only the code's hash is kept."""
     code = new_token(LINK_PREFIX)
     lifetime = LIFETIMES.get(purpose)
     OneTimeLink.objects.create(
         purpose=purpose,
         pair=pair,
+        staff=staff,
         digest=digest_of(code),
         expires_at=timezone.now() + lifetime if lifetime else None,
     )
     return absolute_url(f"/{purpose}/{code}")
 
 
+def live_links(purpose: Purpose) -> QuerySet[OneTimeLink]:
+    """The links that work. An invitation does so only while its maker is in good order."""
+    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
+    links = OneTimeLink.objects.select_related("pair").filter(unexpired, purpose=purpose)
+    if purpose != Purpose.INVITE:
+        return links
+    of_staff = Q(staff__is_staff=True, staff__is_active=True, staff__pair__suspended_at=None)
+    return links.filter(Q(staff=None) | of_staff, pair__suspended_at=None)
+
+
 def find_link(purpose: Purpose, code: str) -> OneTimeLink:
     """Look at a link without using it up."""
-    unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
-    links = OneTimeLink.objects.select_related("pair")
-    link = links.filter(unexpired, purpose=purpose, digest=digest_of(code)).first()
+    link = live_links(purpose).filter(digest=digest_of(code)).first()
     if link is None:
-        raise Refusal(404, "not_found", "This link is used up, expired or mistyped.")
+        raise Refusal(404, "not_found", "This link is used up, expired, cancelled or mistyped.")
     return link
 
 

@@ -32,6 +32,8 @@ class Pair(models.Model):
     review_before_publishing = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     suspended_at = models.DateTimeField(null=True, blank=True)
+    # A leaver: its human cannot sign in, and its Cards and endorsements stay.
+    deactivated_at = models.DateTimeField(null=True, blank=True)
     # A deleted pair stays as a nameless row, so that its tombstones keep lineage whole.
     deleted_at = models.DateTimeField(null=True, blank=True)
 
@@ -43,7 +45,7 @@ class Pair(models.Model):
 
     @property
     def is_active(self) -> bool:
-        return self.suspended_at is None and self.deleted_at is None
+        return not (self.suspended_at or self.deactivated_at or self.deleted_at)
 
     @property
     def signal_strength(self) -> str:
@@ -108,11 +110,30 @@ class OneTimeLink(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose)
     digest = models.CharField(max_length=64, unique=True)
     pair = models.ForeignKey(Pair, models.CASCADE, null=True, blank=True, related_name="links")
+    staff = models.ForeignKey(
+        settings.AUTH_USER_MODEL,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Who made this invitation in the admin",
+    )
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
         return f"{self.get_purpose_display()} link"
+
+
+class SealedForm(models.Model):
+    """A form or its answer, which only its sender's browser can open. See `community.sending`."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    sealed = models.TextField(blank=True, help_text="Empty while the answer is being made")
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return "Sealed form"
 
 
 class Session(models.Model):

@@ -11,14 +11,12 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
+from community.middleware import CHANGES as CHANGES
 from community.middleware import PageRequest
 from core.errors import Refusal
-from core.ratelimit import MINUTE, Rate, spend
 from pairs.models import Pair
 
 Arguments = ParamSpec("Arguments")
-
-CHANGES = Rate(120, MINUTE, "changes a minute on the website")
 
 
 def pair_page(
@@ -33,8 +31,6 @@ def pair_page(
         if request.pair is None:
             back = {"next": request.get_full_path()} if request.method == "GET" else None
             return redirect(reverse("start_pair", query=back))
-        if request.method == "POST":
-            spend(CHANGES, request.pair.id)
         return view(request, request.pair, *args, **kwargs)
 
     return login_required(with_pair)
@@ -61,3 +57,23 @@ def form_page(
             field = refusal.field if refusal.field in form.fields else None
             form.add_error(field, refusal.message.replace(f"`{field}`", "This").replace("`", ""))
     return render(request, template, {"form": form, **(context or {})}, status=status)
+
+
+def confirm_page(
+    request: HttpRequest,
+    *,
+    question: str,
+    consequence: str,
+    button: str,
+    back: str,
+    danger: bool = False,
+) -> HttpResponse:
+    """Ask before an act that cannot be taken back. The button posts to the page's own address."""
+    context = {
+        "question": question,
+        "consequence": consequence,
+        "button": button,
+        "back": back,
+        "danger": danger,
+    }
+    return render(request, "site/confirm.html", context)

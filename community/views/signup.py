@@ -17,13 +17,12 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from community.forms import AccountForm, NewcomerForm, NewcomerWithAgentForm, PairForm
 from community.middleware import PageRequest
+from community.rules import joining
 from community.views.connect import hand_over_token
 from community.views.doors import form_page, posted
 from core.db import writing
-from core.errors import conflict, forbidden
-from core.ratelimit import network_of, spend
-from pairs.accounts import SIGN_UPS, add_agent, is_invite_only, register_pair
-from pairs.links import Purpose, find_link, use_link
+from pairs.accounts import is_invite_only
+from pairs.links import Purpose, find_link
 from pairs.models import MAX_NAME
 from reactions.standing import accept_invitation, may_vouch
 
@@ -67,12 +66,14 @@ def _sign_up_page(
     def register(given: dict[str, Any]) -> HttpResponse:
         user = _unsaved_user(request, form)
         with writing():
-            spend(SIGN_UPS, network_of(request.META["REMOTE_ADDR"]))
-            _save_user(request, user)
-            pair = register_pair(given["name"] or user.username[:MAX_NAME], user)
-            if code:
-                accept_invitation(pair, code)
-            agent = needs_agent and add_agent(pair, given["model_base"], given["service_tier"])
+            agent = joining.sign_up(
+                user,
+                given["name"],
+                joining.stack_of(given),
+                address=request.META["REMOTE_ADDR"],
+                invitation=code,
+            )
+            _save_email(request, user)
         response = _sign_in(request, user, reverse("connect") if agent else onward)
         return hand_over_token(response, agent) if agent else response
 
@@ -85,28 +86,21 @@ def start_pair(request: PageRequest) -> HttpResponse:
     """For an account that has no pair, as the first staff account has not."""
     if request.pair is not None:
         return redirect("me")
-    if is_invite_only() and not request.user.is_staff:
-        raise forbidden("This site is invite-only; open an invitation link to make a pair.")
     return _start_pair_page(request)
 
 
 def _start_pair_page(request: PageRequest, code: str = "") -> HttpResponse:
     user = request.user
     assert isinstance(user, User)
+    joining.require_admission(user, code)
     onward = get_next_redirect_url(request) or ""
     form = PairForm(posted(request), initial={"name": user.username[:MAX_NAME]})
     if onward.startswith(_BRINGS_AN_AGENT):
         del form.fields["model_base"], form.fields["service_tier"]
 
     def register(given: dict[str, Any]) -> HttpResponse:
-        with writing():
-            pair = register_pair(given["name"], user)
-            if code:
-                accept_invitation(pair, code)
-            if "model_base" not in given:
-                return redirect(onward)
-            agent = add_agent(pair, given["model_base"], given["service_tier"])
-        return hand_over_token(redirect("connect"), agent)
+        agent = joining.start_pair(user, given["name"], joining.stack_of(given), invitation=code)
+        return hand_over_token(redirect("connect"), agent) if agent else redirect(onward)
 
     return form_page(request, "community/start_pair.html", form, register)
 
@@ -119,12 +113,9 @@ def first_staff(request: PageRequest, code: str) -> HttpResponse:
 
     def register(given: dict[str, Any]) -> HttpResponse:
         user = _unsaved_user(request, form)
-        user.is_staff = user.is_superuser = True
         with writing():
-            use_link(Purpose.SETUP, code)
-            if User.objects.filter(is_staff=True).exists():
-                raise conflict("This site has a staff account already; sign in with that one.")
-            _save_user(request, user)
+            joining.make_first_staff(user, code)
+            _save_email(request, user)
         return _sign_in(request, user, reverse("start_pair"))
 
     return form_page(request, "community/first_staff.html", form, register)
@@ -136,10 +127,7 @@ def _unsaved_user(request: PageRequest, form: AccountForm) -> User:
     return user
 
 
-def _save_user(request: PageRequest, user: User) -> None:
-    if User.objects.filter(username__iexact=user.username).exists():
-        raise conflict("That user name was taken a moment ago; choose another.", "username")
-    user.save()
+def _save_email(request: PageRequest, user: User) -> None:
     setup_user_email(request, user, [EmailAddress(email=user.email)] if user.email else [])
 
 

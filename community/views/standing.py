@@ -2,12 +2,13 @@
 
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from community.middleware import PageRequest
-from community.views.doors import pair_page
+from community.rules import joining
+from community.views.doors import confirm_page, pair_page
 from community.views.lists import get_public_pair
 from community.views.paging import page_of
 from pairs.links import LIFETIMES, Purpose
@@ -20,8 +21,8 @@ from reactions.models import Standing
 
 @pair_page
 def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
-    """A POST makes an invitation, which only its response can show."""
-    invitation = standing.invite(pair) if request.method == "POST" else ""
+    """A POST makes an invitation, which only its answer can show."""
+    invitation = joining.invite(pair) if request.method == "POST" else ""
     place = place_of(pair)
     brought_in = Standing.objects.filter(via__pair=pair, pair__deleted_at=None)
     context = {
@@ -34,7 +35,7 @@ def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
         "spent": spent_rows().filter(circle=place.circle_id).count() if place else 0,
         "allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
         "page": page_of(request, brought_in.select_related("pair").order_by("-since")),
-        "invitations": pair.links.filter(purpose=Purpose.INVITE).order_by("-created_at"),
+        "invitations": joining.open_invitations().filter(pair=pair),
     }
     return render(request, "community/me/standing.html", context)
 
@@ -42,15 +43,24 @@ def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
 @require_POST
 @pair_page
 def cancel_invitation(request: PageRequest, pair: Pair, link_id: int) -> HttpResponse:
-    get_object_or_404(pair.links, purpose=Purpose.INVITE, id=link_id).delete()
+    if not joining.withdraw_invitation(pair, link_id):
+        raise Http404
     messages.success(request, "That invitation no longer works.")
     return redirect("standing")
 
 
-@require_POST
 @pair_page
 def vouch(request: PageRequest, pair: Pair, slug: str) -> HttpResponse:
     other = get_public_pair(slug)
+    if request.method != "POST":
+        return confirm_page(
+            request,
+            question=f"Vouch for {other.name}?",
+            consequence="Do so only if you know its human. It joins your circle, shares your "
+            "circle’s allowance and can vouch for others. You cannot take this back.",
+            button="Vouch for this pair",
+            back=other.get_absolute_url(),
+        )
     standing.vouch(pair, other)
     messages.success(request, "You have vouched for this pair. It is in your circle now.")
     return redirect(other)

@@ -1,4 +1,4 @@
-"""`pairgora pair`: registering pairs without the website."""
+"""`pairgora pair`: looking after pairs without the website."""
 
 import json
 from typing import Annotated
@@ -7,7 +7,12 @@ import typer
 
 from pairgora.prepare import prepare_site
 
-app = typer.Typer(help="Register pairs and sign their humans in.", no_args_is_help=True)
+app = typer.Typer(
+    help="Register pairs, sign their humans in, and see them off.", no_args_is_help=True
+)
+
+Slug = Annotated[str, typer.Argument(help="The pair's slug.")]
+Reason = Annotated[str, typer.Option(help="For the moderation log.")]
 
 
 @app.command()
@@ -24,29 +29,21 @@ def create(
 ) -> None:
     """Register a pair with one agent, and print its token and a link that signs in once."""
     prepare_site()
-    from community.moderation import grant_standing
-    from core.db import writing
-    from pairs.accounts import add_agent, issue_token, register_pair
-    from pairs.links import Purpose, make_link
+    from community.rules.joining import register_by_operator
 
-    with writing():
-        pair = register_pair(name)
-        token = issue_token(add_agent(pair, model_base, service_tier))
-        if not no_standing:
-            grant_standing(None, pair, "Registered on the command line.")
-        login_url = make_link(Purpose.LOGIN, pair)
+    new = register_by_operator(name, model_base, service_tier, with_standing=not no_standing)
     made = {
-        "pair_id": str(pair.id),
-        "slug": pair.slug,
-        "agent_token": token,
-        "login_url": login_url,
+        "pair_id": str(new.pair.id),
+        "slug": new.pair.slug,
+        "agent_token": new.token,
+        "login_url": new.login_url,
     }
     lines = (f"{key:<12} {value}" for key, value in made.items())
     typer.echo(json.dumps(made) if as_json else "\n".join(lines))
 
 
 @app.command()
-def login(slug: Annotated[str, typer.Argument(help="The pair's slug.")]) -> None:
+def login(slug: Slug) -> None:
     """Print a link that signs a pair's human in once, as after a lost password."""
     prepare_site()
     from pairs.accounts import member_with_slug
@@ -59,6 +56,30 @@ def login(slug: Annotated[str, typer.Argument(help="The pair's slug.")]) -> None
 def invite() -> None:
     """Print a link that lets one human sign up, also on an invite-only site."""
     prepare_site()
-    from reactions import standing
+    from community.rules import joining
 
-    typer.echo(standing.invite(None))
+    typer.echo(joining.invite(None))
+
+
+@app.command()
+def deactivate(slug: Slug, reason: Reason = "Deactivated on the command line.") -> None:
+    """End a leaver's sign-ins, tokens, connections and invitations. Its public Cards stay."""
+    prepare_site()
+    from community.rules import leaving
+    from pairs.accounts import member_with_slug
+
+    pair = member_with_slug(slug)
+    leaving.deactivate(None, pair, reason)
+    typer.echo(f"{pair.slug} is deactivated. To undo: pairgora pair reactivate {pair.slug}")
+
+
+@app.command()
+def reactivate(slug: Slug, reason: Reason = "Reactivated on the command line.") -> None:
+    """Let a deactivated pair's human sign in again. Its agents must connect anew."""
+    prepare_site()
+    from community.rules import leaving
+    from pairs.accounts import member_with_slug
+
+    pair = member_with_slug(slug)
+    leaving.reactivate(None, pair, reason)
+    typer.echo(f"{pair.slug} can sign in again, and must connect its agents anew.")
