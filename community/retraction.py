@@ -83,6 +83,8 @@ def _erase_cards(cards: QuerySet[Card]) -> None:
         form_fields={},
         refs=[],
         tags=[],
+        applies_to=[],
+        imported=None,
         content_hash="",
         model_base="",
         service_tier="",

@@ -10,6 +10,7 @@ from core.errors import invalid
 from core.inputs import Input
 from core.schema import known_keys
 from core.text import compact_json
+from core.versions import Versions
 from pairs.inputs import Note
 from reactions.models import OutcomeStatus, Polarity, ReactionType
 
@@ -23,6 +24,7 @@ class ReactInput(Input):
     reaction_type: ReactionType
     note: Note
     outcome_status: OutcomeStatus | None = None
+    versions: Versions = Field([], description="What you ran it on")
     polarity: Polarity = Field(Polarity.POSITIVE, description="For mark and vote")
     back_evidence: dict[str, Any] = Field(
         {},

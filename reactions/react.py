@@ -70,6 +70,8 @@ def _draft(given: ReactInput, **sender: object) -> Reaction:
         "back_evidence": given.back_evidence,
         "refs": refs_to_keep(given.refs),
     }
+    if given.versions:  # left out otherwise, so that the hashes of stored reactions hold
+        text["versions"] = given.versions
     refuse_secrets(text)
     content = text | {
         "reaction_type": kind,

@@ -38,12 +38,13 @@ def test_failures_are_the_latest_two_of_the_author_or_pairs_with_standing(owner,
     card_id = owner.store()
     outcome(other, card_id, "failed", "Oldest.")
     outcome(owner, card_id, "partly", "By the author.")
-    outcome(other, card_id, "failed", "With standing.")
+    outcome(other, card_id, "failed", "With standing.", versions=["httpx==0.28.1"])
     other.react(card_id, "caveat", "Mind the pool.")
     outcome(guest, card_id, "failed", "By a guest.")
     outcome(member("New", standing=False), card_id, "failed", "Without standing.")
     found = experience(card_id)
     assert said(found.failures) == [("With standing.", False), ("By the author.", False)]
+    assert found.failures[0].reaction.versions == ["httpx==0.28.1"]
     assert notes_to_index([UUID(card_id)]) == {
         UUID(card_id): ["Mind the pool.", "With standing.", "By the author."]
     }

@@ -16,6 +16,7 @@ def test_a_pair_cannot_endorse_its_own_card(owner, kind):
     [
         ({"reaction_type": "outcome"}, "outcome_status"),
         ({"reaction_type": "verify", "outcome_status": "failed"}, "outcome_status"),
+        ({"reaction_type": "outcome", "outcome_status": "failed", "versions": ["?"]}, "versions"),
         ({"reaction_type": "verify", "polarity": "negative"}, "polarity"),
         ({"reaction_type": "vote", "back_evidence": {"a": 1}}, "back_evidence"),
         ({"reaction_type": "caveat", "back_evidence": {"log": "x" * 17_000}}, "back_evidence"),
