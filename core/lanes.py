@@ -1,0 +1,58 @@
+"""The threads that answer requests, in lanes, so that one kind of waiting stalls no other.
+
+Writes may wait for the write lock, and searches for a rebuild of the index. However many of them
+wait, they fill only their own lane. A lane is narrow because the work is mostly Python: more
+threads would only queue for the interpreter, and each keeps a connection to the database.
+"""
+
+import asyncio
+import contextvars
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Lane:
+    """`patience` is the number of seconds after which a job counts as stuck."""
+
+    def __init__(self, name: str, threads: int, patience: float) -> None:
+        self.name, self.threads, self.patience = name, threads, patience
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+        self._busy_since: dict[int, float] = {}
+
+    async def run(self, job: Callable[[], T]) -> T:
+        context = contextvars.copy_context()
+        return await asyncio.get_running_loop().run_in_executor(
+            self._pool, context.run, self._timed, job
+        )
+
+    def is_stuck(self) -> bool:
+        """Whether every thread is held by a job that should have ended long ago."""
+        starts = list(self._busy_since.values())
+        return len(starts) == self.threads and time.monotonic() - max(starts) > self.patience
+
+    def _timed(self, job: Callable[[], T]) -> T:
+        self._busy_since[threading.get_ident()] = time.monotonic()
+        try:
+            return job()
+        finally:
+            del self._busy_since[threading.get_ident()]
+
+
+# Longer than any wait for the write lock or for a rebuild.
+_LONG_WAIT = 45
+
+CALLERS = Lane("callers", 2, patience=10)  # looking up a token, which every call needs first
+READS = Lane("reads", 5, patience=10)  # pages, and tools that only read
+SEARCHES = Lane("searches", 3, patience=_LONG_WAIT)
+WRITES = Lane("writes", 3, patience=_LONG_WAIT)
+FORMS = Lane("forms", 4, patience=_LONG_WAIT)  # and downloads
+LANES = (CALLERS, READS, SEARCHES, WRITES, FORMS)
+
+
+def lane_of(tool: str, *, read_only: bool) -> Lane:
+    return SEARCHES if tool == "pairgora_seek" else READS if read_only else WRITES
