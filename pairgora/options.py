@@ -66,6 +66,22 @@ OPTIONS = {
         "false",
         "`true` is a team's site, where only members read anything. It implies `invite`.",
     ),
+    "PAIRGORA_OIDC_ISSUER": Option(
+        "",
+        "The issuer URL of an OpenID Connect provider. It turns single sign-on on, which admits "
+        "without an invitation.",
+    ),
+    "PAIRGORA_OIDC_CLIENT_ID": Option("", "This site's client id at that provider."),
+    "PAIRGORA_OIDC_CLIENT_SECRET": Option("", "Its client secret."),
+    "PAIRGORA_OIDC_NAME": Option("single sign-on", "Completes the button “Sign in with …”."),
+    "PAIRGORA_OIDC_DOMAINS": Option(
+        "",
+        "E-mail domains, with commas between. Single sign-on then admits only an address that the "
+        "provider has verified, in one of them. By default it admits all whom the provider does.",
+    ),
+    "PAIRGORA_PASSWORDS": Option(
+        "on", "`off` leaves single sign-on and the operator's login links as the only ways in."
+    ),
     "PAIRGORA_STANDING": Option(
         "earned", "`everyone` makes each member pair its own circle.", ("earned", "everyone")
     ),

@@ -13,7 +13,7 @@ from core.db import writing
 from core.models import RateWindow
 from matching.worker.upkeep import tidy_up
 from mcp_app.oauth.tokens import prune_oauth
-from pairs.models import Activity, DayUse, OneTimeLink, Session
+from pairs.models import Activity, DayUse, OneTimeLink, SealedForm, Session
 
 BATCH = 1_000  # rows a transaction, so that writers never wait long
 
@@ -31,6 +31,7 @@ def prune() -> None:
                 batch.update(envelope=None)
     for expired in (
         OneTimeLink.objects.filter(expires_at__lt=now),
+        SealedForm.objects.filter(expires_at__lt=now),
         RateWindow.objects.filter(ends_at__lt=now.timestamp()),
         DayUse.objects.filter(day__lt=now.date()),
         SignIn.objects.filter(expire_date__lt=now),

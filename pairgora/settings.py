@@ -90,6 +90,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "oauth2_provider",
     "rest_framework",
     "drf_spectacular",
@@ -100,6 +103,7 @@ MIDDLEWARE = [
     "community.middleware.content_security_policy",
     "community.middleware.storable_request",
     "core.ratelimit.one_call_a_request",
+    "community.sending.once.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -109,6 +113,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "community.middleware.SiteMiddleware",
 ]
+CSRF_FAILURE_VIEW = "community.views.resending.stale_form"
 ROOT_URLCONF = "pairgora.urls"
 TEMPLATES: list[dict[str, Any]] = [
     {
@@ -205,6 +210,31 @@ ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email", "password1*"]
 # The default keeps a message in the session table when it outgrows its cookie.
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
+
+# Single sign-on and the second factor
+
+PAIRGORA_OIDC_ISSUER = options.text("PAIRGORA_OIDC_ISSUER")
+PAIRGORA_OIDC_CLIENT_ID = options.text("PAIRGORA_OIDC_CLIENT_ID")
+PAIRGORA_OIDC_CLIENT_SECRET = options.text("PAIRGORA_OIDC_CLIENT_SECRET")
+PAIRGORA_OIDC_NAME = options.text("PAIRGORA_OIDC_NAME")
+PAIRGORA_OIDC_DOMAINS = [one.lower().lstrip("@") for one in options.items("PAIRGORA_OIDC_DOMAINS")]
+PAIRGORA_PASSWORDS = options.switch("PAIRGORA_PASSWORDS")
+if PAIRGORA_OIDC_ISSUER:
+    _issuer = urlsplit(PAIRGORA_OIDC_ISSUER)
+    _is_local = _issuer.scheme == "http" and _issuer.hostname in ("localhost", "127.0.0.1", "::1")
+    if _issuer.scheme != "https" and not _is_local:
+        raise ImproperlyConfigured("PAIRGORA_OIDC_ISSUER must start with https://.")
+    if not PAIRGORA_OIDC_CLIENT_ID:
+        raise ImproperlyConfigured("PAIRGORA_OIDC_ISSUER needs PAIRGORA_OIDC_CLIENT_ID.")
+    if _issuer.hostname == "accounts.google.com" and PAIRGORA_PRIVATE and not PAIRGORA_OIDC_DOMAINS:
+        raise ImproperlyConfigured("Anyone has a Google account; set PAIRGORA_OIDC_DOMAINS.")
+elif not PAIRGORA_PASSWORDS:
+    raise ImproperlyConfigured("PAIRGORA_PASSWORDS=off needs PAIRGORA_OIDC_ISSUER.")
+SOCIALACCOUNT_ADAPTER = "community.single_sign_on.SingleSignOnAdapter"
+MFA_ADAPTER = "community.accounts.SecondFactorAdapter"
+# An address is optional here, and an unconfirmed one keeps nobody else from using it.
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_TOLERANCE = 1
 
 # OAuth and the REST API
 
