@@ -1,6 +1,6 @@
 """Tags and filters that the site's pages share."""
 
-import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -15,12 +15,15 @@ from django.utils.timesince import timesince
 
 from cards.models import Card
 from community.emblem import emblem_of
+from core import titles
+from core.dialect import code_of
 from core.links import absolute_url
 from core.markdown import Renderer
-from core.text import compact_json, one_line, shorten
+from core.text import compact_json
 
 register = template.Library()
 register.filter("emblem", emblem_of)
+register.filter("plain", titles.without_code_marks)
 
 RECENT = timedelta(days=7)
 FIELD_LABELS = {
@@ -31,10 +34,6 @@ FIELD_LABELS = {
     "decision_open": "Still to decide",
     "want": "What would help",
 }
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
-_FENCED = re.compile(r"```.*?(?:```|$)", re.DOTALL)
-_LAST_WORD = re.compile(r"[,.;:]? \S{0,20}…$")
-_BEYOND_A_HEADING = re.compile(r"://|\*|``|^[#>-]")
 
 
 @register.simple_tag(takes_context=True)
@@ -48,21 +47,29 @@ def markdown(context: Context, text: object) -> SafeString:
 @register.filter
 def with_code(text: str) -> SafeString:
     """One line of text, with only its `code` marked up."""
-    return mark_safe(_CODE_SPAN.sub(r"<code>\1</code>", escape(text)))
+    return line_html(text, escape)
+
+
+def line_html(line: str, text_html: Callable[[str], str]) -> SafeString:
+    """`text_html` must escape the text that it is given."""
+    pieces, done = [], 0
+    for span in titles.code_spans(line):
+        code = f"<code>{text_html(code_of(span))}</code>"
+        pieces += [text_html(line[done : span.start()]), code]
+        done = span.end()
+    return mark_safe("".join([*pieces, text_html(line[done:])]))
 
 
 @register.filter
 def after_title(card: Card) -> str:
     """The front without its first sentence, if the title has shown all of that."""
-    title = card.title
-    return card.front if _BEYOND_A_HEADING.search(title) else card.front.removeprefix(title).strip()
+    return titles.after_title(card.front)
 
 
 @register.filter
 def excerpt(text: str, length: int) -> str:
     """The start of a Markdown text as one line, cut between words where it can be."""
-    line = one_line(_FENCED.sub(" … ", text))
-    return _LAST_WORD.sub("…", shorten(line, length)) if len(line) > length else line
+    return titles.excerpt_of(text, length)
 
 
 @register.filter

@@ -5,6 +5,7 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from bench.hostile_markdown import HOSTILE, filled
 from core import markdown
@@ -12,6 +13,31 @@ from core.highlight import LANGUAGES
 from core.markdown import Renderer
 
 REL = 'rel="nofollow ugc noopener"'
+
+COMMANDS = [
+    "rm -f build/*.o dist/*.so",
+    "def f(*args, **kwargs)",
+    r"del C:\temp\*.log \\host\share\*",
+    r"grep 'a\|b' *.txt",
+    "rm *cache* *.tmp",
+    "apt list *python* --installed",
+    "find . -name '*test*' -o -name \"*spec*\"",
+    "cp **/*.js src/**/lib/** out",
+    "x = 2**3**2 + a*b*c * 2 * 3",
+    "git diff HEAD~~ main~~",
+    "SELECT count(*), t.* FROM t",
+    r"echo \`date\` \* \_ __a__",
+    "printf 'a\tb'  '&amp;'",
+    "undefined reference to `foo' in `main'",
+]
+PLACES = ["{}", "Run {} first.", "- {}", "1. Do:\n   {}", "> {}", "**Fix:** {}", "## {}"]
+_pieces = [*"*\\_~|<>&#[]()$'\"`=/.-+!{} \t", "**", "~~", "&lt;", " -f ", "a", "src", "1"]
+shell_lines = st.builds(
+    "{} {}x{}".format,
+    st.sampled_from(["rm", "grep", "echo", "./run.sh", "mytool --all", "A=1 make"]),
+    st.lists(st.sampled_from(_pieces), max_size=12).map("".join),
+    st.sampled_from(["", "*", "**", "`", "~~"]),
+)
 
 
 @pytest.fixture
@@ -53,10 +79,85 @@ class TestDialect:
     def test_markdown_becomes_html(self, text, expected):
         assert render(text) == expected
 
-    def test_a_list_goes_on_counting_after_its_code(self):
-        page = render("1. Run:\n   ```\n   make\n   ```\n2. Wait")
-        assert "<pre><code>make</code></pre>" in page
-        assert '<ol start="2">' in page
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "- a\n  - b\n    - c\n- d",
+            "- a\n    - b\n- c",
+            "- a\n\t- b\n- c",
+            "1. a\n   - b\n   - c\n2. d",
+            "3) a\n4) b",
+            "- a\n\n- b\n\n  more\n\nend",
+            "- a\nlazy\n- b",
+            "1. Run:\n   ```\n   make\n\n   done\n   ```\n2. Wait",
+            "1. Run:\n```\nmake\n```\n2. Wait",
+            "- ```\n  a *b*\n  ```\n- c",
+            "- a\n  - b\n    ```\n    - c\n    ```\n  - d",
+            "> Run:\n> ```\n> a\n>\n> b\n> ```\n> - c\n>   > d",
+            "- a\n  > ```\n  > b\n  > ```",
+            "Text\n## Heading\nMore",
+            "Text\n| a | b |\n|---|---|\n| `1` | **2** |\n\nEnd",
+            "- Text\n  | a | b |\n  |---|---|\n  | x \\| y | 2 |",
+            "````\n```\na\n```\n````",
+            "~~~\na\n~~~",
+            "Text\n\n    code\n\n      more\n\nEnd",
+            "It ended in\n404. Sad",
+            "**Note:** a (*very*) **bold `x` *and* more**, **--force** and *[a](https://x.test)*.",
+            "In git this is *never* safe, and npm says `` `a` ``.",
+            "这是**重点**内容",
+            "a\n\n***\n\nb",
+        ],
+    )
+    def test_it_reads_as_on_github(self, text):
+        """markdown-it follows the specification that GitHub's Markdown is built on."""
+
+        def shape(page):
+            page = re.sub(r" (?:rel|tabindex)=\"[^\"]*\"| /(?=>)", "", page)
+            page = re.sub(r"(?<=h)[1-6]>", "3>", page)
+            return re.sub(r"\n*(<[^>]*>)\n*", r"\1", page)
+
+        reference = MarkdownIt("commonmark", {"breaks": True}).enable("table")
+        assert shape(render(text)) == shape(reference.render(text))
+
+    def test_githubs_extras(self):
+        assert render("- [x] ~~old~~ way") == "<ul>\n<li>☑ <del>old</del> way</li>\n</ul>"
+        assert "<li>a<ul>" in render("1. a\n  - b")
+
+    @pytest.mark.parametrize("command", COMMANDS)
+    @pytest.mark.parametrize("place", PLACES)
+    def test_a_command_is_shown_as_written(self, command, place):
+        assert command in visible(render(place.format(command)))
+
+    @settings(max_examples=300)
+    @given(st.lists(shell_lines, min_size=1, max_size=3), st.sampled_from(["", "> ", "  "]))
+    def test_no_character_of_a_command_is_lost(self, lines, prefix):
+        opening = "- Run:" if prefix == "  " else f"{prefix}Run:"
+        for fence in ([], ["```sh"]):
+            text = "\n".join([opening, *(prefix + line for line in (*fence, *lines))])
+            assert "\n".join(lines) in visible(render(text))
+
+    @pytest.mark.parametrize(
+        "text",
+        [
+            "all: a.o\n\tcc -o $@ $^\n\t@echo *done*",
+            "Use:\n```make\nall: a.o\n\tcc -o $@ $^\n\t@echo *done*\n```",
+            "1. Use:\n   ```\n   all: a.o\n   \tcc -o $@ $^\n   \t@echo *done*\n   ```",
+            "1. Use:\n   ```\n   all: a.o\n\tcc -o $@ $^\n\t@echo *done*\n   ```",
+            "1. Use:\n   ```\nall: a.o\n\tcc -o $@ $^\n\t@echo *done*\n   ```",
+            "- Use:\n\t```\n\tall: a.o\n\t\tcc -o $@ $^\n\t\t@echo *done*\n\t```",
+            "> ```\n> all: a.o\n> \tcc -o $@ $^\n>\t@echo *done*\n> ```",
+            "Use:\n\n    all: a.o\n    \tcc -o $@ $^\n    \t@echo *done*",
+            "Use:\n\n\tall: a.o\n\t\tcc -o $@ $^\n\t\t@echo *done*",
+        ],
+    )
+    def test_a_makefile_keeps_its_tabs(self, text):
+        code = re.search(r"<pre>.*</pre>", render(text), re.DOTALL)[0]
+        assert visible(code).rstrip("\n") == "all: a.o\n\tcc -o $@ $^\n\t@echo *done*"
+
+    def test_a_table_drops_no_part_of_a_command(self):
+        page = render("| Do |  Why |\n|-|-|\n| grep 'a\\|b' | ps | wc -l |\n| `a | b` | c |")
+        cells = [visible(cell) for cell in re.findall(r"<td>(.*?)</td>", page)]
+        assert cells == ["grep 'a\\|b'", "ps | wc -l", "a | b", "c"]
 
     def test_a_table(self):
         page = render("| a | b |\n| - | - |\n| 1 | 2 |")
@@ -93,6 +194,12 @@ class TestDialect:
             "2026-01-02 10:00:00 *** start ***\n-----\n2026-01-02 10:00:01 `end`",
             ">>> 2**3**2\n512",
             "@@ -1 +1 @@\n- old\n+ new",
+            '  File "a.py", line 1\n    f(x)\n    ~~~~^^^\n    ~~~~\nKeyError',
+            "* * * * * backup.sh",
+            "# as root\napt install curl\n# then\nreboot",
+            "steps:\n  - name: a\n    run: b\n---",
+            "sort a \\\n  > b",
+            "cat <<EOF\n# a\n- b\nEOF",
         ],
     )
     def test_a_pasted_log_is_kept_exactly(self, log):

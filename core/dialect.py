@@ -1,0 +1,129 @@
+"""What counts as Markdown in users' text. Pages, titles and excerpts all read it by these patterns.
+
+It is GitHub's Markdown, less whatever would change a command that nobody fenced. A mark that is
+shown in error costs a reader nothing, and one that is dropped in error can delete the wrong files.
+So where a mark may belong to a command, it stays.
+"""
+
+import re
+from functools import lru_cache
+
+# Blocks. Each of these is matched at the start of a line.
+
+FENCE = re.compile(
+    r"(?P<indent>[ \t]*+)(?P<fence>`{3,}+|~{3,}+(?![\^|])) *+(?P<language>[\w+#.-]*+)[^`]*+$"
+)
+HEADING = re.compile(r" {0,3}(?P<level>#{1,6}) +(?=\S)")
+LIST_ITEM = re.compile(r"(?P<indent> {0,3})(?:[-*+]|(?P<number>\d{1,3})[.)])(?: {1,4}|\t)(?=.*\S)")
+QUOTE = re.compile(r" {0,3}>(?![>=/&|]) ?")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]++$")
+_FRAME = r'[ \t]++(?:File "|at \S++ ?\(|at \S+:\d|from \S+:\d|--> )'
+_PASTE = re.compile(
+    r"Traceback \(most recent|Caused by: |goroutine \d|>>> |\$ \S|#\d+ +0x"
+    r"|\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)[]:] "
+    r"|@@ -\d|diff --git |--- .*\n\+\+\+ |#!/"
+    r"|(?=.{0,20}\*)(?:[\d*/,-]++ ++){4}[\d*/,-]++(?!\S)"  # a crontab
+    rf"|{_FRAME}"
+    r"|(?! {0,3}(?:[-*+>]|#+|\d+[.)]) )(?=\S)(?:"
+    rf".*\n{_FRAME}"  # the error that these frames belong to
+    r"|[^:\n]++:.*\n\t(?![-*+] |\d+\. |```)"  # a Makefile's rule
+    r"|[a-z][\w.-]*+:\n *+(?: |- )[\w.-]++:\s"  # YAML
+    r"|.* \\\n"  # a command that goes on
+    r"|[a-z].*<<-? ?['\"]?[A-Z]{2,}\b"  # a here-document
+    r")"
+)
+
+# Within a line
+
+CODE_SPAN = re.compile(
+    r"(?<![`\\])(?P<mark>`++)(?P<text>(?:[^`\n]|(?!(?P=mark)(?!`))`++)++)(?P=mark)(?!`)"
+    r"(?:(?<! `)|(?!\w))"  # not the opening of the next `name' in a GNU tool's message
+)
+LINK = re.compile(
+    r"!?\[(?P<text>[^\[\]\n]{1,300}+)\]"
+    r"\((?P<url>https?://(?:[^\s()]|\([^\s()]*+\))++)(?: \"[^\"\n]*+\")?\)"
+)
+_UNSPACED = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"  # scripts that set no space around a mark
+_BEFORE_MARK = rf"(?:(?<![^\s“‘«—–{_UNSPACED}])|(?<=\()(?<!\S\())"
+_AFTER_MARK = rf"(?=[.,:;!?)\]\"'”’»…]*+(?:\s|$)|['’]s\b|[—–{_UNSPACED}]|-\w)"
+
+
+def _marked(mark: str, text: str) -> re.Pattern[str]:
+    """Marks count only around whole words, unlike those of `dist/*.so` and `f(*a, **b)`."""
+    mark = re.escape(mark)
+    return re.compile(
+        rf"{_BEFORE_MARK}(?P<mark>{mark})(?P<text>{text})(?<![\s*~/\\]){mark}{_AFTER_MARK}"
+    )
+
+
+# By the tags that they stand for, the outermost first. \x02 starts what the parser has set aside.
+EMPHASIS = {
+    ("strong", "em"): _marked("***", r"[\w\x02][^*\n]*+"),
+    ("strong",): _marked("**", r"[^\s*](?:[^*]|\*(?!\*))*+"),
+    ("del",): _marked("~~", r"[\w\x02][^~\n]*+"),
+    ("em",): _marked("*", r"[\w\x02“\"][^*\n]*+"),
+}
+
+# Telling a command from a sentence
+
+_SHELL_SIGN = (
+    r"(?<!\S)--?[A-Za-z]|&&| \| |\$[\w({]|\w=|^\.{0,2}/\S+ |\s\*[\w.-]+\*$"
+    r"|(?<!\S)(?:rm|ls|cp|mv|cd|cat|echo|printf|[ef]?grep|rg|sed|awk|kill|pkill|chmod|chown|tar"
+    r"|export|eval|du|ln|mkdir|rsync|scp|xargs|sudo|del|dir|for \w+ in) "
+)
+_SIGN = re.compile(_SHELL_SIGN)
+# These begin sentences too ("npm says `ERESOLVE`"), so they prove less.
+_SIGN_OR_TOOL = re.compile(
+    rf"{_SHELL_SIGN}|(?<!\S)(?:git|apt|apt-get|dnf|yum|dpkg|rpm|brew|pip3?|npm|yarn|docker|kubectl"
+    r"|find|locate|zip|unzip|curl|wget|make|cargo|pytest|systemctl|KEYS|[A-Z][a-z]+-[A-Z]\w+) "
+)
+_PROSE = re.compile(
+    r"(?<!\S)(?:the|an|is|are|was|has|with|when|to|and|or|of|on|that|this|it|not|but|after|because"
+    r"|fails)(?!\S)|[\w`*\x03]{2}[.,:?!](?: |$)"
+)
+_CLAUSE = 100  # characters
+_QUOTED = re.compile(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`")
+_PROGRAM = re.compile(r"\s*+(?:[a-z./~$]|[A-Z_]++=)")
+
+
+@lru_cache(maxsize=8)  # asked again for each mark of a line
+def is_command(line: str) -> bool:
+    """Whether the line reads as shell, where backticks and asterisks are the shell's own."""
+    return _reads_as(_SIGN, line)
+
+
+def is_comment(line: str, neighbour: str) -> bool:
+    """A script's comment, or a command after root's prompt, looks like a heading."""
+    beside = (line[2:], neighbour)
+    return line.startswith("# ") and any(_reads_as(_SIGN_OR_TOOL, one) for one in beside)
+
+
+def starts_paste(line: str, following: str) -> bool:
+    """Whether pasted output or source starts here. It is kept as it is, up to a blank line."""
+    return bool(_PASTE.match(f"{line}\n{following}\n")) or is_comment(line, following)
+
+
+def _reads_as(sign: re.Pattern[str], line: str) -> bool:
+    if not _PROGRAM.match(line):
+        return False
+    bare = _QUOTED.sub("``", line)
+    return bool(sign.search(bare)) and not _PROSE.search(bare)
+
+
+def is_markup(found: re.Match[str]) -> bool:
+    """Whether a match of `CODE_SPAN` or `EMPHASIS` is meant as Markdown, by the line around it."""
+    text = found.string
+    start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
+    if is_command(text[start : end if end >= 0 else None]):
+        return False
+    if found["mark"] != "*":
+        return True
+    # A pattern of file names may stand in a command in mid-sentence: "Run rm *cache* first."
+    clause = _PROSE.split(text[start : found.start()][-_CLAUSE:])[-1]
+    return not _SIGN_OR_TOOL.search(clause)
+
+
+def code_of(span: re.Match[str]) -> str:
+    """A code span's text, less the one space at each end that lets it start with a backtick."""
+    text = span["text"]
+    return text[1:-1] if text[0] == text[-1] == " " and text.strip() else text
