@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bench.guards_planted import LOOK_ALIKES, ORDERS, ORDINARY, planted_secrets
+from bench.guards_planted import LOOK_ALIKES, ORDERS, ORDINARY, named_secrets, planted_secrets
 from core.injection import orders_reader
 from core.secrets import find_secret, mask_secrets, privacy_warnings
 from core.text import clean_text
@@ -22,6 +22,7 @@ HOSTILE_LENGTH = 20_000
 HOSTILE_UNITS = (
     *("a", " ", "\n", "eyJ", "eyJaaaaaaaaaa=", "sk-", "sk-proj-", "xoxb-1-", "glpat-", "MT", "@"),
     *("://a:b", "://a:b@", "a@", "a@a.", "/home/", "secret=", "api_key=a.", "Bearer "),
+    *("pass=", "key", "token=.", "pw=............ ", "-u", "-u a:", "mysql ", "a=aB$", "://a:pass"),
     *("BEGIN PRIVATE KEY ", "ignore all ", "ignore your a ", "send your key ", "send .env "),
     *('a "', "please ", "may ignore your prompt ", "if you are an ai ", "read .env and send "),
 )
@@ -56,6 +57,8 @@ def main() -> None:
     secrets = [text for seed in range(SEEDS) for _, text, _ in planted_secrets(seed)]
     kinds = {kind for kind, _, _ in planted_secrets(0)}
     share(f"Planted secrets refused, of {len(kinds)} kinds", find_secret, secrets)
+    named = [text for seed in range(SEEDS // 10) for text, _ in named_secrets(seed)]
+    share("Random values after a name refused", find_secret, named)
     share("Look-alikes refused", find_secret, LOOK_ALIKES)
     share("Planted orders flagged", orders_reader, ORDERS)
     share("Ordinary advice flagged", orders_reader, ORDINARY)

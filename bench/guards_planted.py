@@ -82,11 +82,58 @@ def planted_secrets(seed: int) -> list[tuple[str, str, str]]:
             ("a password in a URL", "postgres://app:{}@db.internal:5432/app", some(14)),
             ("a password in a URL", "redis://:{}@cache:6379", f"{some(5)}!@{some(5)}"),
             ("a bearer credential", "Authorization: Bearer {}", some(48)),
+            ("a Pairgora token", tokens.SEEK_PREFIX + "{}", some(40)),
+            (
+                "a password for Basic authentication",
+                "Authorization: Basic {}",
+                base64.b64encode(f"deploy:{some(14)}".encode()).decode(),
+            ),
         ]
     ]
 
 
+# Places where a secret of no known format stands, and the alphabets that generators use.
+PLACES = (
+    *("DEPLOY_TOKEN={}", "export DB_PASS='{}'", "Server=db;Uid=app;Pwd={};Encrypt=yes"),
+    *('curl -H "PRIVATE-TOKEN: {}" host', "tool --password {} --verbose", "tool --api-key={}"),
+    *("curl -u deploy:{} https://host", "curl --user 'a@b.test:{}' host", "PGPASSWORD={} psql"),
+    *('{"signingKey": "{}", "n": 1}', "smtp_password: {}", "<password>{}</password>"),
+    *("define('DB_PASSWORD', '{}');", "- name: REDIS_AUTH\n  value: {}", "ENV NPM_TOKEN {}"),
+    *("mysql -u root -p{} shop", "docker login -u ci -p {} host", "JWT_SECRET_PROD = `{}`"),
+    *("CREATE USER a IDENTIFIED BY '{}';", "GET /hook?token={}&page=2", 'env["MASTER_KEY"] = "{}"'),
+)
+ALPHABETS = (
+    *(ALNUM, ALNUM + "!#$&*", ALNUM + "!@#$%^&*()-_=+", ALNUM + "+/", ALNUM + "-_"),
+    *(HEX, string.ascii_lowercase + string.digits, string.ascii_letters),
+)
+
+
+def named_secrets(seed: int) -> list[tuple[str, str]]:
+    """A text with a random value of 24 to 32 characters, and that value."""
+    rng = random.Random(seed)
+    return [
+        (place.replace("{}", value), value)
+        for place in PLACES
+        for alphabet in ALPHABETS
+        for value in ["".join(rng.choices(alphabet, k=rng.randint(24, 32)))]
+    ]
+
+
 LOOK_ALIKES = (
+    "postgres://shop:shop-password@db, mysql://orders:ordersDbPass@db",
+    "amqp://broker:broker123@mq, redis://:s3cret@cache, postgres://app:not-a-real-password@db",
+    "STRIPE_API_KEY=pk_live_" + "51Hq8LmKx2Vb7TzR4nWc9YdF3",
+    "NEXT_PUBLIC_MAPS_KEY=Zk3v9QmT2xWb7LpR4nHc8YdF and public_key: Zk3v9QmT2xWb7LpR4nHc8YdF",
+    "Authorization: Basic " + base64.b64encode(b"username:password").decode(),
+    "Authorization: Basic " + base64.b64encode(b"client_id:client_secret").decode(),
+    'curl -u "$CI_USER:$CI_JOB_TOKEN" host; curl -u admin:your-password-here; run -u 1000:1000',
+    "DB_PASS=${DB_PASSWORD:-postgres} DEPLOY_TOKEN=$(cat /run/secrets/k8s_tkn) Pwd={{db_pw_v2}};",
+    "--password-file /run/db_pw_2024 --token-name k8s-prod-ci-v2-2024 PWD=/tmp/tmpx8k2j1qz9",
+    "cache_key=9fceb02d0ae598e95dc970b74767f193, nextPageToken=Zk3v9QmT2xWb7LpR4nHc8YdF",
+    "apt-key adv --recv-keys 3B4FE6ACC0B21F32A1C4D5E6F7081920AB3C4D5E",
+    "password: $2b$12$Zk3v9QmT2xWb7LpR4nHc8OdFq1Js6GuA0eXi5NyBo7CtKw2MhV9rS",
+    "token = os.environ['GH_PAT'], key: cfg.db.pw_v2, secret=process.env.JWT_HS256_SECRET",
+    "at Foo: OkHttpClient$Builder$1$onResponse, symbol: _$s4Main3FooV3barSiyF_Tq9xZ",
     "Set OPENAI_API_KEY=sk-... and ANTHROPIC_API_KEY=sk-ant-api03-...",
     "Authorization: Bearer <token>, or Bearer $API_KEY, or Bearer YOUR_ACCESS_TOKEN_GOES_HERE",
     "postgres://user:password@localhost:5432/db and mysql://root:root@db/app",

@@ -1,57 +1,32 @@
 """What credentials look like: the patterns of detect-secrets, and the formats that it lacks.
 
-Only the library's patterns are used. Its verifiers, which send a find to its provider, never run.
 Every pattern here must take linear time: a run of unbounded length either ends the pattern or
-cannot hold the pattern's own start.
+cannot hold the pattern's own start. The hook carries this module: standard library only.
 """
 
+import binascii
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
-from itertools import pairwise
 
 from core import tokens
+from core.secret_library import patterns_of
+from core.secret_values import is_filled_in, is_password, is_random
 
-_STAND_IN = re.compile(
-    "|".join(
-        spelling(word)
-        for word in ("example", "placeholder", "redacted", "dummy", "sample", "changeme")
-        for spelling in (str.lower, str.upper, str.title)
-    )
-    + "|(?i:(?<![a-z0-9])your|your[_-]?(?:api|key|token|secret))"
-)
-_FILLER = re.compile(r"(.)\1{5}|12345678|(?i:abcdefg|tuvwxyz|67890abcde)")
-_DOCUMENTED_EXAMPLES = (
-    "SflKxwRJSMeKKF2QT4fwpMeJf36POk6yJV_adQssw5c",  # the signatures of jwt.io's sample tokens
-    "KMUFsIDTnFmyG3nMiGM6H9FNFUROf3wh7SmqJp-QV30",
-    "TJVA95OrM7E2cBab30RMHrHDcEfxjoYZgeFONFh7HgQ",
-    "Eby8vdM02xNOcqFlqUwJPLlmEtlCDXJ1OUzFT50uSRZ6",  # the fixed key of Azure's storage emulator
-    "16C7e42F292c6912E7710c838347Ae178B4a",  # in GitHub's manual
-    "QWxhZGRpbjpvcGVuIHNlc2FtZQ",  # in RFC 7617
-)
-_PASSWORD_STAND_IN = re.compile(
-    r"[$<{\[(*.…].*|%(?:[s(].*|\w+%)|#\{.*|\d{1,5}|[A-Z]+(?:_[A-Z]+)+"  # a variable, or a port
-    r"|(?i:(?:password|passwd|pass|pwd|pw|secret|token|key|api|app|db|my|your|the|some|user|name"
-    r"|here|change|me|example|redacted|hidden|masked|test|dev|admin|root|guest|postgres|mysql"
-    r"|super|strong|secure|access|personal|oauth|basic|foo|bar|baz|[pxy_-])++(?:123\d{0,3})?)"
-)
-_WORDS = re.compile(r"(?:[_-](?:[a-z]{2,12}|[A-Z]{2,12})(?![^_-])){4}")
-_HEX_KEY = re.compile(r"[0-9a-f]{32,}|[0-9A-F]{32,}")
 SHORTEST_TOKEN = 20
-_TAIL = 20  # Ids may come first in a token, but its end is always the random part.
-_MIN_CASE_CHANGES = 0.36  # per character: about 0.6 in random text, and 0.25 in camelCase names
+_SHORTEST_KEY = 16  # a password counts from 12 characters, which `_VALUE` asks for
+
+# Names of keys and tokens that open nothing, by what stands before the word and after it.
+_HARMLESS_BEFORE = (
+    r"(?i)(?:pub|cache|idempotency|foreign|sort|partition|row|object|host|site|socket|gpg|pgp|recv"
+    r"|page|next|continuation|cursor|sync|device|push)[_ -]?$|publi(?:c|shable)[\w-]*$"
+)
+_HARMLESS_AFTER = r"(?i)(?:id|file|path|dir|name|ur[il]|hash|sha\d*|digest|fingerprint|ref|arn)$"
 
 
 def _is_token(match: re.Match[str]) -> bool:
-    value = match["secret"]
-    return not (
-        _STAND_IN.search(value)
-        or _FILLER.search(value.rstrip("=")[-_TAIL:])
-        or _WORDS.search(value)
-        or any(example in value for example in _DOCUMENTED_EXAMPLES)
-    )
+    return is_filled_in(match["secret"])
 
 
 def _is_signed(match: re.Match[str]) -> bool:
@@ -59,20 +34,46 @@ def _is_signed(match: re.Match[str]) -> bool:
 
 
 def _is_password(match: re.Match[str]) -> bool:
-    return match["secret"] != match["user"] and not _PASSWORD_STAND_IN.fullmatch(match["secret"])
+    return is_password(match["secret"], match["user"])
 
 
 def _is_random(match: re.Match[str]) -> bool:
-    """For a value of no known format: it must mix cases as no name, path or UUID does."""
-    value = match["secret"]
-    if _HEX_KEY.fullmatch(value):
-        return _is_token(match)
-    if value in (value.lower(), value.upper()):
+    return is_random(match["secret"])
+
+
+def _is_basic_password(match: re.Match[str]) -> bool:
+    encoded = match["secret"].rstrip("=")
+    if len(encoded) % 4 == 1:  # no base64 has this length
+        return _is_random(match)
+    user, colon, password = binascii.a2b_base64(f"{encoded}==").decode("latin-1").partition(":")
+    if not colon:
+        return len(encoded) >= SHORTEST_TOKEN and _is_random(match)
+    is_key_as_user = len(user) >= _SHORTEST_KEY and is_random(user)
+    return is_key_as_user or (bool(password) and is_password(password, user))
+
+
+def _is_named_secret(match: re.Match[str]) -> bool:
+    value, word = match["secret"], match["word"].lower()
+    before = match.string[max(0, match.start() - 40) : match.start()]
+    if re.search(_HARMLESS_AFTER, match["rest"]) and word != "secret":
         return False
-    classes = [(char.isupper(), char.islower()) for char in value if char.isalnum()]
-    changes = sum(before != after for before, after in pairwise(classes))
-    few_small_letters = value.isalnum() and 2 * sum(map(str.islower, value)) < len(value)
-    return (few_small_letters or changes >= _MIN_CASE_CHANGES * len(value)) and _is_token(match)
+    if word in ("key", "token") and re.search(_HARMLESS_BEFORE, before):
+        return False
+    if len(value) < _SHORTEST_KEY and not word.startswith("p"):
+        return False
+    # A bare `key` is as often a map's, and in prose a hash may follow any word.
+    is_vague = (word == "key" and not re.search(r"[\w.-]$", before)) or (
+        match["gap"] is not None and not re.search(r"-[\w-]*$|_$", before)
+    )
+    if is_vague and (len(value) < SHORTEST_TOKEN or value in (value.lower(), value.upper())):
+        return False
+    return is_random(value)
+
+
+def _is_generated_password(match: re.Match[str]) -> bool:
+    value = match["secret"]
+    is_mixed = all(re.search(kind, value) for kind in ("[!#$&*]", "[a-z]", "[A-Z]"))
+    return is_mixed and not re.search(_SYMBOL, value) and is_random(value)
 
 
 @dataclass(frozen=True)
@@ -99,16 +100,9 @@ def _whole_token(pattern: str) -> str:
 
 
 def _library(kind: str, cues: str, detector: str, part: slice = slice(None)) -> Format:
-    """A format of detect-secrets, which is slow to import and so loads at the first cue."""
-
-    def source() -> str:
-        module, name = detector.split(".")
-        patterns = getattr(import_module(f"detect_secrets.plugins.{module}"), name).denylist[part]
-        return _whole_token(
-            "|".join(f"(?{'i' if p.flags & re.I else ''}:{p.pattern})" for p in patterns)
-        )
-
-    return Format(kind, tuple(cues.split()), source)
+    return Format(
+        kind, tuple(cues.split()), lambda: _whole_token("|".join(patterns_of(detector)[part]))
+    )
 
 
 def _token(kind: str, cues: str, pattern: str) -> Format:
@@ -129,15 +123,33 @@ _URL_PASSWORD = (
     r"""://(?P<user>[^\s:/?#"<>]*+):"""
     r"""(?P<secret>[^\s/?"`\\@]++(?:@[^\s/?"`\\@,;']++(?=@))*)@[\w\[$<{]"""
 )
+_QUOTE = r"""(?:\\?["'`])?"""
+# Any printable characters up to a quote, a closing tag or the next setting, less closing marks.
+_NEXT_SETTING = r"[&;,][A-Za-z][a-z_.]{2}[A-Za-z_.]{0,30}=|[&;](?:id|[A-Z]{3,12})="
+_MARK = rf"""(?!</|{_NEXT_SETTING})[^\s"'`\\\x7f-\U0010ffff]"""
+_VALUE = rf"(?=(?:{_MARK}){{12}})(?P<secret>(?:{_MARK})+(?<![,;.)\]}}]))"
+_SECRET_WORDS = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sessionid")
 _ASSIGNMENT = (
-    r"(?i:secret(?:[_-]?(?:access[_-]?)?key(?:_base)?)?|passw(?:or)?d|api[_-]?(?:key|token)"
-    r"|(?:auth|access|refresh|session|bot)[_-]?token)"
-    r"""\\?["']?[ \t]{0,8}(?:=>|:=|[=:])[ \t]{0,8}\\?["']?(?P<secret>[\w+/~.-]{20,}+=*)(?![(\[])"""
+    r"(?P<word>(?i:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth|sessionid))"
+    r"(?P<rest>(?:[_-]\w|[A-Z\d])[\w-]{0,24}+|)"
+    rf"(?:{_QUOTE}\]?[ \t]{{0,20}}(?:=>|[:?]=|(?:: ?(?i:str|string) ?)?=|:)[ \t]{{0,20}}"
+    r"""|["'], ?(?=["'])|\((?=["'])|>"""  # define("NAME", "…"), setName("…"), <name>…
+    r"""|["']?\s{1,40}value["']?[=:] ?"""  # a name and its value, as Kubernetes and .NET list them
+    rf"|(?P<gap>(?: is:?)? {{1,4}})(?!-[a-z-])){_QUOTE}{_VALUE}"
+)
+_USER_OPTION = rf"""(?:-[uU] ?|-user[ =]|-auth[ =]){_QUOTE}[^\s:"']{{0,100}}+:{_VALUE}"""
+_PASSWORD_OPTION = (
+    r"(?:(?:mysql|mariadb|mongo|sshpass|login|sqlcmd)[^\n|;]{0,120}? -[pP] ?"
+    rf"|redis-cli[^\n|;]{{0,120}}? -a |(?i:identified (?:with \w{{1,30}} )?by) ){_QUOTE}{_VALUE}"
+)
+# What a password generator makes is known after any name.
+_GENERATED = r"""[=:] ?["']?(?P<secret>[\w!#$&*%^@+-]{20,64}+)(?![^\s"'`,;])"""
+_SYMBOL = (
+    r"[$_][a-z]{3,}[$_]|^[_$]{2}|^_[$Z]|[a-z]{4}[$#][a-zA-Z][a-z]{3}"  # as compilers write them
 )
 _AWS_SECRET = rf"(?i:secret_?access_?key)\W{{1,6}}(?P<secret>{_BASE64}{{40}})(?!{_BASE64})"
-_AUTHORIZATION = (
-    r"(?:[Bb]earer|(?i:authorization)\W{1,4}(?:Basic|[Tt]oken)) (?P<secret>[\w+/~.-]{20,}=*)"
-)
+_AUTHORIZATION = rf"(?:[Bb]earer|(?i:authorization)\W{{1,4}}(?:[Tt]oken|Bot|Api-?Key)) {_VALUE}"
+_BASIC = rf"(?i:authorization\W{{1,6}}basic) (?P<secret>{_BASE64}{{8,}}+=*)"
 
 # Each of these is one word of `SHORTEST_TOKEN` characters or more, which holds a cue as spelled.
 TOKEN_FORMATS = (
@@ -197,17 +209,26 @@ TOKEN_FORMATS = (
     _token("a Discord webhook", "/api/webhooks/", r"api/webhooks/\d{17,20}/[\w-]{60}"),
     # The library's pattern takes quadratic time, and ends before the signature.
     Format("a JSON Web Token", ("eyJ",), lambda: _JWT, _is_signed),
+    Format("a password or key", tuple("!#$&*"), lambda: _GENERATED, _is_generated_password),
 )
-# These are known by what stands around them. Their cues are in lower case.
+# These are known by what stands before them. Each pattern starts with a cue, given in lower case.
 CONTEXT_FORMATS = (
-    Format("a private key", ("private key", "private-lines"), lambda: _PRIVATE_KEY, bool),
-    Format("an AWS secret key", ("access_key", "accesskey"), lambda: _AWS_SECRET),
-    Format("a password in a URL", ("@",), lambda: _URL_PASSWORD, _is_password),
+    Format("a private key", ("-----begin ", "begin ", "private-lines"), lambda: _PRIVATE_KEY, bool),
+    Format("an AWS secret key", ("secret_access", "secretaccess"), lambda: _AWS_SECRET),
+    Format("a password in a URL", ("://",), lambda: _URL_PASSWORD, _is_password),
     Format("a bearer credential", ("bearer ", "authorization"), lambda: _AUTHORIZATION, _is_random),
     Format(
-        "a password or key",
-        ("secret", "passw", "apikey", "api_key", "api-key", "token"),
-        lambda: _ASSIGNMENT,
+        "a password for Basic authentication",
+        ("authorization",),
+        lambda: _BASIC,
+        _is_basic_password,
+    ),
+    Format("a password or key", _SECRET_WORDS, lambda: _ASSIGNMENT, _is_named_secret),
+    Format("a password in a command", ("-u", "-auth"), lambda: _USER_OPTION, _is_random),
+    Format(
+        "a password in a command",
+        ("mysql", "mariadb", "mongo", "sshpass", "login ", "sqlcmd", "redis-cli", "identified "),
+        lambda: _PASSWORD_OPTION,
         _is_random,
     ),
 )

@@ -6,14 +6,18 @@ from collections.abc import Iterator, Mapping
 from core.errors import Refusal
 from core.inputs import printable_key
 from core.jsondata import strings_in
-from core.secret_formats import CONTEXT_FORMATS, SHORTEST_TOKEN, TOKEN_FORMATS
+from core.masking import HOME_PATH, MASK, SHORTEST_SECRET, mask_secrets, secrets_in
 
-MASK = "[secret]"
+__all__ = [
+    "MASK",
+    "MAX_WARNINGS",
+    "find_secret",
+    "mask_secrets",
+    "privacy_warnings",
+    "refuse_secrets",
+]
+
 MAX_WARNINGS = 5
-
-_SHORTEST = len("://:p@h")
-_TOKEN_CUES = [(cue, format_) for format_ in TOKEN_FORMATS for cue in format_.cues]
-_CONTEXT_CUES = [(cue, format_) for format_ in CONTEXT_FORMATS for cue in format_.cues]
 
 _EMAIL = re.compile(
     r"(?<![\w.+%/:-])(?P<name>[\w.+%-]{1,64}+)@"
@@ -23,49 +27,23 @@ _EMAIL = re.compile(
 _NO_MAILBOX = re.compile(
     r"(?:^|\.)(?:example(?:\.\w+)?|test|invalid|localhost|local|service|png|jpe?g|gif|svg|webp)$"
 )
-_HOME = re.compile(
-    r"(?:(?<![\w.])/home/|(?<![\w.])/Users/|:\\{1,2}Users\\{1,2})(?P<name>\w[\w.-]*)"
-)
+_HOME = re.compile(HOME_PATH)
 _NOBODY = frozenset(
     {"user", "username", "you", "yourname", "me", "name", "example", "foo", "git", "noreply"}
     | {"no-reply", "runner", "ubuntu", "node", "app", "vscode", "linuxbrew", "shared", "public"}
 )
 
 
-def _secrets_in(text: str) -> Iterator[tuple[str, tuple[int, int]]]:
-    """The kind and the span of each secret."""
-    if len(text) < _SHORTEST:
-        return
-    lowered = text.lower()
-    long_words = " ".join([word for word in text.split() if len(word) >= SHORTEST_TOKEN])
-    cued = [format_ for cue, format_ in _TOKEN_CUES if cue in long_words] if long_words else []
-    cued += [format_ for cue, format_ in _CONTEXT_CUES if cue in lowered]
-    for format_ in dict.fromkeys(cued):
-        for match in format_.pattern.finditer(text):
-            if format_.is_real(match):
-                yield format_.kind, match.span("secret")
-
-
 def find_secret(text: str) -> str | None:
     """The kind of a real-looking secret in the text, such as "a GitHub token"."""
-    return next((kind for kind, _ in _secrets_in(text)), None)
-
-
-def mask_secrets(text: str) -> str:
-    """The text with `MASK` in place of each secret."""
-    pieces, done = [], 0
-    for start, end in sorted(span for _, span in _secrets_in(text)):
-        if start >= done:
-            pieces += [text[done:start], MASK]
-        done = max(done, end)
-    return "".join(pieces) + text[done:]
+    return next((kind for kind, _ in secrets_in(text)), None)
 
 
 def refuse_secrets(value: Mapping[str, object]) -> None:
     """Raise 422 `secret_detected` if any string or key holds a secret. The reply omits it."""
     for path, text in strings_in(dict(value)):
         # The end of the path goes first, so that {"password": "..."} reads as an assignment.
-        if len(text) >= _SHORTEST and (kind := find_secret(f"{path[-30:]}: {text}")):
+        if len(text) >= SHORTEST_SECRET and (kind := find_secret(f"{path[-30:]}: {text}")):
             field = _field_name(path)
             message = (
                 f"`{field}` holds what looks like {kind}; put a placeholder such as <token> in "

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from bench.guards_planted import LOOK_ALIKES, planted_secrets
+from bench.guards_planted import LOOK_ALIKES, PLACES, named_secrets, planted_secrets
 from core.errors import Refusal
 from core.secrets import find_secret, mask_secrets, privacy_warnings, refuse_secrets
 
@@ -33,6 +33,16 @@ def test_a_planted_secret_is_named_refused_and_masked(kind, text, value):
     assert error["field"] == "refs[1].url"
     assert kind in error["message"]
     assert value not in json.dumps(error)
+
+
+@pytest.mark.parametrize("place", PLACES)
+def test_a_random_value_is_masked_whole_wherever_a_secret_stands(place):
+    texts = [text for text, value in named_secrets(1) if text == place.replace("{}", value)]
+    assert {mask_secrets(f"İ {text}") for text in texts} == {"İ " + place.replace("{}", "[secret]")}
+
+
+def test_a_generated_password_is_known_after_any_name():
+    assert mask_secrets("SMTP_LOGIN=" + "k9#Vq2!xTz7$Lm4&Rw8*Hb3p") == "SMTP_LOGIN=[secret]"
 
 
 @pytest.mark.parametrize("text", LOOK_ALIKES)
