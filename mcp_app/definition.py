@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from core.errors import Refusal, invalid
 from core.inputs import Input, parse, read_arguments
+from core.metrics import measured
 from core.ratelimit import one_call
 from core.schema import input_schema
 from core.tokens import read_token
@@ -84,6 +85,6 @@ class Service(Generic[WhoT]):
                 raise invalid(self.token_argument, f"`{self.token_argument}` must be text.")
             if token.strip() not in ("", "null"):
                 call = Call(self.identify(read_token(token)), call.address)
-        with one_call():
+        with measured(tool.name), one_call():
             self.admit(tool, call)
             return tool.run(call, parse(tool.input, given))
