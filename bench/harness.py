@@ -146,12 +146,15 @@ class Site:
             time.sleep(0.01)
         return code
 
-    def worker_memory(self) -> list[int]:
-        """Resident bytes of each worker."""
+    def worker_processes(self) -> list[psutil.Process]:
         assert self.process is not None
         main = psutil.Process(self.process.pid)
         workers = [child for child in main.children() if "spawn_main" in " ".join(child.cmdline())]
-        return [worker.memory_info().rss for worker in workers or [main]]
+        return workers or [main]  # release 0.1.0 has no child for a lone worker
+
+    def worker_memory(self) -> list[int]:
+        """Resident bytes of each worker."""
+        return [worker.memory_info().rss for worker in self.worker_processes()]
 
     def __enter__(self) -> Self:
         return self if self.process else self.start()

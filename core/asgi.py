@@ -4,20 +4,27 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope
 
+from core.errors import Refusal
 from core.jsondata import MAX_BODY_BYTES, too_large
 
 
-async def read_body(scope: Scope, receive: Receive) -> bytes:
+async def read_body(scope: Scope, receive: Receive, limit: int = MAX_BODY_BYTES) -> bytes:
     """The whole body, or a 413 `Refusal` as soon as it is known to be too large."""
     declared = Headers(scope=scope).get("content-length", "")
-    if declared.isdecimal() and int(declared) > MAX_BODY_BYTES:
-        raise too_large()
+    if declared.isdecimal() and int(declared) > limit:
+        raise _too_large(limit)
     body = bytearray()
     async for chunk in Request(scope, receive).stream():
         body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large()
+        if len(body) > limit:
+            raise _too_large(limit)
     return bytes(body)
+
+
+def _too_large(limit: int) -> Refusal:
+    usual = too_large()
+    message = f"This address takes at most {limit // 2**20} MB; send the upload in parts."
+    return usual if limit == MAX_BODY_BYTES else Refusal(usual.status, usual.code, message)
 
 
 def with_body(scope: Scope, body: bytes, receive: Receive) -> Receive:

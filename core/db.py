@@ -1,8 +1,9 @@
 """Write transactions, and the care of connections outside Django's request cycle."""
 
 import logging
+import threading
 from collections.abc import Iterator, Sequence, Sized
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from django.db import (
     InterfaceError,
@@ -11,6 +12,7 @@ from django.db import (
     connection,
     transaction,
 )
+from filelock import FileLock
 
 from core.errors import unavailable
 
@@ -21,9 +23,12 @@ COMMUNITY_LOCK = 0x7067_0001
 MATCHING_LOCK = 0x7067_0002
 MIGRATION_LOCK = 0x7067_0003
 
+LOCK_SECONDS = 20
+_line = threading.Lock()  # only one thread of a process polls for its place
+
 # The time-outs keep a machine that hangs while it holds the lock from stopping all the others.
-_TAKE_LOCK = """
-    SET LOCAL lock_timeout = '20s';
+_TAKE_LOCK = f"""
+    SET LOCAL lock_timeout = '{LOCK_SECONDS}s';
     SET LOCAL idle_in_transaction_session_timeout = '60s';
     SELECT pg_advisory_xact_lock(%s)
 """
@@ -39,11 +44,32 @@ def writing(lock: int = COMMUNITY_LOCK) -> Iterator[None]:
     Quotas, allowances and the order of the change log all rest on this, and one lock cannot
     deadlock. SQLite's IMMEDIATE transactions exclude each other already. Do slow work before it.
     """
-    with transaction.atomic():
+    with ExitStack() as stack:
+        with _first_in_line():
+            stack.enter_context(transaction.atomic())
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 cursor.execute(_TAKE_LOCK, [lock])
         yield
+
+
+@contextmanager
+def _first_in_line() -> Iterator[None]:
+    """Held while waiting for SQLite's lock, which keeps no queue of its own.
+
+    Without it, a run of short transactions takes the lock again before any sleeping writer looks.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    if not _line.acquire(timeout=LOCK_SECONDS):
+        raise OperationalError("database is locked")
+    try:
+        path = f"{connection.settings_dict['NAME']}.line"
+        with FileLock(path).acquire(LOCK_SECONDS, poll_interval=0.005):
+            yield
+    finally:
+        _line.release()
 
 
 def scrub_after_commit() -> None:

@@ -15,6 +15,9 @@ from core.errors import Refusal
 logger = logging.getLogger(__name__)
 
 STOP_SECONDS = 5.0
+_LONG_REST_SECONDS = 30  # too long to keep a connection to the database for
+
+running: set["Runner"] = set()
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,12 @@ class Runner:
             thread = threading.Thread(target=self._run, args=[job], name=job.name, daemon=True)
             thread.start()
             self._threads.append(thread)
+        running.add(self)
         return self
 
     def stop(self, patience: float = STOP_SECONDS) -> bool:
         """Whether every job ended within `patience` seconds. The others end after their step."""
+        running.discard(self)
         self._stopping.set()
         for job in self.jobs:
             job.alarm.set()
@@ -87,6 +92,8 @@ class Runner:
                 # A step that fails late, as on a full disk, must not take all of the time.
                 self._stopping.wait(max(job.fault_pause, time.monotonic() - started))
             elif not more and not self._stopping.is_set():
+                if job.every >= _LONG_REST_SECONDS:
+                    connection.close()
                 job.alarm.wait(job.every)
         if job.on_stop:
             _attempt(job, job.on_stop)

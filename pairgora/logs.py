@@ -23,6 +23,7 @@ _BEFORE_A_SECRET = (
     OAUTH_PREFIX,
     "/reset/key/",
     "/confirm-email/",
+    "/unsubscribe/",
 )
 _SECRETS = re.compile(rf"({'|'.join(_BEFORE_A_SECRET)})\S+")
 _PLAIN_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
@@ -45,7 +46,16 @@ class Formatter(logging.Formatter):
 
 
 def logging_config(level: str) -> dict[str, Any]:
-    quiet = ("django", "django.request", "fastmcp", "mcp", "httpx", "httpcore", "oauthlib")
+    quiet: tuple[str, ...] = (
+        "django",
+        "django.request",
+        "fastmcp",
+        "mcp",
+        "httpx",
+        "httpcore",
+        "oauthlib",
+    )
+    quiet += ("apprise", "opensearch", "urllib3")
     return {
         "version": 1,
         "disable_existing_loggers": False,

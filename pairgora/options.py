@@ -21,6 +21,12 @@ OPTIONS = {
         "the platform's user data directory.",
     ),
     "DATABASE_URL": Option("", "A `postgres://` URL. By default SQLite in the data directory."),
+    "PAIRGORA_SEARCH_URL": Option(
+        "",
+        "An OpenSearch index for all instances to share, as "
+        "`https://user:password@host:9200/index`; add `?ca=/path.pem` for a private authority. By "
+        "default each instance keeps an index of its own.",
+    ),
     "PAIRGORA_PUBLIC_URL": Option(
         "",
         "The site's address, with no path. It decides links, allowed hosts and origins; with "
@@ -107,6 +113,11 @@ OPTIONS = {
     "PAIRGORA_JUDGE_MODEL": Option("", "The model to ask there."),
     "PAIRGORA_JUDGE_API_KEY": Option("", "Its key, if it needs one."),
     "PAIRGORA_JUDGE_TIMEOUT": Option("30", "Seconds to wait for one answer of the judge."),
+    "PAIRGORA_METRICS_TOKEN": Option(
+        "",
+        "Turns on `/metrics` for Prometheus, which sends it as a bearer token. By default there "
+        "is no such page.",
+    ),
     "PAIRGORA_LOG_LEVEL": Option("info", "How much is logged.", ("info", "warning", "error")),
     "PAIRGORA_DEBUG": Option("off", "`on` shows Django's error pages. Never on a real site."),
 }

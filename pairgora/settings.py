@@ -41,6 +41,10 @@ PAIRGORA_JUDGE_TIMEOUT = options.number("PAIRGORA_JUDGE_TIMEOUT")
 PAIRGORA_NOTIFY_URL = options.text("PAIRGORA_NOTIFY_URL")
 PAIRGORA_ALLOWED_ORIGINS = options.text("PAIRGORA_ALLOWED_ORIGINS")
 PAIRGORA_OAUTH_CLIENT_DOCUMENTS = options.switch("PAIRGORA_OAUTH_CLIENT_DOCUMENTS")
+PAIRGORA_METRICS_TOKEN = options.text("PAIRGORA_METRICS_TOKEN")
+PAIRGORA_SEARCH_URL = options.text("PAIRGORA_SEARCH_URL")
+if PAIRGORA_SEARCH_URL and not PAIRGORA_SEARCH_URL.startswith(("http://", "https://")):
+    raise ImproperlyConfigured("PAIRGORA_SEARCH_URL must start with http:// or https://.")
 
 DEBUG = options.switch("PAIRGORA_DEBUG")
 LOGGING = logging_config(options.text("PAIRGORA_LOG_LEVEL"))
@@ -115,10 +119,11 @@ MIDDLEWARE = [
 ]
 CSRF_FAILURE_VIEW = "community.views.resending.stale_form"
 ROOT_URLCONF = "pairgora.urls"
+_shipped = BASE_DIR / "pairgora" / "templates"  # a checkout has them at its top instead
 TEMPLATES: list[dict[str, Any]] = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [BASE_DIR / "templates"],
+        "DIRS": [_shipped if _shipped.is_dir() else BASE_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -33,24 +33,10 @@ def serve(
     datadir.write_fact(datadir.ADDRESS, address)
     _get_ready(demo)
 
-    import uvicorn
-    from django.conf import settings
+    from pairgora.supervisor import supervise
 
-    uvicorn.run(
-        "pairgora.asgi:application",
-        host=host,
-        port=port,
-        workers=workers,
-        log_config=settings.LOGGING,
-        access_log=False,
-        server_header=False,
-        ws="none",
-        lifespan="on",
-        forwarded_allow_ips=options.text("PAIRGORA_TRUSTED_PROXIES"),
-        timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS,
-        timeout_worker_healthcheck=60,
-    )
+    if not supervise(host, port, workers, keep_alive=KEEP_ALIVE_SECONDS, grace=GRACE_SECONDS):
+        raise typer.Exit(1)
 
 
 def _check_address(host: str, port: int) -> None:

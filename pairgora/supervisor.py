@@ -1,0 +1,57 @@
+"""The parent process of a server. Even one worker is a child, so that it is replaced if it dies."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+
+import uvicorn
+from django.conf import settings
+from uvicorn.config import STARTUP_FAILURE
+from uvicorn.supervisors import Multiprocess
+
+from core.metrics import FOLDER_VARIABLE
+from pairgora import options
+
+
+class _Supervisor(Multiprocess):
+    def terminate_all(self) -> None:
+        # Otherwise the port would take connections that nobody answers, until the last call ends.
+        for listening in self.sockets:
+            listening.close()
+        super().terminate_all()
+
+
+def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int) -> bool:
+    """Serve until a signal says to stop. False if a worker could not start."""
+    config = uvicorn.Config(
+        "pairgora.asgi:application",
+        host=host,
+        port=port,
+        workers=workers,
+        http="pairgora.connections:TimedConnection",
+        log_config=settings.LOGGING,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        lifespan="on",
+        forwarded_allow_ips=options.items("PAIRGORA_TRUSTED_PROXIES"),
+        timeout_keep_alive=keep_alive,
+        timeout_graceful_shutdown=grace,
+        timeout_worker_healthcheck=60,
+    )
+    supervisor = _Supervisor(config, sockets=[config.bind_socket()])
+    with _metrics_folder():
+        supervisor.run()
+    return all(worker.exitcode != STARTUP_FAILURE for worker in supervisor.processes)
+
+
+@contextmanager
+def _metrics_folder() -> Iterator[None]:
+    """Where the workers keep their counts, so that any of them can report the sum."""
+    if not settings.PAIRGORA_METRICS_TOKEN:
+        yield
+        return
+    with TemporaryDirectory(prefix="pairgora-metrics-") as folder:
+        os.environ[FOLDER_VARIABLE] = folder
+        yield
