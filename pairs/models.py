@@ -225,6 +225,9 @@ class Notice(models.Model):
         UNREPORTED_OUTCOME = "unreported_outcome"
         STEERING = "steering"
         PROFILE = "profile"
+        QUESTION = "question"  # `other_card_id` is the pair's Card that matches it
+        SOLVED = "solved"  # the pair's answer solved the question `other_card_id`
+        REVISED = "revised"  # by a colleague
 
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="notices", db_index=False)
     kind = models.CharField(max_length=20, choices=Kind)
@@ -242,7 +245,10 @@ class Notice(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["pair", "key"], name="one_notice")]
         indexes = [
-            models.Index(fields=["pair"], condition=models.Q(read_at=None), name="notice_unread")
+            models.Index(fields=["pair", "-at", "-id"], name="notice_newest"),
+            models.Index(
+                fields=["pair", "-at", "-id"], condition=models.Q(read_at=None), name="notice_unread"
+            ),
         ]
 
     def __str__(self) -> str:
