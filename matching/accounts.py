@@ -1,22 +1,25 @@
-"""Verifying a contact address, and claiming or recovering the account of one."""
+"""Verifying a contact address, claiming or recovering its account, and revoking tokens."""
+
+from django.db.models import Q
+from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import Refusal, conflict
-from core.tokens import digest_of
+from core.errors import Refusal, conflict, invalid
+from core.tokens import MATCHING_PREFIX, digest_of, new_token
 from matching import codes
 from matching.identities import Caller, create_anonymous_identity
-from matching.inputs import AddressInput, CodeInput
-from matching.mailboxes import mailbox_digest
+from matching.inputs import AddressInput, CodeInput, RevokeInput
+from matching.mailboxes import address_digest, mailbox_digest
 from matching.models import Code, Contact, Identity, Mailbox, Match, Need
-from matching.replies import Claimed, CodeSent, Verified
+from matching.replies import Claimed, CodeSent, Revoked, Verified
 
 
 class UnverifiedAddress(Refusal):
     """Carries the token of an identity that was made for this very call."""
 
-    def __init__(self, new_token: str | None) -> None:
+    def __init__(self, new_token: str | None, mail: str = codes.SENT) -> None:
         message = (
-            f"Nothing was published, because the address is not verified yet. {codes.SENT} Ask "
+            f"Nothing was published, because the address is not verified yet. {mail} Ask "
             "your human for the code, confirm it with the same token, and publish again."
         )
         super().__init__(409, "needs_email_verification", message)
@@ -33,11 +36,11 @@ def require_verified(caller: Caller, address: str) -> None:
             identity.delete()
             raise
         raise UnverifiedAddress(token)
-    if not caller.identity.contacts.filter(address_digest=digest_of(address)).exists():
+    if not caller.identity.contacts.filter(address_digest=address_digest(address)).exists():
         # A repeated publish must not void the code that the human is about to read out.
         if not codes.has_usable_code(caller, address, Code.Purpose.CONTACT):
             codes.send_code(caller, address, Code.Purpose.CONTACT)
-        raise UnverifiedAddress(None)
+        raise UnverifiedAddress(None, codes.describe_mail(caller, address, Code.Purpose.CONTACT))
 
 
 def send_contact_code(caller: Caller, given: AddressInput) -> CodeSent:
@@ -76,13 +79,13 @@ def claim_account(caller: Caller, given: CodeInput) -> Claimed:
 
 
 def _refuse_second_account(caller: Caller, address: str) -> None:
-    if caller.identity and caller.identity.account_digest not in (None, digest_of(address)):
+    if caller.identity and caller.identity.account_digest not in (None, address_digest(address)):
         message = "This token is the account of another address; use a new token for this one."
         raise conflict(message, "email")
 
 
 def _claim(identity: Identity | None, address: str) -> Claimed:
-    token, digest = None, digest_of(address)
+    token, digest = None, address_digest(address)
     if identity is None:
         identity, token = create_anonymous_identity()
     account = Identity.objects.filter(account_digest=digest).first() or identity
@@ -117,9 +120,34 @@ def _claim(identity: Identity | None, address: str) -> Claimed:
     return reply
 
 
+def revoke_tokens(caller: Caller, given: RevokeInput) -> Revoked:
+    """End every token and OAuth connection that reaches the caller's needs, and give a new token.
+
+    For an account, that takes in all that verified its address, or they could publish with it.
+    """
+    token = new_token(MATCHING_PREFIX)
+    with writing(MATCHING_LOCK):
+        identity = caller.refreshed().require_identity()
+        if given.email and identity.account_digest != address_digest(given.email):
+            message = "This token is not the account of that address; claim it by a code first."
+            raise invalid("email", message)
+        holders = {identity.pk}
+        if identity.account_digest:
+            contacts = Contact.objects.filter(address_digest=identity.account_digest)
+            holders.update(contacts.values_list("identity", flat=True))
+        ended = Identity.objects.filter(Q(pk__in=holders) | Q(merged_into__in=holders))
+        ended.update(token_digest=None, revoked_at=timezone.now())
+        Identity.objects.filter(pk=identity.pk).update(token_digest=digest_of(token))
+    message = (
+        "All earlier tokens and OAuth connections are revoked, the one of this call too. The needs "
+        "and matches stay; reach them with the new token, or recover them by a mailed code."
+    )
+    return {"ok": True, "anonymous_token": token, "message": message}
+
+
 def _add_contact(identity: Identity, address: str) -> None:
     mailbox, _ = Mailbox.objects.get_or_create(digest=mailbox_digest(address))
     Contact.objects.get_or_create(
-        identity=identity, address_digest=digest_of(address), defaults={"mailbox": mailbox}
+        identity=identity, address_digest=address_digest(address), defaults={"mailbox": mailbox}
     )
     Identity.objects.filter(pk=identity.pk).update(discard_at=None)

@@ -1,7 +1,6 @@
 """Six-digit codes that prove control of an address."""
 
 import secrets
-import threading
 from datetime import timedelta
 
 from django.db.models import QuerySet
@@ -9,13 +8,13 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import Refusal, unavailable
+from core.errors import Refusal
+from core.outbox import MAIL, queue_mail
 from core.ratelimit import HOUR, Rate, spend
-from core.tokens import digest_of
 from matching import policy
 from matching.identities import Caller
-from matching.mail import send_mail
-from matching.mailboxes import mailbox_digest
+from matching.mail import write_mail
+from matching.mailboxes import address_digest, mailbox_digest
 from matching.models import Code
 
 THROTTLE_MEMORY = timedelta(days=1)
@@ -25,18 +24,19 @@ _THROTTLES = (
     (policy.CODES_A_DAY, THROTTLE_MEMORY, "a day"),
 )
 _FROM_ONE_NETWORK = Rate(60, HOUR, "verification codes an hour")
-# A code is mailed within its request, and a hanging mail server must not hold every thread.
-_SENDERS = threading.BoundedSemaphore(2)
-_SENDER_WAIT_SECONDS = 2
 
 SENT = (
-    f"A 6-digit code is on its way to that address and works for {CODE_MINUTES} minutes. An "
+    f"A 6-digit code is queued for that address and works for {CODE_MINUTES} minutes. An "
     f"address is sent at most {policy.CODES_AN_HOUR} codes an hour and {policy.CODES_A_DAY} a day."
+)
+_DELAYED = (
+    "The mail server has not taken the mail with the code so far. It is tried again for as long as "
+    "the code works; check the address."
 )
 
 
 def send_code(caller: Caller, address: str, purpose: Code.Purpose) -> None:
-    """Mail a code that only this caller can use, in place of any earlier one.
+    """Queue a mail with a code that only this caller can use, in place of any earlier one.
 
     Past the address's throttle nothing is mailed. The caller is told so only once its own network
     has asked that often: otherwise the refusal would show that someone else uses the address.
@@ -50,30 +50,30 @@ def send_code(caller: Caller, address: str, purpose: Code.Purpose) -> None:
             raise refusal
         spend(_FROM_ONE_NETWORK, caller.network)
         mailed = _throttled(requests.filter(mailed=True)) is None
-        request = Code.objects.create(
+        Code.objects.create(
             identity=caller.identity,
             purpose=purpose,
-            address_digest=digest_of(address),
+            address_digest=address_digest(address),
             mailbox_digest=mailbox,
             network_digest=network,
             code_digest=_keyed(code) if mailed else "",
             mailed=mailed,
         )
-    if mailed and not _mail(address, code, purpose):
-        with writing(MATCHING_LOCK):
-            # One that was tried meanwhile stays counted, or failing mail would buy free guesses.
-            Code.objects.filter(pk=request.pk, tries=0).delete()
-        raise unavailable("Mail to that address")
+        if mailed:
+            label = _label(caller, address, purpose)
+            MAIL.labelled(label).delete()  # a code that is replaced must not arrive after this one
+            context = {"code": code, "minutes": CODE_MINUTES, "purpose": purpose}
+            queue_mail(write_mail(address, "code", context), life=policy.CODE_LIFE, label=label)
 
 
-def _mail(address: str, code: str, purpose: Code.Purpose) -> bool:
-    if not _SENDERS.acquire(timeout=_SENDER_WAIT_SECONDS):
-        return False
-    try:
-        context = {"code": code, "minutes": CODE_MINUTES, "purpose": purpose}
-        return send_mail(address, "code", context)
-    finally:
-        _SENDERS.release()
+def describe_mail(caller: Caller, address: str, purpose: Code.Purpose) -> str:
+    """How the mail with this caller's code is getting on."""
+    failed = MAIL.labelled(_label(caller, address, purpose)).exclude(problem="")
+    return _DELAYED if failed.exists() else SENT
+
+
+def _label(caller: Caller, address: str, purpose: Code.Purpose) -> str:
+    return f"code:{caller.identity and caller.identity.pk}:{purpose}:{address}"
 
 
 def has_usable_code(caller: Caller, address: str, purpose: Code.Purpose) -> bool:
@@ -108,7 +108,7 @@ def _live_codes(caller: Caller, address: str, purpose: Code.Purpose) -> QuerySet
     return Code.objects.filter(
         identity=caller.identity,
         purpose=purpose,
-        address_digest=digest_of(address),
+        address_digest=address_digest(address),
         used=False,
         created_at__gt=timezone.now() - policy.CODE_LIFE,
     )

@@ -52,17 +52,22 @@ def resolve_identity(identity_id: UUID | str) -> Identity | None:
     return _current(pk=identity_id)
 
 
+def identity_of_consent(identity_id: UUID | str) -> Identity | None:
+    """The identity that an OAuth consent stands for now, unless it is revoked."""
+    return _current(pk=identity_id, revoked_at=None)
+
+
 def identify(token: str) -> Identity:
     """The identity that an anonymous token stands for now, or a 401."""
     identity = _current(token_digest=digest_of(token))
     if identity is None:
         raise bad_token(
-            "The token is wrong or has expired; send the `anonymous_token` that your first "
-            "publish returned, or send none and publish or recover your account."
+            "The token is wrong, revoked or expired; send the `anonymous_token` that you were "
+            "given last, or send none and publish or recover your account."
         )
     return identity
 
 
-def _current(**lookup: UUID | str) -> Identity | None:
+def _current(**lookup: UUID | str | None) -> Identity | None:
     found = Identity.objects.select_related("merged_into").filter(**lookup).first()
     return found and (found.merged_into or found)

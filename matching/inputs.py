@@ -104,3 +104,7 @@ class AddressInput(Call):
 
 class CodeInput(AddressInput):
     code: Digits = Field(description="The 6 digits from the mail")
+
+
+class RevokeInput(Call):
+    email: Address | None = Field(None, description="Refuse unless this is the token's account")

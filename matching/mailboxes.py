@@ -1,5 +1,7 @@
 """E-mail addresses, the mailboxes that they reach, and a mailbox's day quotas."""
 
+import hmac
+import secrets
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -10,7 +12,7 @@ from django.utils import timezone
 from core.errors import Refusal
 from core.tokens import digest_of
 from matching import policy
-from matching.models import Mailbox
+from matching.models import Mailbox, Salt
 
 MAX_ADDRESS_LENGTH = 254
 
@@ -37,13 +39,23 @@ def read_address(text: str) -> str:
     return address
 
 
+def address_digest(address: str) -> str:
+    """A hash that no ready-made table reverses, and that no other site's hashes match.
+
+    The salt is not the secret key, because changing that must not lose accounts or lift freezes.
+    The inner hash lets a migration salt hashes whose addresses it does not know.
+    """
+    salt, _ = Salt.objects.get_or_create(id=1, defaults={"key": lambda: secrets.token_hex(32)})
+    return hmac.new(salt.key.encode(), digest_of(address).encode(), "sha256").hexdigest()
+
+
 def mailbox_digest(address: str) -> str:
     """Equal for addresses that differ only in a +suffix or, at Gmail, in dots."""
     local, _, domain = address.rpartition("@")
     local = local.partition("+")[0]
     if domain in ("gmail.com", "googlemail.com"):
         local, domain = local.replace(".", ""), "gmail.com"
-    return digest_of(f"{local}@{domain}")
+    return address_digest(f"{local}@{domain}")
 
 
 def has_quota(mailbox: Mailbox, quota: Quota) -> bool:

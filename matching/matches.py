@@ -12,7 +12,7 @@ from matching import policy
 from matching.identities import Caller
 from matching.inputs import DeclineInput, MatchInput, PollInput
 from matching.models import Match, Notification, Side
-from matching.moderation import frozen, refuse_frozen, report_counterpart
+from matching.moderation import describe_freeze, frozen, refuse_frozen, report_counterpart
 from matching.needs import find_need
 from matching.progress import Job, service_reply, wake
 from matching.replies import Answered, Counterpart, Declined, MatchList, Proposal, Reveal, Viewed
@@ -102,7 +102,7 @@ def poll_matches(caller: Caller, given: PollInput) -> MatchList:
     matches = [_reveal(side) for side in revealed.order_by("-match__revealed_at")[: given.limit]]
     proposals = [_proposal(side) for side in proposed.order_by("-pk")[: given.limit]]
     return {
-        **service_reply(_advice(matches, proposals)),
+        **service_reply(_advice(matches, proposals, describe_freeze(caller.require_identity()))),
         "total": revealed.count(),
         "matches": matches,
         "total_proposals": proposed.count(),
@@ -111,9 +111,11 @@ def poll_matches(caller: Caller, given: PollInput) -> MatchList:
     }
 
 
-def _advice(matches: list[Reveal], proposals: list[Proposal]) -> str:
+def _advice(matches: list[Reveal], proposals: list[Proposal], freeze: str) -> str:
     advice = ["Show your human each match with its `safety` notice."] if matches else []
-    if any(proposal["status"] == Side.Status.PROPOSED for proposal in proposals):
+    if freeze:
+        advice.append(freeze)
+    elif any(proposal["status"] == Side.Status.PROPOSED for proposal in proposals):
         advice.append("Ask your human whether to accept or decline each new proposal.")
     return " ".join(advice) or "Nothing new. Active needs keep matching, and a mail announces news."
 

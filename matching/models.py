@@ -8,6 +8,15 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 
+class Salt(models.Model):
+    """The one random key of this site's hashes of addresses. See `matching.mailboxes`."""
+
+    key = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return "Salt"
+
+
 class Identity(models.Model):
     """Whoever holds one token or one OAuth consent. It is linked to no pair and no site account."""
 
@@ -22,6 +31,9 @@ class Identity(models.Model):
     merged_into = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     discard_at = models.DateTimeField(
         null=True, db_index=True, help_text="Set until it has verified an address"
+    )
+    revoked_at = models.DateTimeField(
+        null=True, help_text="When the token or the consent that made it was ended"
     )
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -38,6 +50,7 @@ class Mailbox(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4)
     digest = models.CharField(max_length=64, unique=True)
     frozen_at = models.DateTimeField(null=True)
+    reviewed_at = models.DateTimeField(null=True, help_text="When staff decided on this freeze")
     day = models.DateField(null=True, help_text="The UTC day that the counts are of")
     publications = models.PositiveSmallIntegerField(default=0)
     edits = models.PositiveSmallIntegerField(default=0)
@@ -166,6 +179,9 @@ class Match(models.Model):
     why_match = models.TextField()
     due_at = models.DateTimeField(default=timezone.now, help_text="A candidate's next turn")
     failures = models.PositiveIntegerField(default=0, help_text="Of the judge")
+    bad_answers = models.PositiveSmallIntegerField(
+        default=0, help_text="Those failures in which the judge answered, but with no verdict"
+    )
     created_at = models.DateTimeField(default=timezone.now)
     revealed_at = models.DateTimeField(null=True)
 
@@ -208,7 +224,7 @@ class Side(models.Model):
 
 
 class Notification(models.Model):
-    """A mail that has yet to be sent about a side."""
+    """News of a side that has yet to be handed to the mail queue."""
 
     id = models.UUIDField(primary_key=True, default=uuid4)
     side = models.OneToOneField(Side, models.CASCADE, related_name="+")
@@ -253,6 +269,7 @@ class Review(models.Model):
     staff = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+"
     )
+    staff_name = models.CharField(max_length=150, default="", help_text="Outlives the account")
     decision = models.CharField(max_length=10, choices=Decision)
     reason = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
@@ -270,6 +287,7 @@ class Lease(models.Model):
     working = models.BooleanField(
         null=True, help_text="Whether the job's model answered when it was last tried"
     )
+    resting_until = models.DateTimeField(null=True, help_text="As the model's server asked")
 
     def __str__(self) -> str:
         return self.job

@@ -22,9 +22,21 @@ def frozen(identity_field: str) -> Exists:
     return Exists(contacts.filter(mailbox__frozen_at__isnull=False))
 
 
+def describe_freeze(identity: Identity) -> str:
+    """Why the identity is frozen and what follows from that, or nothing if it is not."""
+    frozen_contacts = identity.contacts.filter(mailbox__frozen_at__isnull=False)
+    reviews = list(frozen_contacts.values_list("mailbox__reviewed_at", flat=True))
+    if not reviews:
+        return ""
+    if any(reviews):
+        reason = "The site's staff have frozen this account, and only they can lift that."
+    else:
+        reason = "Several people reported this account, so it is frozen until staff have looked."
+    return f"{reason} It cannot publish, edit or accept, and its needs are matched with nobody."
+
+
 def refuse_frozen(identity: Identity) -> None:
-    if is_frozen(identity):
-        message = "Several people reported this account, so it is frozen until staff have looked."
+    if message := describe_freeze(identity):
         raise Refusal(403, "account_frozen", message)
 
 
@@ -59,23 +71,38 @@ def report_counterpart(side: Side, reason: str, note: str) -> bool:
         first__mailbox=reported, second__mailbox=reporter
     )
     Match.objects.filter(couple, state=Match.State.CANDIDATE).update(state=Match.State.DROPPED)
-
-    reporters = reported.reports.filter(review=None).values("reporter").distinct().count()
-    if reported.frozen_at is None and reporters >= policy.REPORTS_TO_FREEZE:
-        reported.frozen_at = timezone.now()
-        reported.save(update_fields=["frozen_at"])
+    _freeze_if_reported_enough(reported)
     return reported.frozen_at is not None
 
 
-def review_mailbox(mailbox: Mailbox, staff: User, decision: str, reason: str) -> Review:
-    """Freeze or unfreeze, and settle the open reports: only new ones count towards a freeze."""
+def _freeze_if_reported_enough(mailbox: Mailbox) -> None:
+    reporters = mailbox.reports.filter(review=None).values("reporter").distinct().count()
+    if mailbox.frozen_at is None and reporters >= policy.REPORTS_TO_FREEZE:
+        mailbox.frozen_at = timezone.now()
+        mailbox.save(update_fields=["frozen_at"])
+
+
+def review_mailbox(
+    mailbox: Mailbox, staff: User, decision: str, reason: str, last_seen: int | None = None
+) -> Review:
+    """Freeze or unfreeze, and settle the open reports up to the id `last_seen`, or else all.
+
+    Only reports that stay open count towards a freeze.
+    """
     if not reason.strip():
         raise invalid("reason", "Give a reason; it goes into the log.")
     with writing(MATCHING_LOCK):
         review = Review.objects.create(
-            mailbox=mailbox, staff=staff, decision=decision, reason=reason
+            mailbox=mailbox,
+            staff=staff,
+            staff_name=staff.get_username(),
+            decision=decision,
+            reason=reason,
         )
-        mailbox.reports.filter(review=None).update(review=review)
-        mailbox.frozen_at = timezone.now() if decision == Review.Decision.FREEZE else None
-        mailbox.save(update_fields=["frozen_at"])
+        seen = Q() if last_seen is None else Q(pk__lte=last_seen)
+        mailbox.reports.filter(seen, review=None).update(review=review)
+        is_frozen_now = decision == Review.Decision.FREEZE
+        mailbox.frozen_at = mailbox.reviewed_at = review.created_at if is_frozen_now else None
+        mailbox.save(update_fields=["frozen_at", "reviewed_at"])
+        _freeze_if_reported_enough(mailbox)
     return review

@@ -9,14 +9,13 @@ from core.db import MATCHING_LOCK, scrub_after_commit, writing
 from core.errors import Refusal, conflict, invalid, not_found
 from core.secrets import refuse_secrets
 from core.text import one_line, shorten
-from core.tokens import digest_of
 from matching import policy
 from matching.accounts import require_verified
 from matching.identities import Caller
 from matching.inputs import Call, Changes, EditInput, NeedInput, PublishInput
-from matching.mailboxes import mailbox_digest, spend_quota
+from matching.mailboxes import address_digest, mailbox_digest, spend_quota
 from matching.models import Entry, Identity, Mailbox, Match, Need, Side
-from matching.moderation import refuse_frozen
+from matching.moderation import describe_freeze, refuse_frozen
 from matching.progress import Job, service_reply, wake
 from matching.replies import NeedList, NeedStatus, Preview, Published
 from matching.tags import set_tags
@@ -33,7 +32,7 @@ def publish_need(caller: Caller, given: PublishInput) -> Published:
     address, now = given.contact.email, timezone.now()
     need = Need(
         email=address,
-        address_digest=digest_of(address),
+        address_digest=address_digest(address),
         i_seek=given.i_seek,
         i_offer=given.i_offer,
         teaser=given.teaser,
@@ -98,7 +97,7 @@ def list_needs(caller: Caller, given: Call) -> NeedList:
 
 def show_need(caller: Caller, given: NeedInput) -> NeedStatus:
     need = find_need(caller, given.need_id)
-    return _status(need, f"The need is {need.state}.")
+    return _status(need, f"The need is {need.state}. {describe_freeze(need.identity)}".strip())
 
 
 def edit_need(caller: Caller, given: EditInput) -> NeedStatus:

@@ -30,6 +30,7 @@ CODES_A_DAY = 10
 CANDIDATES = 3
 MIN_SIMILARITY = 0.35
 MIN_JUDGE_CONFIDENCE = 0.5
+BAD_ANSWERS = 3  # of the judge about one couple, after which the two get a blind proposal
 
 SAFETY = (
     "This match rests on what each side wrote. Pairgora has checked that the e-mail address "

@@ -148,3 +148,7 @@ class Claimed(Success):
     merged_needs_count: Annotated[int, Field(description="Needs that this call added to it")]
     total_needs: int
     anonymous_token: NotRequired[NewToken]
+
+
+class Revoked(CodeSent):
+    anonymous_token: NewToken

@@ -133,4 +133,13 @@ ROUTES = (
         "matches. A caller without a token gets one.",
         needs_token=False,
     ),
+    Route(
+        "POST",
+        "/api/auth/revoke",
+        "revokeTokens",
+        accounts.revoke_tokens,
+        "Revoke this token, and get a new one. For a claimed account it also ends every other "
+        "token and OAuth connection of its address. To end a lost token, recover the account "
+        "first.",
+    ),
 )

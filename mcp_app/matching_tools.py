@@ -23,7 +23,7 @@ def _identify(token: str) -> Identity:
     identity_id = None if token.startswith(MATCHING_PREFIX) else identity_id_for(token)
     if identity_id is None:
         return identities.identify(token)
-    identity = identities.resolve_identity(identity_id)
+    identity = identities.identity_of_consent(identity_id)
     if identity is None:
         raise bad_token()
     return identity
@@ -73,7 +73,7 @@ class ConfirmInput(inputs.AddressInput):
 
 
 class ClaimInput(ConfirmInput):
-    action: Literal["send_code", "verify_code"] | None = None
+    action: Literal["send_code", "verify_code", "revoke_tokens"] | None = None
 
 
 def _confirm(caller: Caller, given: ConfirmInput) -> Reply:
@@ -83,6 +83,8 @@ def _confirm(caller: Caller, given: ConfirmInput) -> Reply:
 
 
 def _claim(caller: Caller, given: ClaimInput) -> Reply:
+    if given.action == "revoke_tokens":
+        return accounts.revoke_tokens(caller, inputs.RevokeInput(email=given.email))
     if given.action == "send_code" or (given.action is None and given.code is None):
         return accounts.send_account_code(caller, given)
     return accounts.claim_account(caller, _as(inputs.CodeInput, given))
@@ -103,6 +105,7 @@ PUBLISH_NEED = Tool(
     reply=replies.Published,
     run=_run(needs.publish_need),
     access=Access.ANYONE,
+    destructive=True,  # a judge's yes reveals the text and the address, with no further question
 )
 POLL_MATCHES = Tool(
     name="poll_matches",
@@ -177,12 +180,15 @@ CLAIM_ACCOUNT = Tool(
     description=(
         "Recover your human's needs and matches when you have no token, or tie yours to their "
         "address for later. Call it with the email to have a code mailed, then again with the "
-        "code. Keep the anonymous_token if the reply has one."
+        "code. Keep the anonymous_token if the reply has one. If a token has leaked, claim the "
+        "account and then send action revoke_tokens, which ends all of its tokens and connections "
+        "and returns a new token."
     ),
     input=ClaimInput,
     reply=replies.Success,
     run=_run(_claim),
     access=Access.ANYONE,
+    destructive=True,
     idempotent=False,
 )
 

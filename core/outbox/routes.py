@@ -6,13 +6,11 @@ message is written when it leaves, and the function can drop one that is not tru
 
 import json
 import logging
-from base64 import urlsafe_b64encode
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 from typing import Generic, TypeVar
 from uuid import UUID
 
-from cryptography.fernet import Fernet
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -20,6 +18,7 @@ from django.utils.module_loading import import_string
 
 from core.jobs import Job
 from core.outbox.models import Outgoing
+from core.sealing import seal, unseal
 
 logger = logging.getLogger(__name__)
 
@@ -65,7 +64,7 @@ class Route(Generic[Message]):
         content = json.dumps([f"{write.__module__}.{write.__name__}", facts])
         row = Outgoing.objects.create(
             route=self.name,
-            sealed=_cipher().encrypt(content.encode()).decode(),
+            sealed=seal(content),  # facts may be a code, a reset link or an address
             label=label and _keyed(label),
             due_at=now + LEASE if at_once else now,
             attempts=int(at_once),
@@ -101,7 +100,9 @@ class Route(Generic[Message]):
     def _attempt(self, row: Outgoing) -> bool:
         same = Outgoing.objects.filter(pk=row.pk)
         try:
-            writer, facts = json.loads(_cipher().decrypt(row.sealed))
+            if (content := unseal(row.sealed)) is None:
+                raise NotTaken("it was queued under another secret key")
+            writer, facts = json.loads(content)
             if (message := import_string(writer)(**facts)) is not None:
                 self._send(message, row.pk)
         except Exception as error:  # each backend has errors of its own, and they quote addresses
@@ -114,11 +115,6 @@ class Route(Generic[Message]):
             return False
         same.delete()
         return True
-
-
-def _cipher() -> Fernet:
-    """Facts may be a code, a reset link or an address, which no page of the database may show."""
-    return Fernet(urlsafe_b64encode(salted_hmac("outbox", "seal", algorithm="sha256").digest()))
 
 
 def _keyed(label: str) -> str:

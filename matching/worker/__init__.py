@@ -4,17 +4,16 @@ Each step is committed whole, after a check under the write lock that it is stil
 process can die at any point, and leases only spare the others from doing the same work.
 """
 
-import logging
-import threading
-import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from django.db import connection
+from django.db.models import QuerySet
 
-from core.db import database_work
-from core.errors import Refusal
+from core import jobs
+from core.outbox import MAIL
 from matching import policy
+from matching.models import Entry, Match
 from matching.progress import ALARMS, Job
 from matching.worker.introducer import introduce_next
 from matching.worker.leases import Leases
@@ -22,11 +21,13 @@ from matching.worker.matcher import Matcher
 from matching.worker.notifier import notify_next
 from matching.worker.upkeep import tidy_up
 
-logger = logging.getLogger(__name__)
-
 POLL_SECONDS = {Job.MATCH: 1, Job.INTRODUCE: 2, Job.NOTIFY: 5, Job.TIDY: 30}
 FAULT_PAUSE_SECONDS = 5
 STOP_SECONDS = 2
+_QUEUES: dict[Job, QuerySet[Any]] = {
+    Job.MATCH: Entry.objects.filter(vectors=None),
+    Job.INTRODUCE: Match.objects.filter(state=Match.State.CANDIDATE),
+}
 
 
 class Worker:
@@ -34,8 +35,7 @@ class Worker:
 
     def __init__(self) -> None:
         self._leases = Leases()
-        self._stopping = threading.Event()
-        self._threads: list[threading.Thread] = []
+        self._runner = jobs.Runner([])
         self.steps: dict[Job, Callable[[], bool]] = {
             Job.MATCH: Matcher(self._leases).match_next,
             Job.INTRODUCE: lambda: introduce_next(self._leases),
@@ -44,47 +44,30 @@ class Worker:
         }
 
     def catch_up(self) -> None:
-        """Do all that is due, in this thread."""
-        for step in self.steps.values():
-            while step():
-                pass
+        """Do all that is due, in this thread, and send the mail that comes of it."""
+        for job in [*self._jobs(), MAIL.job]:
+            job.catch_up()
 
     def start(self) -> None:
-        # A thread each, so that a slow judge or mail server holds up nothing else.
-        for job in self.steps:
-            thread = threading.Thread(
-                target=self._run, args=[job], name=f"matching-{job}", daemon=True
-            )
-            thread.start()
-            self._threads.append(thread)
+        self._runner = jobs.Runner(self._jobs()).start()
 
     def stop(self) -> None:
         """Waits only briefly: a step that is cut off is simply done again."""
-        self._stopping.set()
-        for alarm in ALARMS.values():
-            alarm.set()
-        deadline = time.monotonic() + STOP_SECONDS
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        self._runner.stop(STOP_SECONDS)
 
-    def _run(self, job: Job) -> None:
-        while True:
-            ALARMS[job].clear()
-            if self._stopping.is_set():
-                break
-            try:
-                with database_work():
-                    busy = self.steps[job]()
-            except Exception as error:
-                if not isinstance(error, Refusal):  # an outage, which is logged already
-                    logger.exception("The %s job of matching failed", job)
-                self._stopping.wait(FAULT_PAUSE_SECONDS)
-            else:
-                if not busy:
-                    ALARMS[job].wait(POLL_SECONDS[job])
-        with suppress(Refusal), database_work():
-            self._leases.release(job)
-        connection.close()
+    def _jobs(self) -> list[jobs.Job]:
+        return [
+            jobs.Job(
+                f"matching-{job}",
+                step,
+                every=POLL_SECONDS[job],
+                fault_pause=FAULT_PAUSE_SECONDS,
+                on_stop=partial(self._leases.release, job),
+                waiting=_QUEUES[job].count if job in _QUEUES else None,
+                alarm=ALARMS[job],
+            )
+            for job, step in self.steps.items()
+        ]
 
 
 _running: list[Worker] = []

@@ -12,15 +12,15 @@ from core.injection import orders_reader
 from matching import policy
 from matching.mailboxes import has_quota, next_day, spend_quota
 from matching.matches import propose, reveal
-from matching.models import Match
+from matching.models import Lease, Match
 from matching.moderation import is_frozen
 from matching.progress import Job
 from matching.worker.leases import Leases, record_health
 
 if TYPE_CHECKING:
-    from matching.worker.judge import Verdict
+    from matching.worker.judge import Answer
 
-BATCH = 4  # and so the most questions that the judge has at once
+BATCH = 4
 LEASE_MARGIN = timedelta(seconds=5)
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_WAIT = timedelta(minutes=15)
@@ -37,8 +37,8 @@ def introduce_next(leases: Leases) -> bool:
     if not leases.hold(Job.INTRODUCE, timeout + LEASE_MARGIN):
         return False
     try:
-        if matches := _sort_out():
-            _ask_judge(matches)
+        if match := _sort_out():
+            _ask_judge(match)
     finally:
         leases.release(Job.INTRODUCE)
     return True
@@ -48,44 +48,56 @@ def _due() -> QuerySet[Match]:
     return Match.objects.filter(state=Match.State.CANDIDATE, due_at__lte=timezone.now())
 
 
-def _sort_out() -> list[Match]:
-    """Postpone or propose the next candidates, and give back those that are for the judge."""
-    for_judge = []
+def _sort_out() -> Match | None:
+    """Postpone or propose the next candidates, up to the first that is for the judge."""
     with writing(MATCHING_LOCK):
+        resting = Lease.objects.filter(job=Job.INTRODUCE, resting_until__gt=timezone.now()).first()
         # No select_related: each must see the quota that those before it have spent.
         for match in _due().order_by("pk")[:BATCH]:
             if _postpone_if_blocked(match):
                 continue
-            if _is_for_judge(match):
-                for_judge.append(match)
-            else:
+            if not _is_for_judge(match):
                 _spend_quotas(match)
                 propose(match)
-    return for_judge
+            elif resting:
+                Match.objects.filter(pk=match.pk).update(due_at=resting.resting_until)
+            else:
+                return match
+    return None
 
 
 def _is_for_judge(match: Match) -> bool:
     """Not a need published without notice of a judge, nor a couple that has had a proposal."""
     both_told = match.first.for_judge and match.second.for_judge
-    return policy.current_mode() == "judge" and both_told and not match.sides.exists()
+    undecided = match.bad_answers < policy.BAD_ANSWERS and not match.sides.exists()
+    return policy.current_mode() == "judge" and both_told and undecided
 
 
-def _ask_judge(matches: list[Match]) -> None:
-    from matching.worker.judge import judge_couples  # httpx loads only where there is a judge
+def _ask_judge(asked: Match) -> None:
+    """One question at a time: on a server that answers in turn, waiting would use up the next's."""
+    from matching.worker.judge import ask_judge  # httpx loads only where there is a judge
 
-    verdicts = judge_couples([(match.first, match.second) for match in matches])
+    answer = ask_judge(asked.first, asked.second)
     with writing(MATCHING_LOCK):
-        for asked, verdict in zip(matches, verdicts, strict=True):
-            match = Match.objects.filter(pk=asked.pk, state=Match.State.CANDIDATE).first()
-            if match and _texts(match) == _texts(asked):
-                _follow(match, verdict)
-        record_health(Job.INTRODUCE, working=any(verdicts))
+        match = Match.objects.filter(pk=asked.pk, state=Match.State.CANDIDATE).first()
+        if match and _texts(match) == _texts(asked):
+            _follow(match, answer)
+        if answer.rest:
+            until = timezone.now() + answer.rest
+            Lease.objects.filter(job=Job.INTRODUCE).update(resting_until=until)
+        # A couple that goes on to a proposal waits for the judge no more.
+        gave_up = answer.is_bad and asked.bad_answers + 1 >= policy.BAD_ANSWERS
+        record_health(Job.INTRODUCE, working=answer.verdict is not None or gave_up)
 
 
-def _follow(match: Match, verdict: "Verdict | None") -> None:
+def _follow(match: Match, answer: "Answer") -> None:
+    verdict = answer.verdict
     if verdict is None:
         wait = min(FIRST_RETRY * 2 ** min(match.failures, 10), LONGEST_WAIT)
-        match.due_at, match.failures = timezone.now() + wait, match.failures + 1
+        match.failures += 1
+        match.bad_answers += answer.is_bad
+        if match.bad_answers < policy.BAD_ANSWERS:
+            match.due_at = timezone.now() + wait
         match.save()
     elif not verdict.is_yes:
         match.state = Match.State.DROPPED

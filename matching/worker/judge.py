@@ -5,10 +5,14 @@ import json
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 import httpx
 from django.conf import settings
+from django.utils import timezone
+from django.utils.http import parse_http_date_safe
 from pydantic import BaseModel, ConfigDict, Field
 
 from core.text import clean_text, one_line, shorten
@@ -19,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 MAX_ANSWER_BYTES = 256 * 1024
 MAX_WHY_LENGTH = 400
+LONGEST_REST = timedelta(days=1)  # whatever `Retry-After` says
 
 INSTRUCTIONS = """\
 You decide whether two strangers should be introduced. A yes gives each the other's text and \
@@ -41,6 +46,9 @@ Answer with one JSON object and nothing else:
 # Not every server or model takes these. One that refuses them is asked again without.
 _TUNING = {"temperature": 0, "response_format": {"type": "json_object"}}
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_FENCE = re.compile(r"\A```[ ]*(?:json)?|```\Z", re.IGNORECASE)
+# The server works, but will not take this question, such as for its length or by a filter.
+_QUESTION_REFUSED = (400, 413, 422)
 
 
 class Verdict(BaseModel):
@@ -60,19 +68,19 @@ class Verdict(BaseModel):
         return text or "The judge found that each offers what the other seeks."
 
 
+@dataclass(frozen=True)
+class Answer:
+    verdict: Verdict | None = None
+    is_bad: bool = False  # it came, but holds no verdict; an outage is no answer at all
+    rest: timedelta | None = None  # how long the server wants no further question
+
+
 def judge_couples(couples: Sequence[tuple[Need, Need]]) -> list[Verdict | None]:
-    """Ask about all couples at once. None stands for a failure, a time-out or a bad answer."""
-
-    async def ask_all() -> list[Verdict | None]:
-        key = settings.PAIRGORA_JUDGE_API_KEY
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        async with httpx.AsyncClient(headers=headers, timeout=None) as client:
-            return await asyncio.gather(*(_judge(client, *couple) for couple in couples))
-
-    return asyncio.run(ask_all())
+    """Ask about each couple in turn. None stands for a failure, a time-out or a bad answer."""
+    return [ask_judge(*couple).verdict for couple in couples]
 
 
-async def _judge(client: httpx.AsyncClient, a: Need, b: Need) -> Verdict | None:
+def ask_judge(a: Need, b: Need) -> Answer:
     needs = {
         name: {"i_seek": need.i_seek, "i_offer": need.i_offer}
         for name, need in (("a", a), ("b", b))
@@ -85,21 +93,35 @@ async def _judge(client: httpx.AsyncClient, a: Need, b: Need) -> Verdict | None:
         ],
     }
     try:
-        # One deadline for all of it: httpx's own restart with each byte that trickles in.
-        async with asyncio.timeout(settings.PAIRGORA_JUDGE_TIMEOUT):
-            status, body = await _post(client, question | _TUNING)
-            if status in (400, 422):
-                status, body = await _post(client, question)
-        if status == 200:
-            return _read_verdict(body)
-        problem = f"HTTP {status}"
+        response, body = asyncio.run(_ask(question))
+        if response.status_code == 200:
+            return Answer(_read_verdict(body))
+        problem = f"HTTP {response.status_code}"
+        answer = Answer(is_bad=response.status_code in _QUESTION_REFUSED, rest=_rest_in(response))
     except Exception as error:  # whatever it is, its message may quote the needs
         problem = type(error).__name__
-    logger.warning("The judge gave no verdict (%s), and will be asked again.", problem)
-    return None
+        answer = Answer(is_bad=not isinstance(error, httpx.HTTPError | OSError))
+    logger.warning("The judge gave no verdict (%s).", problem)
+    return answer
 
 
-async def _post(client: httpx.AsyncClient, question: dict[str, Any]) -> tuple[int, bytes]:
+async def _ask(question: dict[str, Any]) -> tuple[httpx.Response, bytes]:
+    key = settings.PAIRGORA_JUDGE_API_KEY
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    # One deadline for all of it: httpx's own restart with each byte that trickles in.
+    async with (
+        httpx.AsyncClient(headers=headers, timeout=None) as client,
+        asyncio.timeout(settings.PAIRGORA_JUDGE_TIMEOUT),
+    ):
+        response, body = await _post(client, question | _TUNING)
+        if response.status_code in (400, 422):
+            return await _post(client, question)
+        return response, body
+
+
+async def _post(
+    client: httpx.AsyncClient, question: dict[str, Any]
+) -> tuple[httpx.Response, bytes]:
     base = httpx.URL(settings.PAIRGORA_JUDGE_URL)
     path = base.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     body = b""
@@ -108,12 +130,36 @@ async def _post(client: httpx.AsyncClient, question: dict[str, Any]) -> tuple[in
             body += chunk
             if len(body) > MAX_ANSWER_BYTES:
                 raise OverflowError
-    return response.status_code, body
+    return response, body
+
+
+def _rest_in(response: httpx.Response) -> timedelta | None:
+    """`Retry-After` is a number of seconds or a date."""
+    asked = response.headers.get("Retry-After", "")
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
+        seconds = float(asked)
+    elif moment := parse_http_date_safe(asked):
+        seconds = moment - timezone.now().timestamp()
+    else:
+        return None
+    return timedelta(seconds=min(seconds, LONGEST_REST.total_seconds()))
 
 
 def _read_verdict(body: bytes) -> Verdict:
     """The whole answer must be the verdict: one found amid prose could be quoted from a need."""
     content = json.loads(body)["choices"][0]["message"]["content"]
-    content = _THINKING.sub("", content).strip()
-    content = content.removeprefix("```json").removeprefix("```").removesuffix("```")
-    return Verdict.model_validate_json(content)
+    said = json.loads(_FENCE.sub("", _THINKING.sub("", content).strip()))
+    if said["match"] is False:  # a no reveals nothing, so it needs no reason and no confidence
+        return Verdict(match=False, confidence=0, why_match="")
+    return Verdict(
+        match=said["match"],
+        confidence=_as_share(said["confidence"]),
+        why_match=said.get("why_match") or "",
+    )
+
+
+def _as_share(confidence: object) -> float:
+    """From a share or a percentage. A bare 7 may be out of 10 or of 100, and stays out of range."""
+    text = str(confidence).strip()
+    number = float(text.removesuffix("%"))
+    return number / 100 if number > 10 or text.endswith("%") else number

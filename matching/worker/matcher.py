@@ -91,7 +91,7 @@ def _add_candidate(one: UUID, other: UUID, score: float) -> None:
     )
     if match.state == Match.State.DROPPED:
         match.state, match.confidence = Match.State.CANDIDATE, min(score, 1)
-        match.due_at, match.failures = timezone.now(), 0
+        match.due_at, match.failures, match.bad_answers = timezone.now(), 0, 0
         match.save()
 
 

@@ -1,44 +1,37 @@
 """Mailing each side of a new proposal or reveal. A mail carries the other's tags and no more."""
 
-from datetime import timedelta
-from urllib.parse import urlsplit
-
-from django.conf import settings
-from django.utils import timezone
+from django.core.mail import EmailMessage
+from django.db.models import Q
 
 from core.db import MATCHING_LOCK, writing
-from matching.mail import send_mail
+from core.outbox import MAIL
+from matching.mail import write_mail
 from matching.matches import shown_sides
 from matching.models import Notification, Side
-
-FIRST_RETRY = timedelta(minutes=1)  # doubles each time, and is the sender's lease too
-MAX_ATTEMPTS = 12  # which last for nearly three days
+from matching.moderation import frozen
 
 
 def notify_next() -> bool:
-    """Send one mail that is due, and say whether there was one."""
-    due = Notification.objects.filter(due_at__lte=timezone.now())
-    if not due.exists():
+    """Hand one notification to the mail queue, and say whether there was one."""
+    if not Notification.objects.exists():
         return False
     with writing(MATCHING_LOCK):
-        notification = due.order_by("due_at").first()
-        if notification is None:
-            return False
-        news = shown_sides().filter(status__in=[Side.Status.PROPOSED, Side.Status.NOTIFIED])
-        side = news.select_related("need").filter(pk=notification.side_id).first()
-        if side is None or notification.attempts >= MAX_ATTEMPTS:
+        if notification := Notification.objects.order_by("due_at").first():
+            label = f"side:{notification.side_id}"
+            MAIL.labelled(label).delete()  # a reveal overtakes its proposal
+            MAIL.queue(write_notification, {"side_id": notification.side_id}, label=label)
             notification.delete()
-            return True
-        notification.due_at = timezone.now() + FIRST_RETRY * 2**notification.attempts
-        notification.attempts += 1
-        notification.save()
-
-    tags = side.delivered["safe_tags"] if side.delivered else side.other.safe_tags
-    # A crash right after the server took the mail sends it again. With the same id, mail programs
-    # can show it once.
-    message_id = f"<{notification.pk}@{urlsplit(settings.PAIRGORA_PUBLIC_URL).hostname}>"
-    context = {"revealed": bool(side.delivered), "tags": tags}
-    if send_mail(side.own_email or side.need.email, "notification", context, message_id):
-        with writing(MATCHING_LOCK):
-            Notification.objects.filter(pk=notification.pk).delete()
     return True
+
+
+def write_notification(side_id: int) -> EmailMessage | None:
+    """None if the side has been seen or has ended since, or its owner could not accept it."""
+    is_news = Q(status=Side.Status.NOTIFIED) | Q(
+        ~frozen("need__identity"), status=Side.Status.PROPOSED
+    )
+    side = shown_sides().filter(is_news, pk=side_id).select_related("need").first()
+    if side is None:
+        return None
+    tags = side.delivered["safe_tags"] if side.delivered else side.other.safe_tags
+    context = {"revealed": bool(side.delivered), "tags": tags}
+    return write_mail(side.own_email or side.need.email, "notification", context)

@@ -7,14 +7,19 @@ family bears the subject's id, so the toolkit's own tables are all that is neede
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken, clear_expired
 
 from core.tokens import OAUTH_PREFIX, digest_of, new_token
 from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience
+from pairs.accounts import revoke_agent
+from pairs.models import Agent
 
 # Clients keep their registration for long, and few recover when it is gone.
 IDLE_CLIENT_DAYS = 365
+# By then a client has exchanged the code of its consent, or the code has expired.
+TIME_TO_CONNECT = timedelta(hours=1)
 
 
 def new_oauth_token(request: object = None) -> str:
@@ -45,9 +50,18 @@ def _subject_of(token: str, audience: Audience) -> UUID | None:
     return subject
 
 
+def revoke_disconnected(which: Q) -> None:
+    """Revoke those of these agents that OAuth made and that have no way in left."""
+    live = RefreshToken.objects.filter(token_family=OuterRef("id"), revoked=None)
+    agents = Agent.objects.filter(which, ~Exists(live), revoked_at=None, token=None)
+    for agent in agents.exclude(oauth_client=""):
+        revoke_agent(agent)
+
+
 def prune_oauth() -> None:
     """Delete expired codes and tokens, and self-registered clients that have long had none."""
     clear_expired()
+    revoke_disconnected(Q(created_at__lt=timezone.now() - TIME_TO_CONNECT))
     Application.objects.exclude(registration_source=Application.RegistrationSource.MANUAL).filter(
         updated__lt=timezone.now() - timedelta(days=IDLE_CLIENT_DAYS), grant=None
     ).exclude(id__in=RefreshToken.objects.values("application")).delete()

@@ -4,14 +4,16 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from oauth2_provider.models import Grant, RefreshToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 
 from core.tokens import digest_of
-from matching.identities import resolve_identity
+from matching.identities import identity_of_consent
 from mcp_app.oauth.audiences import MATCHING
+from mcp_app.oauth.tokens import revoke_disconnected
 from pairs.models import Agent
 
 # Two windows of one client may refresh at once. The slower is refused, but not taken for a thief.
@@ -46,10 +48,24 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         if same.filter(revoked__gt=timezone.now() - REFRESH_RACE).exists():
             return False
         if not super().validate_refresh_token(refresh_token, client, request):
+            # A late replay has ended the whole connection.
+            revoke_disconnected(Q(id__in=same.values("token_family")))
             return False
         current = request.refresh_token_instance
         request.subject = current.token_family
         return _is_alive(request.subject, current.resource)
+
+    def revoke_token(self, token: str, *args: Any, **kwargs: Any) -> None:
+        """A client that signs out ends its agent, so that My pair does not list it as connected."""
+        subjects = [
+            subject
+            for column in ("token_checksum", "access_token__token_checksum")
+            for subject in RefreshToken.objects.filter(**{column: digest_of(token)}).values_list(
+                "token_family", flat=True
+            )
+        ]
+        super().revoke_token(token, *args, **kwargs)
+        revoke_disconnected(Q(id__in=subjects))
 
     def _create_refresh_token(self, request: Any, *args: Any) -> Any:
         token = super()._create_refresh_token(request, *args)
@@ -60,5 +76,5 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
 
 def _is_alive(subject: UUID, resources: list[str]) -> bool:
     if MATCHING.resource in resources:
-        return resolve_identity(subject) is not None
+        return identity_of_consent(subject) is not None
     return Agent.objects.filter(id=subject, revoked_at=None).exists()

@@ -44,21 +44,13 @@ def everything_stored():
     return repr([list(model.objects.values()) for model in apps.get_models()])
 
 
-def eventually(check, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (result := check()):
-        assert time.monotonic() < deadline, "It did not happen in time."
-        time.sleep(0.5)
-    return result
-
-
 def completion(content):
     text = content if isinstance(content, str) else json.dumps(content)
     return 200, json.dumps({"choices": [{"message": {"content": text}}]}).encode()
 
 
 class MockJudge(ThreadingHTTPServer):
-    """An OpenAI-compatible endpoint on loopback. `answer` maps a question to status and body."""
+    """An OpenAI-compatible endpoint on loopback. `answer` gives status, body and any headers."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _JudgeHandler)
@@ -80,8 +72,10 @@ class _JudgeHandler(BaseHTTPRequestHandler):
     def do_POST(self):
         question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers, question))
-        status, body = self.server.answer(question)
+        status, body, *headers = self.server.answer(question)
         self.send_response(status)
+        for name, value in headers:
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         while body and self.server.seconds_a_byte:

@@ -125,7 +125,7 @@ def test_the_openapi_document_is_valid_and_fits_gpt_actions(db, client):
     schemathesis.openapi.from_dict(document).validate()
     operations = [operation for path in document["paths"].values() for operation in path.values()]
     assert document["openapi"] == "3.1.0"
-    assert len({operation["operationId"] for operation in operations}) == 13
+    assert len({operation["operationId"] for operation in operations}) == 14
     assert max(len(operation["description"]) for operation in operations) <= 300
     assert not re.search(r'"(anyOf|oneOf|allOf)"', json.dumps(document))
 
@@ -166,6 +166,7 @@ def test_every_route_takes_and_gives_what_the_document_says(request, ann, bob):
     for kind in ("contact", "auth"):
         ann.ok("POST", f"/api/{kind}/send-code", email=ann.address)
     ann.ok("POST", "/api/auth/verify-code", email=ann.address, code=ann.code())
+    ann.ok("POST", "/api/auth/revoke")
     assert seen == {route.operation_id for route in ROUTES}
 
 

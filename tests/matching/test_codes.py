@@ -3,9 +3,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from core.outbox import MAIL
+from core.tokens import digest_of
 from matching.identities import create_oauth_identity, resolve_identity
 from matching.mailboxes import read_address
-from matching.models import Identity, Match, Need
+from matching.models import Match, Need
 from tests.matching.support import LEARNER, SAILOR, TEACHER, everything_stored
 
 WRONG = "000000"
@@ -97,15 +99,24 @@ def test_replies_are_the_same_for_a_known_and_an_unknown_address(ann, person):
     assert [status for status, *_ in known[1::2]] == [200, 200, 200, 200, 429, 429]
 
 
-def test_a_mail_that_fails_is_a_503_and_costs_nothing(ann, settings, tmp_path):
+def test_a_code_waits_sealed_for_the_mail_server_and_the_caller_is_told(
+    ann, settings, tmp_path, time_machine
+):
     working = settings.EMAIL_BACKEND
     settings.EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
     settings.EMAIL_FILE_PATH = tmp_path / "a file"
     settings.EMAIL_FILE_PATH.touch()
-    assert [ann.try_publish(*LEARNER)[0] for _ in range(6)] == [503] * 6
-    assert not Identity.objects.exists()
+    assert "is queued" in ann.try_publish(*LEARNER)[1]["message"]
+    assert "has not taken the mail" in ann.try_publish(*LEARNER)[1]["message"]
+    ann.ok("POST", "/api/contact/send-code", email=ann.address)
+    stored = everything_stored()
+
     settings.EMAIL_BACKEND = working
-    assert ann.publish(*LEARNER)
+    time_machine.move_to(timezone.now() + timedelta(seconds=5))
+    MAIL.job.catch_up()
+    assert len(ann.read_mail(ann.address)) == 1  # the code that was replaced never leaves
+    assert not any(secret in stored for secret in (ann.address, f"is {ann.code()}"))
+    assert verify(ann, ann.code())[0] == 200
 
 
 @pytest.mark.parametrize(
@@ -173,3 +184,37 @@ def test_only_identities_that_verified_nothing_are_discarded(ann, bob, catch_up,
     assert [one.call("GET", "/api/needs")[0] for one in (ann, bob)] == [200, 401]
     assert resolve_identity(consent.pk) == consent
     assert "code_digest" not in everything_stored()
+
+
+def test_no_plain_hash_of_an_address_is_stored(ann):
+    ann.publish(*LEARNER)
+    claim(ann)
+    assert digest_of(ann.address) not in everything_stored()
+
+
+def revoke(person):
+    old, person.token = person.token, person.ok("POST", "/api/auth/revoke")["anonymous_token"]
+    return old
+
+
+def test_a_token_is_replaced_by_revoking_it(ann, person):
+    need, twin, thief = ann.publish(*LEARNER), person("ann"), person("thief")
+    twin.publish(*SAILOR)
+    thief.token = revoke(ann)
+    assert thief.call("GET", "/api/needs")[1]["error_code"] == "INVALID_TOKEN"
+    assert needs_of(ann) == {need}
+    assert twin.call("GET", "/api/needs")[0] == 200  # only an account speaks for its address
+    assert ann.call("POST", "/api/auth/revoke", email=ann.address)[0] == 422
+
+
+def test_an_account_revokes_every_token_of_its_address_and_no_other(ann, bob, person):
+    lost, laptop, phone = ann, person("ann"), person("ann")
+    need = lost.publish(*LEARNER)
+    bob.publish(*TEACHER)
+    claim(laptop)
+    claim(phone)
+    revoke(phone)
+    statuses = [one.call("GET", "/api/needs")[0] for one in (lost, laptop, phone, bob)]
+    assert statuses == [401, 401, 200, 200]
+    assert needs_of(phone) == {need}
+    assert phone.try_publish(*SAILOR)[0] == 201

@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -5,7 +6,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
 
-from matching.models import Need, Review
+from matching.models import Need, Report, Review
 from tests.matching.support import LEARNER, SAILOR, TEACHER, decline, proposal_ids
 
 
@@ -88,3 +89,44 @@ def test_only_staff_review(report, bob, client):
         user.save()
         client.post(review_url(bob), {"decision": "freeze", "reason": "A fraud"})
         assert bob.try_publish(*SAILOR)[0] == (403 if user.is_staff else 201)
+
+
+def open_review(client, person):
+    """Open the page now, and give back the act of sending its form."""
+    page = client.get(review_url(person)).text
+    seen = re.search(r'name="last_seen" value="(\d+)"', page)[1]
+    return lambda decision: client.post(
+        review_url(person), {"decision": decision, "reason": "Read them.", "last_seen": seen}
+    )
+
+
+def test_a_review_settles_only_the_reports_on_its_page(report, bob, admin_client):
+    report("a")
+    decide = open_review(admin_client, bob)
+    for name in "bc":
+        report(name)
+    assert decide("unfreeze").url == review_url(bob)
+    assert Report.objects.filter(review=None).count() == 2
+    assert report("d") is True
+
+
+def test_a_mailbox_that_staff_keep_frozen_leaves_the_queue_and_is_told_the_truth(
+    report, bob, admin_client, admin_user
+):
+    def waiting():
+        page = admin_client.get("/admin/matching/mailbox/?show=frozen")
+        return page.context["cl"].result_count
+
+    def told():
+        refused = bob.try_publish(*SAILOR)[1]["message"]
+        assert bob.poll()["assistant_message"] == refused
+        assert refused in bob.ok("GET", f"/api/needs/{bob.need}")["assistant_message"]
+        return refused
+
+    for name in "abc":
+        report(name)
+    assert (waiting(), "until staff have looked" in told()) == (1, True)
+    open_review(admin_client, bob)("freeze")
+    assert (waiting(), "staff have frozen" in told()) == (0, True)
+    admin_user.delete()
+    assert Review.objects.get().staff_name == "admin"

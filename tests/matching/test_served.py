@@ -1,17 +1,13 @@
 """Matching on a real server with two workers, a real mail server and a judge on loopback."""
 
-import email
 import signal
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from email.policy import default
 
 import psutil
 import pytest
-from aiosmtpd.controller import Controller
 
-from bench.harness import free_port
 from bench.matching_client import Person, mails_of
 from matching import policy
 from tests.matching.support import (
@@ -22,37 +18,22 @@ from tests.matching.support import (
     MockJudge,
     accept,
     completion,
-    eventually,
     proposal_ids,
     variant,
 )
 from tests.support.official import OfficialClient
-
-
-class MailServer:
-    def __init__(self):
-        self.received = []
-
-    async def handle_DATA(self, server, session, envelope):
-        message = email.message_from_bytes(envelope.content, policy=default)
-        self.received.append((envelope.rcpt_tos, message.get_content()))
-        return "250 OK"
-
-    def read(self, address):
-        return [text for to, text in self.received if to == [address]]
+from tests.support.smtp import MailServer, eventually
 
 
 @pytest.fixture(scope="module")
 def smtp():
-    controller = Controller(MailServer(), "127.0.0.1", free_port(), ready_timeout=60)
-    controller.start()
-    yield controller
-    controller.stop()
+    with MailServer() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")
 def site(make_module_site, smtp, model):
-    site = make_module_site(workers=2, EMAIL_URL=f"smtp://127.0.0.1:{smtp.port}").start()
+    site = make_module_site(workers=2, EMAIL_URL=smtp.url).start()
     site.loaded_at_start = workers_with_the_model(site)
     return site
 
@@ -61,7 +42,7 @@ def site(make_module_site, smtp, model):
 def user(site, smtp):
     def make(name):
         person = Person.on(site, f"{name}@example.com")
-        person.read_mail = smtp.handler.read
+        person.read_mail = lambda address: eventually(lambda: smtp.read(address))
         return person
 
     return make
@@ -136,8 +117,8 @@ def test_tries_and_mails_are_limited_in_parallel(user):
     assert verify(guesser.code()) == 429
 
     statuses = in_parallel(lambda _: user("flooded").try_publish(*LEARNER)[0], 30)
-    assert statuses[409] == len(guesser.read_mail("flooded@example.com")) <= 5
-    assert statuses[429] >= 20
+    assert statuses == {409: 5, 429: 25}
+    eventually(lambda: len(guesser.read_mail("flooded@example.com")) == 5)
 
 
 def test_a_kill_in_the_middle_loses_no_need_and_doubles_no_match(make_site, model):

@@ -79,6 +79,23 @@ def test_an_oauth_token_reaches_the_account_it_has_joined(ann):
         assert call("manage_need", token)["needs"][0]["need_id"] == need
 
 
+def test_revoking_ends_an_oauth_connection_and_its_refresh(ann):
+    need = ann.publish(*LEARNER)
+    flow = Flow(None, resource=absolute_url("/api/match/mcp"))
+    tokens = flow.exchange()
+    for token in (tokens["access_token"], ann.token):
+        call("claim_account", token, email=ann.address)
+        call("claim_account", token, email=ann.address, code=ann.code())
+    new = call("claim_account", ann.token, email=ann.address, action="revoke_tokens")
+    assert call("manage_need", tokens["access_token"])["error_code"] == "INVALID_TOKEN"
+    assert flow.refresh(tokens)["error"] == "invalid_grant"
+    assert call("manage_need", new["anonymous_token"])["needs"][0]["need_id"] == need
+
+
+def test_what_can_reveal_is_hinted_as_destructive():
+    assert [TOOLS[name].destructive for name in ("publish_need", "accept_match")] == [True, True]
+
+
 @pytest.mark.parametrize(
     ("token", "code"),
     [("", "UNAUTHORIZED"), ("pgm_wrong", "INVALID_TOKEN"), ("pgr_other", "INVALID_TOKEN")],

@@ -11,9 +11,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from core import embeddings
+from core.outbox import Outgoing
 from matching.models import Entry, Match, Notification
 from matching.progress import Job
-from matching.worker import Worker, matcher, notifier, pool
+from matching.worker import Worker, matcher, pool
 from tests.matching.support import LEARNER, SAILOR, TEACHER, proposal_ids, variant
 
 
@@ -137,7 +138,7 @@ def test_without_the_model_needs_wait_and_replies_say_so(
 def test_an_idle_worker_only_reads(proposal, catch_up):
     with CaptureQueriesContext(connection) as queries:
         catch_up()
-    assert [query["sql"].split()[0] for query in queries] == ["SELECT"] * 7
+    assert [query["sql"].split()[0] for query in queries] == ["SELECT"] * 8
 
 
 def test_mail_that_fails_is_sent_later_and_once(
@@ -153,9 +154,9 @@ def test_mail_that_fails_is_sent_later_and_once(
 
     with monkeypatch.context() as patch:
         patch.setattr(EmailMessage, "send", refuse)
-        catch_up()
-        time_machine.move_to(timezone.now() + notifier.FIRST_RETRY)
-        catch_up()
+        for _ in range(4):  # a round ends with its first failure
+            catch_up()
+            time_machine.move_to(timezone.now() + timedelta(minutes=1))
     assert (len(attempts), len(set(attempts))) == (4, 2)
     assert "example.com" not in caplog.text
     for _ in range(2):
@@ -163,6 +164,7 @@ def test_mail_that_fails_is_sent_later_and_once(
         catch_up()
     assert [len(one.read_mail(one.address)) for one in (ann, bob)] == [2, 2]
     assert not Notification.objects.exists()
+    assert not Outgoing.objects.exists()
 
 
 def test_the_pool_ranks_by_the_stated_similarity_across_blocks_and_sweeps(ann, monkeypatch):

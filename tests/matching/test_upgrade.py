@@ -1,0 +1,28 @@
+"""Addresses that 0.1.0 stored as plain hashes still find their contacts, accounts and freezes."""
+
+import gzip
+import json
+
+from bench.matching_client import Person
+from core.tokens import digest_of
+from tests.matching.support import SAILOR
+from tests.pairgora.test_stored_data import BACKUPS
+
+
+def test_the_plain_hashes_go_and_their_addresses_keep_working(make_site):
+    first = BACKUPS[0]
+    facts = json.loads(first.with_name("0.1.0.json").read_text())
+    site = make_site()
+    site.run("restore", first)
+    pupil, recovered = (Person.on(site, "pupil@example.org") for _ in range(2))
+    pupil.token, plain = facts["matching_tokens"][0], digest_of(pupil.address).encode()
+
+    with site:
+        assert pupil.try_publish(*SAILOR)[0] == 201  # with no new code
+        recovered.ok("POST", "/api/auth/send-code", email=pupil.address)
+        claimed = recovered.ok(
+            "POST", "/api/auth/verify-code", email=pupil.address, code=recovered.code()
+        )
+        assert claimed["total_needs"] == 2
+    assert plain in gzip.decompress(first.read_bytes())
+    assert not any(plain in file.read_bytes() for file in site.data_dir.glob("*.sqlite3*"))
