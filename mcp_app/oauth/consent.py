@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlencode, urlsplit
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
@@ -65,7 +66,7 @@ class Ask:
         """Anyone can register under any name, so the page also says where the access goes."""
         parts = urlsplit(self.redirect_uri)
         if parts.hostname in LOOPBACK:
-            return "a program on this device"
+            return f"a program on this device, at {parts.netloc}"
         return parts.netloc if parts.scheme == "https" else f"the {parts.scheme} app on this device"
 
     @property
@@ -106,14 +107,25 @@ def _checked(request: HttpRequest, audience: Audience) -> Ask:
     try:
         _, facts = oauth_server().validate_authorization_request(uri)
     except InvalidClientIdError:
-        message = (
-            "This site does not know the client; remove the connection there and add it again."
-        )
-        raise oauth_error("invalid_client", message) from None
+        raise oauth_error("invalid_client", _why_unknown(asked.get("client_id", ""))) from None
     except (OAuth2Error, ValueError):
         message = "`client_id` is missing, or `redirect_uri` is not one that the client registered."
         raise oauth_error("invalid_request", message) from None
     return Ask(uri, audience, facts["request"].client, facts["redirect_uri"], facts["state"])
+
+
+def _why_unknown(client_id: str) -> str:
+    again = "remove the connection in the client and add it again"
+    if not is_cimd_client_id(client_id):
+        return f"This site does not know the client; {again}."
+    if not settings.PAIRGORA_OAUTH_CLIENT_DOCUMENTS:
+        return f"The client names itself by a web address, and this site fetches none; {again}."
+    return (
+        "This site could not fetch a valid description of the client from the address that is its "
+        "id. If the site is on an intranet or reaches the internet through a proxy, ask its "
+        f"operator to set PAIRGORA_OAUTH_CLIENT_DOCUMENTS=off, then {again}. A token from "
+        f"{absolute_url('/connect')} works without that."
+    )
 
 
 def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:

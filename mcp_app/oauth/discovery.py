@@ -3,6 +3,7 @@
 The toolkit's own versions take their addresses from the request, and know of only one resource.
 """
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from core.links import absolute_url
@@ -27,7 +28,7 @@ def authorization_server(request: HttpRequest) -> HttpResponse:
             "code_challenge_methods_supported": ["S256"],
             "token_endpoint_auth_methods_supported": AUTH_METHODS,
             "revocation_endpoint_auth_methods_supported": AUTH_METHODS,
-            "client_id_metadata_document_supported": True,
+            "client_id_metadata_document_supported": settings.PAIRGORA_OAUTH_CLIENT_DOCUMENTS,
             "authorization_response_iss_parameter_supported": True,
         }
     )

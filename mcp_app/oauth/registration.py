@@ -7,6 +7,7 @@ Both ways give them what is offered, where the toolkit alone would turn them awa
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from oauth2_provider.cimd import CIMDError, SafeMetadataFetcher
@@ -79,7 +80,8 @@ class OnlyForConsent:
     """The token endpoint holds the write lock and is open to anyone, so it never fetches."""
 
     def has_permission(self, request: Any, client_id: str) -> bool:
-        return bool(request.uri.startswith("/oauth/authorize"))
+        is_consent = request.uri.startswith("/oauth/authorize")
+        return bool(is_consent and settings.PAIRGORA_OAUTH_CLIENT_DOCUMENTS)
 
 
 def _bad_metadata(message: str) -> Refusal:

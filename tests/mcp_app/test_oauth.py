@@ -10,7 +10,7 @@ from django.core import serializers
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
-from oauth2_provider.cimd import SafeMetadataFetcher
+from oauth2_provider.cimd import CIMDError, SafeMetadataFetcher
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 
 from core.links import absolute_url
@@ -226,6 +226,7 @@ def test_a_client_can_revoke_its_own_tokens(flow, kind):
     tokens = flow.exchange()
     assert flow.send("/oauth/revoke", token=tokens[kind]).status_code == 200
     assert agent_id_for(tokens["access_token"]) is None
+    assert not connected().filter(revoked_at=None).exists()
     assert flow.refresh(tokens)["error"] == "invalid_grant"
 
 
@@ -373,3 +374,55 @@ def test_pruning_keeps_what_can_still_be_used(flow):
     with later(days=400):
         prune_oauth()
     assert [model.objects.count() for model in (AccessToken, RefreshToken, Application)] == [0] * 3
+
+
+def test_an_agent_stays_listed_only_while_its_client_has_a_way_in(flow, owner):
+    def listed():
+        return set(connected().filter(revoked_at=None).values_list("id", flat=True))
+
+    kept, replayed = flow.exchange(), flow.exchange()
+    kept_id = agent_id_for(kept["access_token"])
+    flow.answer()  # a consent whose code is never exchanged
+    Flow(None).send("/oauth/revoke", token=kept["access_token"])  # not this client's to revoke
+    flow.refresh(replayed)
+    prune_oauth()
+    assert len(listed()) == 3
+    with later(hours=2):
+        flow.refresh(replayed)
+        assert len(listed()) == 2
+        prune_oauth()
+    assert listed() == {kept_id}
+    with later(days=91):
+        prune_oauth()
+    assert listed() == set()
+    assert owner.call("quota")
+
+
+def test_the_consent_page_names_a_loopback_host(owner):
+    uri = "http://localhost:53682/callback"
+    client_id = register(redirect_uris=[uri]).json()["client_id"]
+    page = Flow(owner.pair.user, client_id=client_id, redirect_uri=uri).page()
+    assert "a program on this device, at localhost:53682" in page.text
+
+
+def test_a_site_that_cannot_fetch_says_so_and_can_stop_offering_it(
+    owner, client, settings, monkeypatch
+):
+    fetched = []
+
+    def fail(self, client_id):
+        fetched.append(client_id)
+        raise CIMDError("no route")
+
+    def offered():
+        metadata = client.get("/.well-known/oauth-authorization-server").json()
+        return metadata["client_id_metadata_document_supported"]
+
+    monkeypatch.setattr(SafeMetadataFetcher, "fetch", fail)
+    page = Flow(owner.pair.user, client_id="https://client.example/one.json").page()
+    assert (offered(), "PAIRGORA_OAUTH_CLIENT_DOCUMENTS=off" in page.text) == (True, True)
+
+    settings.PAIRGORA_OAUTH_CLIENT_DOCUMENTS = False
+    page = Flow(owner.pair.user, client_id="https://client.example/two.json").page()
+    assert (offered(), "this site fetches none" in page.text, len(fetched)) == (False, True, 1)
+    assert agent_id_for(Flow(owner.pair.user).exchange()["access_token"])
