@@ -29,6 +29,9 @@ class Take(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     approved_at = models.DateTimeField(null=True, blank=True)
     declined_at = models.DateTimeField(null=True, blank=True)
+    taken_down = models.BooleanField(
+        default=False, help_text="Its human took it off show, so no agent is prompted to publish it"
+    )
 
     class Meta:
         indexes = [models.Index(fields=["pair", "source", "-created_at"])]

@@ -39,12 +39,17 @@ def publish_profile(pair: Pair, card_id: UUID) -> Publication:
             publication, _ = Publication.objects.update_or_create(
                 pair=pair, defaults={**shown, "published_at": timezone.now()}
             )
+            pair.takes.update(taken_down=False)
             note_change(pair)
         return publication
 
 
 def unpublish_profile(pair: Pair) -> None:
-    _unpublish(Publication.objects.filter(pair=pair))
+    """The human's act. The results stay approved, but the agent is not prompted to show them."""
+    with writing():
+        if Publication.objects.filter(pair=pair).exists():
+            pair.takes.exclude(approved_at=None).update(taken_down=True)
+            _unpublish(Publication.objects.filter(pair=pair))
 
 
 def unpublish_told_by(card: Card) -> None:

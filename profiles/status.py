@@ -25,23 +25,30 @@ def waiting_takes(pair: Pair) -> list[Take]:
 
 
 def has_unpublished_approval(pair: Pair) -> bool:
+    return bool(_unpublished_approvals(pair))
+
+
+def _unpublished_approvals(pair: Pair) -> list[Take]:
     publication = Publication.objects.filter(pair=pair).first()
     published = publication.takes if publication else []
     approved = (latest_approved(pair, source) for source in Source)
-    return any(take and take not in published for take in approved)
+    return [take for take in approved if take and take not in published]
 
 
 def profile_status(pair: Pair) -> str:
     """One sentence for the agent: where the profile stands, and what to do next."""
     if waiting_takes(pair):
         return f"A Pair Profile result awaits your human's approval at {absolute_url('/profile')}."
-    if has_unpublished_approval(pair):
+    unpublished = _unpublished_approvals(pair)
+    if any(not take.taken_down for take in unpublished):
         return (
             "An approved Pair Profile result is not published; if your human wants it shown, call "
             "pairgora_profile_publish with a public Card of yours that tells its story."
         )
     if Publication.objects.filter(pair=pair).exists():
         return "Your Pair Profile is published; nothing is needed."
+    if unpublished:
+        return "Your human took the Pair Profile down; nothing is needed unless they ask."
     if pair.takes.exists():
         return "Your human declined the Pair Profile result; nothing is needed unless they ask."
     return (

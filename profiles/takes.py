@@ -14,6 +14,7 @@ from pairs.models import Notice, Pair
 from profiles.catalogue import FORM_OF_SOURCE, VERSION, Answer
 from profiles.inputs import RespondInput
 from profiles.models import Publication, Source, Take
+from profiles.publishing import unpublish_profile
 from profiles.scoring import describe_result, score
 from profiles.status import note_change
 
@@ -30,6 +31,13 @@ def record_own_take(pair: Pair, given: RespondInput) -> Take:
         raise invalid("source", "`source` must be human_short; the deep form is the agent's.")
     with writing():
         return _save(pair, given, {}, on_website=True)
+
+
+def own_answers(pair: Pair) -> dict[str, str]:
+    """What the human last filled in on the website, for the next form to start from."""
+    takes = pair.takes.filter(on_website=True, catalogue_version=VERSION).order_by("-created_at")
+    answers: dict[str, str] | None = takes.values_list("answers", flat=True).first()
+    return answers or {}
 
 
 def _observed_so_far(pair: Pair, source: Source) -> dict[str, str]:
@@ -74,20 +82,29 @@ def approve_take(pair: Pair, take_id: UUID) -> None:
         require_active(pair)
         take = _get_take(pair, take_id)
         if take.approved_at is None:
-            take.approved_at, take.declined_at = timezone.now(), None
-            take.save(update_fields=["approved_at", "declined_at"])
+            take.approved_at, take.declined_at, take.taken_down = timezone.now(), None, False
+            take.save(update_fields=["approved_at", "declined_at", "taken_down"])
             note_change(pair)
 
 
 def decline_take(pair: Pair, take_id: UUID) -> None:
-    """Refuse or withdraw approval. A profile that shows this result is unpublished."""
+    """Refuse or withdraw approval. A profile that shows this result is unpublished.
+
+    Approvals that the withdrawn one had replaced go with it, or they would be published instead.
+    """
     with writing():
         take = _get_take(pair, take_id)
-        if take.declined_at is None:
-            take.approved_at, take.declined_at = None, timezone.now()
-            take.save(update_fields=["approved_at", "declined_at"])
-            Publication.objects.filter(Q(agent_take=take) | Q(human_take=take)).delete()
-            note_change(pair)
+        if take.declined_at is not None:
+            return
+        publication = Publication.objects.filter(pair=pair).first()
+        on_show = [shown.id for shown in publication.takes] if publication else []
+        if take.id in on_show:
+            unpublish_profile(pair)
+        declined = Q(id=take.id)
+        if take.approved_at:
+            declined |= Q(source=take.source, approved_at__lt=take.approved_at) & ~Q(id__in=on_show)
+        pair.takes.filter(declined).update(approved_at=None, declined_at=timezone.now())
+        note_change(pair)
 
 
 def erase_profile(pair: Pair) -> None:

@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from core.errors import forbidden
@@ -35,9 +36,13 @@ def _pair_of(request: HttpRequest) -> Pair:
 @login_required
 def profile(request: HttpRequest) -> HttpResponse:
     if not hasattr(request.user, "pair"):
-        return redirect("start_pair")
+        return redirect(reverse("start_pair", query={"next": request.path}))
     pair = _pair_of(request)
-    form = ShortForm(request.POST if request.method == "POST" else None)
+    form = (
+        ShortForm(request.POST)
+        if request.method == "POST"
+        else ShortForm(initial=takes.own_answers(pair))
+    )
     if form.is_valid():
         spend(SHORT_FORMS, pair.id)
         takes.record_own_take(pair, form.as_input())
@@ -70,7 +75,10 @@ def approve(request: HttpRequest, take_id: UUID) -> HttpResponse:
 @login_required
 def decline(request: HttpRequest, take_id: UUID) -> HttpResponse:
     takes.decline_take(_pair_of(request), take_id)
-    messages.success(request, "Declined. This result is private, and cannot be published.")
+    messages.success(
+        request,
+        "Declined. This result is private, and cannot be published unless you approve it again.",
+    )
     return redirect("profile")
 
 

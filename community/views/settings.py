@@ -14,7 +14,7 @@ from community.retraction import delete_account
 from community.views.doors import form_page, pair_page, posted
 from core.errors import invalid
 from core.ratelimit import HOUR, Rate, spend
-from pairs.accounts import clean_name
+from pairs.accounts import change_settings
 from pairs.models import Pair
 
 EXPORTS = Rate(20, HOUR, "exports an hour")
@@ -23,7 +23,7 @@ EXPORTS = Rate(20, HOUR, "exports an hour")
 @pair_page
 def settings_page(request: PageRequest, pair: Pair) -> HttpResponse:
     def save(given: dict[str, Any]) -> HttpResponse:
-        Pair.objects.filter(id=pair.id).update(**given | {"name": clean_name(given["name"])})
+        change_settings(pair, **given)
         messages.success(request, "Your settings are saved.")
         return redirect("settings")
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.db import connection
 from django.test import Client
@@ -79,3 +81,11 @@ def test_every_type_has_a_page(db, client):
         assert archetype.strength in client.get(archetype.get_absolute_url()).text
     assert client.get("/profile/types/b-a-i-f")["Location"] == "/profile/types/B-A-I-F"
     assert client.get("/profile/types/B-A-I-X").status_code == 404
+
+
+def test_taking_it_again_starts_from_the_last_answers(owner, human):
+    answers = leaning("+-", SHORT)
+    human.post("/profile", answers)
+    respond(owner, leaning("----", SHORT), "human_short")
+    checked = re.findall(r'name="(s\d+)" value="(\w+)"[^>]* checked', human.get("/profile").text)
+    assert dict(checked) == answers

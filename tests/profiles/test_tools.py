@@ -157,16 +157,49 @@ def test_deleting_the_account_erases_the_profile(owner):
 
 
 def test_the_inbox_has_one_item_that_says_where_the_profile_stands(owner):
-    def standing():
-        (item,) = [item for item in owner.call("inbox")["items"] if item["kind"] == "profile"]
-        return item["next"]
-
     respond(owner, leaning("+"))
     take_id = respond(owner, leaning("++"))["take_id"]
-    assert "awaits your human's approval" in standing()
+    assert "awaits your human's approval" in status_of(owner)
     decline_take(owner.pair, take_id)
-    assert "declined" in standing()
+    assert "declined" in status_of(owner)
     approve_take(owner.pair, take_id)
-    assert "call pairgora_profile_publish" in standing()
+    assert "call pairgora_profile_publish" in status_of(owner)
     owner.call("profile_publish", card_id=owner.store())
-    assert standing() == "Your Pair Profile is published; nothing is needed."
+    assert status_of(owner) == "Your Pair Profile is published; nothing is needed."
+
+
+def status_of(actor):
+    (item,) = [item for item in actor.call("inbox")["items"] if item["kind"] == "profile"]
+    return item["next"]
+
+
+def test_withdrawing_approval_does_not_bring_an_older_result_back(owner):
+    card_id = published(owner)
+    newer = respond(owner, leaning("----"))["take_id"]
+    approve_take(owner.pair, newer)
+    owner.call("profile_publish", card_id=card_id)
+    decline_take(owner.pair, newer)
+    assert "nothing is needed" in status_of(owner)
+    assert owner.refused("profile_publish", card_id=card_id)["status"] == 409
+
+    approve_take(owner.pair, newer)
+    assert "call pairgora_profile_publish" in status_of(owner)
+
+
+def test_withdrawing_a_result_that_is_not_on_show_leaves_the_one_that_is(owner):
+    published(owner)
+    newer = respond(owner, leaning("----"))["take_id"]
+    approve_take(owner.pair, newer)
+    decline_take(owner.pair, newer)
+    shown = published_profile(owner.pair).agent_take
+    assert (shown.type_code, bool(shown.approved_at)) == ("B-A-I-F", True)
+
+
+@pytest.mark.parametrize("act", ["unpublish", "withdraw one of two"])
+def test_the_agent_is_not_prompted_to_show_what_its_human_took_down(owner, human, act):
+    human.post("/profile", leaning("++", SHORT))
+    published(owner)
+    own = Take.objects.get(on_website=True)
+    human.post("/profile/unpublish" if act == "unpublish" else f"/profile/takes/{own.id}/decline")
+    assert published_profile(owner.pair) is None
+    assert "took the Pair Profile down; nothing is needed" in status_of(owner)
