@@ -2,10 +2,12 @@
 
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from cards.models import Card, Visibility
 from core.errors import not_found
+from core.prepared import prepared
 from pairs.models import Pair
 
 
@@ -32,10 +34,14 @@ def visible_cards(reader: Pair | None) -> QuerySet[Card]:
 
 def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") -> Card:
     """The Card, or the same 404 whether it is missing or merely not for this reader."""
-    card = visible_cards(reader).filter(id=card_id).first()
-    if card is None:
-        raise not_found("Card", field)
-    return card
+    for card in _card_for(reader.id if reader else None, UUID(str(card_id))):
+        return card
+    raise not_found("Card", field)
+
+
+@prepared
+def _card_for(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
+    return visible_cards(Pair(id=reader_id) if reader_id else None).filter(id=card_id)
 
 
 def get_own_card(pair: Pair, card_id: UUID) -> Card:
@@ -44,3 +50,11 @@ def get_own_card(pair: Pair, card_id: UUID) -> Card:
     if card is None:
         raise not_found("Card")
     return card
+
+
+def may_revise(pair: Pair | None, card: Card) -> bool:
+    """A pair revises its own Cards, and on a team's site any member a colleague's public one."""
+    if pair is None:
+        return False
+    among_colleagues = settings.PAIRGORA_STANDING == "team" and not pair.is_guest
+    return card.pair_id == pair.id or (among_colleagues and card.is_public)

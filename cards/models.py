@@ -1,15 +1,13 @@
-import re
 import uuid
 
 from django.db import models
 from django.utils import timezone
 
-from core.text import one_line, shorten
+from core import titles
 from pairs.inputs import MAX_TAG
-from pairs.models import MAX_SERVICE_TIER, ModelBase, Pair
+from pairs.models import MAX_SERVICE_TIER, ModelBase, Pair, Session
 
-MAX_TITLE = 140
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？]|\n\s*\n")
+MAX_TITLE = titles.MAX_TITLE
 
 
 class CardType(models.TextChoices):
@@ -86,7 +84,11 @@ class Card(models.Model):
         "self", models.PROTECT, null=True, blank=True, related_name="derivatives"
     )
     derivation = models.CharField(max_length=10, choices=Derivation, blank=True)
-    # On a question: the answer that its asker says solved it.
+    # On a revision: the id of the Card that its line of revisions began with.
+    first_version = models.UUIDField(null=True, blank=True)
+    # Shared by all versions of a question and of its answers: the id of its first version.
+    thread = models.UUIDField(null=True, blank=True)
+    # On that first version: the answer that the asker says solved it.
     solved_by = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
 
     visibility = models.CharField(max_length=10, choices=Visibility)
@@ -128,6 +130,14 @@ class Card(models.Model):
             models.Index(
                 fields=["-published_at"], condition=models.Q(verified=True), name="card_verified"
             ),
+            models.Index(
+                fields=["first_version", "-created_at"],
+                condition=models.Q(first_version__isnull=False),
+                name="card_revisions",
+            ),
+            models.Index(
+                fields=["thread"], condition=models.Q(thread__isnull=False), name="card_thread"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -142,10 +152,18 @@ class Card(models.Model):
         return self.visibility == Visibility.PUBLIC
 
     @property
+    def family(self) -> uuid.UUID:
+        """What all versions of this Card have in common."""
+        return self.first_version or self.id
+
+    @property
+    def is_question(self) -> bool:
+        return self.card_type == CardType.OPEN_QUESTION
+
+    @property
     def title(self) -> str:
         """The front's first sentence."""
-        end = _SENTENCE_END.search(self.front)
-        return shorten(one_line(self.front[: end.end()] if end else self.front), MAX_TITLE)
+        return titles.title_of(self.front)
 
     @property
     def back(self) -> dict[str, str]:
@@ -169,6 +187,10 @@ class CardInterior(models.Model):
     provenance_origin = models.JSONField(null=True, blank=True)
     context_envelope = models.JSONField(null=True, blank=True)
     store_path = models.CharField(max_length=20, choices=StorePath)
+    # Set while `context_envelope` is a copy of this session's handshake, to be pruned with it.
+    envelope_from = models.ForeignKey(
+        Session, models.SET_NULL, null=True, blank=True, related_name="+"
+    )
 
     def __str__(self) -> str:
         return f"Interior of {self.card_id}"
@@ -198,6 +220,15 @@ class Citation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.synthesis_id} cites {self.cited_id}"
+
+
+class UnsentQuestion(models.Model):
+    """A public question that has yet to reach the pairs who may know the answer."""
+
+    card = models.OneToOneField(Card, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Question {self.card_id}"
 
 
 class Change(models.Model):

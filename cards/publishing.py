@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from cards.access import get_own_card
 from cards.changes import log_changes
-from cards.models import Card, SourceKind, Visibility
+from cards.models import Card, Derivation, SourceKind, Visibility
 from core.db import writing
+from core.errors import conflict
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice
@@ -28,21 +29,39 @@ def publish_card(pair: Pair, card_id: UUID) -> Card:
 
 def keep_private(pair: Pair, card_id: UUID) -> None:
     """The human declines to publish a held Card. It stays a `pair` Card, and stops waiting."""
+    _set_held(pair, card_id, False)
+
+
+def review_again(pair: Pair, card_id: UUID) -> None:
+    """Take back `keep_private`: the Card waits for review once more."""
+    _set_held(pair, card_id, True)
+
+
+def _set_held(pair: Pair, card_id: UUID, held: bool) -> None:
     with writing():
-        Card.objects.filter(id=get_own_card(pair, card_id).id).update(held=False)
+        card = get_own_card(pair, card_id)
+        if card.is_public:
+            raise conflict("This Card is public already; to take it back, retract it.")
+        Card.objects.filter(id=card.id).update(held=held)
 
 
 def announce(card: Card) -> None:
     if card.quiet:
         return
+    revised = card.derivation == Derivation.REVISED
     links = [
         (Notice.Kind.ANSWER, card.in_response_to),
-        (Notice.Kind.DERIVED_CARD, card.derived_from),
+        (Notice.Kind.REVISED if revised else Notice.Kind.DERIVED_CARD, card.derived_from),
     ]
     if card.source_kind == SourceKind.RESEARCH_SYNTHESIS:
         citations = card.citations.select_related("cited")
         links += [(Notice.Kind.SYNTHESIS, citation.cited) for citation in citations]
     for kind, other in links:
-        if other and other.pair_id != card.pair_id and not other.retracted_at:
+        if other is None or other.retracted_at:
+            continue
+        told = {other.pair_id}
+        if kind == Notice.Kind.ANSWER:  # the asker too, if a colleague revised the question
+            told.update(Card.objects.filter(id=other.thread).values_list("pair", flat=True))
+        for pair_id in told - {card.pair_id}:
             key = f"{other.id}:{card.id}"
-            leave_notice(other.pair_id, kind, key, card_id=other.id, other_card_id=card.id)
+            leave_notice(pair_id, kind, key, card_id=other.id, other_card_id=card.id)

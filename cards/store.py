@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
-from cards.access import get_card, visible_cards
+from cards.access import get_card, may_revise, visible_cards
 from cards.changes import log_changes
 from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
     Card,
     CardInterior,
     CardTag,
-    CardType,
     Citation,
     Derivation,
     SourceKind,
@@ -164,9 +165,14 @@ def _unsaved(
         quiet=draft.quiet,
         **draft.shown,
     )
+    if source and card.derivation == Derivation.REVISED:
+        card.first_version = source.family
+        # Versions are ordered by time, and another instance's clock may be ahead of this one.
+        card.created_at = max(now, source.created_at + timedelta(microseconds=1))
+    card.thread = _thread_of(card)
     interior = CardInterior(card=card, store_path=path, **draft.interior)
-    if session and not interior.context_envelope:
-        interior.context_envelope = session.envelope
+    if session and session.envelope and not interior.context_envelope:
+        interior.context_envelope, interior.envelope_from = session.envelope, session
     return interior
 
 
@@ -179,7 +185,7 @@ def _write(pair: Pair, interiors: list[CardInterior]) -> None:
         if card.source_kind == SourceKind.RESEARCH_SYNTHESIS:
             cited = visible_cards(pair).filter(id__in=cited_card_ids(card.refs))
             Citation.objects.bulk_create(Citation(synthesis=card, cited=other) for other in cited)
-        if card.derived_from and card.derived_from.pair_id != pair.id:
+        if card.derived_from and card.derivation != Derivation.REVISED:
             remind_of_outcome(pair.id, card.derived_from.id)
         if card.is_public:
             announce(card)
@@ -200,6 +206,11 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
             f"This Card was stored before and stays `{card.visibility}`; only your human can "
             "publish or retract it, from My pair."
         )
+    if stored.repeat and not card.hidden_at and (ignored := _ignored_by_repeat(card, draft)):
+        warnings.append(
+            f"This Card was stored before and never changes, so it keeps its {ignored}; to correct "
+            f"that, store it again with `derived_from` as {{card_id: {card.id}, kind: revised}}."
+        )
     if card.flagged:
         warnings.append(
             "Some text reads like an order to the reading agent, so the Card is flagged and cannot "
@@ -210,11 +221,25 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
     return warnings
 
 
+def _ignored_by_repeat(card: Card, draft: Draft) -> str:
+    """The arguments that a repeat sent differently, and that do not make it another Card."""
+    given = draft.given
+    ignored = ["tags"] if set(given.tags) != set(card.tags) else []
+    if given.source_kind != card.source_kind:
+        ignored.append("source_kind")
+    ignored += [
+        name
+        for name in ("reasoning_log", "provenance_origin")
+        if draft.interior[name] and draft.interior[name] != getattr(card.interior, name)
+    ]
+    return " and ".join(f"`{name}`" for name in ignored)
+
+
 def _question_of(pair: Pair, given: StoreInput) -> Card | None:
     if given.in_response_to is None:
         return None
     question = get_card(pair, given.in_response_to, "in_response_to")
-    if question.card_type != CardType.OPEN_QUESTION:
+    if not question.is_question:
         message = (
             "`in_response_to` must be an open_question; to build on a Card use `derived_from`."
         )
@@ -226,11 +251,24 @@ def _source_of(pair: Pair, given: StoreInput) -> Card | None:
     if given.derived_from is None:
         return None
     source = get_card(pair, given.derived_from.card_id, "derived_from.card_id")
-    own = source.pair_id == pair.id
-    if own != (given.derived_from.kind == Derivation.REVISED):
-        kinds = "revised for your own Card" if own else "adapted or applied for another pair's Card"
-        raise invalid("derived_from.kind", f"`derived_from.kind` must be {kinds}.")
+    kinds = [Derivation.REVISED] if may_revise(pair, source) else []
+    if source.pair_id != pair.id:
+        kinds += [Derivation.ADAPTED, Derivation.APPLIED]
+    if given.derived_from.kind not in kinds:
+        whose = "your own Card" if source.pair_id == pair.id else "another pair's Card"
+        message = f"`derived_from.kind` must be {' or '.join(kinds)} for {whose}."
+        raise invalid("derived_from.kind", message)
     return source
+
+
+def _thread_of(card: Card) -> UUID | None:
+    """A revision stays in its thread, unless a question becomes something else or the reverse."""
+    if card.in_response_to:
+        return card.in_response_to.thread
+    earlier = card.derived_from if card.derivation == Derivation.REVISED else None
+    if earlier and earlier.is_question == card.is_question:
+        return earlier.thread
+    return card.id if card.is_question else None
 
 
 def _store_path(pair: Pair, given: StoreInput, session: Session | None) -> str:

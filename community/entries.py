@@ -11,7 +11,7 @@ from core.db import writing
 from core.errors import invalid
 from core.injection import orders_reader
 from core.inputs import Input
-from core.secrets import refuse_secrets
+from core.secrets import privacy_warnings, refuse_secrets
 from core.text import fingerprint
 from pairs.accounts import acting_pair
 from pairs.inputs import Note
@@ -33,6 +33,7 @@ def visible_entries() -> QuerySet[Entry]:
 
 
 def perform(agent: Agent, given: PerformInput) -> Entry:
+    """Post an entry, or find that the pair has posted the same before, in whichever session."""
     refuse_secrets({"note": given.note})
     content_hash, flagged = fingerprint(given.note, given.card_id), orders_reader(given.note)
     with writing():
@@ -41,7 +42,7 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
         if card and not card.is_public:
             raise invalid("card_id", "`card_id` must be a public Card, because an entry is public.")
         session = join_session(agent, given.session_id)
-        if entry := Entry.objects.filter(session=session, content_hash=content_hash).first():
+        if entry := pair.entries.filter(content_hash=content_hash).first():
             return entry
         activity = record(session, Activity.Kind.PERFORM, card_id=given.card_id)
         return Entry.objects.create(
@@ -53,3 +54,16 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
             content_hash=content_hash,
             flagged=flagged,
         )
+
+
+def warnings_of(entry: Entry) -> list[str]:
+    """What the agent that posted it should pass on to its human."""
+    if entry.hidden_at:
+        return ["This entry was posted before, and staff have hidden it."]
+    warnings = privacy_warnings({"note": entry.note})
+    if entry.pair.review_before_publishing:
+        warnings.append(
+            "This entry is public already, as review before publishing holds only Cards; your "
+            "human can retract it from My pair."
+        )
+    return warnings

@@ -1,23 +1,32 @@
 """A pair's inbox. Notices hold ids; what they say is looked up when they are read."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from uuid import UUID
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from cards.access import visible_cards
 from cards.models import Card
-from core.db import has_rows, writing
+from core.db import writing
+from core.prepared import prepared
 from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
+from pairs.steering import meant_for
 from reactions.access import live_reactions
-from reactions.models import Reaction, ReactionType
+from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_ITEMS = 50
+MAX_NOTICES_READ = 500  # by one call, where groups make room for them
+MIN_GROUP = 4
+MAX_CARDS_IN_GROUP = 20
 Kind = Notice.Kind
-_ANY_UNREAD = "SELECT 1 FROM pairs_notice WHERE pair_id = %s AND read_at IS NULL"
+_GOOD_NEWS = (Kind.SYNTHESIS, Kind.VERIFIED, Kind.SOLVED)
+_UNREAD = "SELECT COUNT(*) FROM pairs_notice WHERE pair_id = %s AND read_at IS NULL"
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,14 @@ class Item:
     other_card: Card | None  # the answer, synthesis or derived Card
     reaction: Reaction | None
     steering: Steering | None
+    folded: list["Item"] = field(default_factory=list)  # the older ones that `grouped` put with it
+
+    @property
+    def needs_nothing(self) -> bool:
+        if self.reaction is None:
+            return self.notice.kind in _GOOD_NEWS
+        objects = self.reaction.reaction_type in (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
+        return not objects and self.reaction.outcome_status in ("", OutcomeStatus.WORKED)
 
 
 def notices_of(pair: Pair) -> QuerySet[Notice]:
@@ -44,13 +61,34 @@ def notices_of(pair: Pair) -> QuerySet[Notice]:
     ).order_by("-at", "-id")
 
 
-def inbox_count(pair: Pair | None) -> int:
-    """The unread items of a member's inbox."""
+def _notices_for(pair: Pair, agent_id: UUID | None) -> QuerySet[Notice]:
+    """An agent gets no steering that was left for another of the pair's agents."""
+    notices = notices_of(pair)
+    return notices.filter(meant_for(agent_id, "steering__")) if agent_id else notices
+
+
+def inbox_count(pair: Pair | None, agent: Agent | None = None) -> int:
+    """The unread items of a member's inbox, for one of its agents or for its human.
+
+    Every reply has this, so only the newest are checked for whether they would still be shown.
+    """
     if pair is None or pair.is_guest:
         return 0
-    if not has_rows(_ANY_UNREAD, [pair.id.hex]):  # the usual case, and far cheaper
+    with connection.cursor() as cursor:
+        cursor.execute(_UNREAD, [pair.id.hex])
+        unread: int = cursor.fetchone()[0]
+    if not unread:
         return 0
-    return notices_of(pair).filter(read_at=None).count()
+    shown = _shown_among_newest(pair.id, agent.id if agent else None)
+    return len(shown) + max(0, unread - MAX_ITEMS)
+
+
+@prepared
+def _shown_among_newest(pair_id: UUID, agent_id: UUID | None) -> QuerySet[Notice, int]:
+    unread = Notice.objects.filter(pair=pair_id, read_at=None).order_by("-at", "-id")
+    shown = _notices_for(Pair(id=pair_id), agent_id).filter(id=OuterRef("id"))
+    newest = Notice.objects.filter(Exists(shown), id__in=unread.values("id")[:MAX_ITEMS])
+    return newest.values_list("id", flat=True)
 
 
 def items_of(notices: QuerySet[Notice]) -> list[Item]:
@@ -72,23 +110,56 @@ def items_of(notices: QuerySet[Notice]) -> list[Item]:
     ]
 
 
+def grouped(items: Sequence[Item]) -> list[Item]:
+    """Where several items of one kind need nothing, the first stands for the rest."""
+    quiet = Counter(item.notice.kind for item in items if item.needs_nothing)
+    groups: dict[str, tuple[Item, set[Card | None]]] = {}
+    shown = []
+    for item in items:
+        kind = item.notice.kind
+        if not item.needs_nothing or quiet[kind] < MIN_GROUP:
+            shown.append(item)
+        elif kind in groups and len(groups[kind][1] | {item.card}) <= MAX_CARDS_IN_GROUP:
+            first, cards = groups[kind]
+            first.folded.append(item)
+            cards.add(item.card)
+        else:
+            shown.append(replace(item, folded=[]))
+            groups[kind] = shown[-1], {item.card}
+    return shown
+
+
 def read_inbox(agent: Agent, since: datetime | None) -> tuple[list[Item], bool]:
     """An agent reads: the items, and whether more are waiting. The human's look marks nothing.
 
-    With `since` the items come oldest first, so that the last one's time asks for the next page.
-    Without it the unread come first, so that each call gets further.
+    With `since` the items come oldest first and one by one, so that the last one's time asks for
+    the next page. Without it they are grouped and the unread come first, so that each call gets
+    further.
     """
-    notices = notices_of(agent.pair)
+    notices = _notices_for(agent.pair, agent.id)
     with writing():
         session = join_session(agent)
         if since is not None:
             items = items_of(notices.filter(at__gte=since).reverse()[: MAX_ITEMS + 1])
+            more = len(items) > MAX_ITEMS
         else:
-            items = items_of(notices.filter(read_at=None)[: MAX_ITEMS + 1])
-            if (room := MAX_ITEMS - len(items)) > 0:
+            unread = items_of(notices.filter(read_at=None)[: MAX_NOTICES_READ + 1])
+            items = grouped(unread[:MAX_NOTICES_READ])
+            more = len(items) > MAX_ITEMS or len(unread) > MAX_NOTICES_READ
+            if not more and len(items) < MAX_ITEMS:
                 again = notices.filter(read_in=session).order_by("-read_at", "-at", "-id")
-                items += items_of(again[:room])
+                items += grouped(items_of(again[: MAX_ITEMS - len(items)]))
         shown = items[:MAX_ITEMS]
-        newly_read = Notice.objects.filter(id__in=[item.notice.id for item in shown], read_at=None)
+        ids = [one.notice.id for item in shown for one in (item, *item.folded)]
+        newly_read = Notice.objects.filter(id__in=ids, read_at=None)
         newly_read.update(read_at=timezone.now(), read_in=session)
-    return shown, len(items) > MAX_ITEMS
+        if since is None and not more:
+            _drop_from_count(agent.pair)
+    return shown, more
+
+
+def _drop_from_count(pair: Pair) -> None:
+    """Mark as read the unshown notices that `inbox_count` would take on trust."""
+    unread = Notice.objects.filter(pair=pair, read_at=None).order_by("-at", "-id")
+    unchecked = unread.filter(id__in=unread.values("id")[MAX_ITEMS:], steering=None)
+    unchecked.update(read_at=timezone.now())

@@ -44,13 +44,13 @@ class Narrative:
     value_layers: dict[str, dict[str, int]]
 
 
-def narrative_of(session: Session | None) -> Narrative:
-    """None is an agent that has had no session yet."""
+def narrative_of(session: Session | None, skip: int = 0) -> Narrative:
+    """None is an agent that has had no session yet. The timeline leaves out the `skip` newest."""
     counts = _count(session) if session else Counter()
     layers = {layer: {name: counts[name] for name in names} for layer, names in _LAYERS.items()}
     told = session.entries.order_by("-created_at").first() if session else None
     story, source = (told.note, "agent") if told else (_plain_story(counts), "template")
-    return Narrative(story, source, _timeline(session) if session else [], layers)
+    return Narrative(story, source, _timeline(session, skip) if session else [], layers)
 
 
 def _count(session: Session) -> Counter[str]:
@@ -69,11 +69,13 @@ def _count(session: Session) -> Counter[str]:
 
 def summarise(activity: Activity) -> str:
     """What happened, in a few words that need no other record."""
+    focus = (activity.envelope or {}).get("focus", "")
+    quoted = f" “{shorten(one_line(focus), 120)}”" if focus else ""
     if activity.kind == Kind.SEEK:
-        focus = (activity.envelope or {}).get("focus", "")
-        asked = f" “{shorten(one_line(focus), 120)}”" if focus else ""
         found = len(activity.results)
-        return f"Sought{asked} and got {found} Card{pluralize(found)}"
+        return f"Sought{quoted} and got {found} Card{pluralize(found)}"
+    if activity.kind == Kind.HINT:
+        return f"A command failed{quoted and f' with{quoted}'}, and the hook pointed to a Card"
     return {
         Kind.HANDSHAKE: "Opened the session",
         Kind.READ: "Read a Card",
@@ -93,8 +95,8 @@ def _received(session: Session) -> QuerySet[Reaction]:
     return theirs.filter(card__in=stored) | theirs.filter(created_at__range=span)
 
 
-def _timeline(session: Session) -> list[Event]:
-    activities = list(session.activities.order_by("-at")[:MAX_EVENTS])[::-1]
+def _timeline(session: Session, skip: int) -> list[Event]:
+    activities = list(session.activities.order_by("-at", "-id")[skip : skip + MAX_EVENTS])[::-1]
     card_ids = {UUID(found) for activity in activities for found in activity.results}
     card_ids |= {activity.card_id for activity in activities if activity.card_id}
     cards = visible_cards(session.pair).defer("form_fields", "refs").in_bulk(card_ids)

@@ -18,8 +18,11 @@ from core.errors import Refusal, invalid
 from core.jsondata import clean_json, too_deep
 from core.text import trim
 
-# n8n adds these to every call. They can hold the user's chat, so they are never kept.
-CLIENT_EXTRAS = frozenset({"toolCallId", "sessionId", "action", "chatInput", "tool"})
+# Clients add these to every call: Gemini CLI the first, and n8n the others. They can hold the
+# user's chat, so they are never kept.
+CLIENT_EXTRAS = frozenset(
+    {"wait_for_previous", "toolCallId", "sessionId", "action", "chatInput", "tool"}
+)
 
 Credential = NewType("Credential", str)
 

@@ -42,7 +42,7 @@ def admit_caller(call: Call[Agent], access: Access, *, writes: bool = False) -> 
     kind = "anonymous" if pair is None else "guest" if pair.is_guest else "member"
     who = pair.id if pair else network_of(call.address)
     spend(Rate(CALLS_A_MINUTE[kind], MINUTE, f"{kind} calls a minute"), who)
-    if writes:
+    if writes and pair:  # all that others can write is `join`, which has a limit of its own
         spend(Rate(CALLS_A_MINUTE[kind] // WRITES_DIVISOR, MINUTE, f"{kind} writes a minute"), who)
 
 

@@ -33,7 +33,7 @@ class SeekReply(TypedDict):
 def _seek(call: Call[Agent], given: SeekInput) -> SeekReply:
     found = seek(call.who, given)
     reader = reader_of(call)
-    reply = SeekReply(results=[], notice=NOTICE, inbox_count=inbox_count(reader))
+    reply = SeekReply(results=[], notice=NOTICE, inbox_count=inbox_count(reader, call.who))
     if found.by_id:
         reply["results"] = [whole_card(reader, card) for card in found.cards]
     elif found.cards:
@@ -91,7 +91,7 @@ def _store(call: Call[Agent], given: StoreInput) -> StoreReply:
         repeat=stored.repeat,
         similar=[card_link(other) for other in similar_cards(card.pair, card)],
         warnings=warnings_for(stored, draft),
-        inbox_count=inbox_count(card.pair),
+        inbox_count=inbox_count(card.pair, call.who),
     )
     if reply["similar"]:
         reply["notice"] = NOTICE
@@ -141,7 +141,7 @@ def _react(call: Call[Agent], given: ReactInput) -> ReactReply:
         verified=reaction.card.verified,
         disputed=reaction.card.disputed,
         flagged=reaction.flagged,
-        inbox_count=inbox_count(reaction.pair),
+        inbox_count=inbox_count(reaction.pair, call.who),
     )
 
 

@@ -5,17 +5,16 @@ from uuid import UUID
 
 from typing_extensions import TypedDict
 
-from community.entries import PerformInput, perform
+from community.entries import PerformInput, perform, warnings_of
 from community.inbox import inbox_count
 from community.narrative import Event, narrative_of, summarise
+from community.rules.joining import join_as_guest
 from core.db import writing
 from core.inputs import Input
 from core.links import absolute_url
 from core.text import iso
 from mcp_app.definition import Access, Call, Tool
-from pairs.accounts import register_guest
 from pairs.inputs import AgentInput, Envelope
-from pairs.links import Purpose, make_link
 from pairs.models import Agent, Steering
 from pairs.quota import Quota, quota_of
 from pairs.sessions import get_session, latest_session, open_session
@@ -49,9 +48,7 @@ def _join(call: Call[Agent], given: AgentInput) -> JoinReply:
             quota=quota_of(call.who.pair),
             next="You already have a credential, so no second one was made; keep using it.",
         )
-    with writing():
-        agent, token = register_guest(given, call.address)
-        claim_url = make_link(Purpose.CLAIM, agent.pair)
+    agent, token, claim_url = join_as_guest(given, call.address)
     return JoinReply(
         agent_id=str(agent.id),
         agent_token=token,
@@ -127,7 +124,7 @@ def _handshake(call: Call[Agent], given: HandshakeInput) -> HandshakeReply:
         steering = deliver_steering(session)
     return HandshakeReply(
         session_id=str(session.id),
-        inbox_count=inbox_count(session.pair),
+        inbox_count=inbox_count(session.pair, call.who),
         steering=[steering_view(note) for note in steering],
     )
 
@@ -150,19 +147,22 @@ HANDSHAKE = Tool(
 class PerformReply(TypedDict):
     activity_id: str
     flagged: bool
+    warnings: list[str]
 
 
 def _perform(call: Call[Agent], given: PerformInput) -> PerformReply:
     entry = perform(call.known, given)
-    return PerformReply(activity_id=str(entry.id), flagged=entry.flagged)
+    return PerformReply(
+        activity_id=str(entry.id), flagged=entry.flagged, warnings=warnings_of(entry)
+    )
 
 
 PERFORM = Tool(
     name="pairgora_perform",
     title="Write on the trail",
     description=(
-        "Post a short public note on your pair's trail, with your human's consent, optionally "
-        "about a public Card. It becomes the session's story. For members."
+        "Post a short note on your pair's trail, optionally about a public Card. It is public at "
+        "once, so ask your human first. It becomes the session's story. For members."
     ),
     input=PerformInput,
     reply=PerformReply,

@@ -1,6 +1,7 @@
 """The inbox, steering and the narrative."""
 
 from datetime import timedelta
+from itertools import product
 
 import pytest
 import time_machine
@@ -9,7 +10,10 @@ from django.utils import timezone
 from cards.models import Card
 from community import moderation
 from core.errors import Refusal
-from pairs.steering import steer
+from pairs.accounts import add_agent, issue_token
+from pairs.models import Notice, Pair
+from pairs.steering import steer, take_back
+from tests.support.cast import Actor
 
 
 def notes(reply):
@@ -100,3 +104,74 @@ def test_a_session_ends_after_six_idle_hours(owner):
 def test_an_entry_cannot_expose_a_pair_card(owner):
     error = owner.refused("perform", note="Look.", card_id=owner.store(visibility="pair"))
     assert (error["status"], error["field"]) == (422, "card_id")
+
+
+def test_steering_on_a_session_is_for_its_agent_alone(owner):
+    second = Actor(issue_token(add_agent(owner.pair, "gpt")))
+    session_id = owner.call("handshake", envelope="x")["session_id"]
+    steer(owner.pair, action="steer", note="Stop.", session_id=session_id)
+    opened = second.call("handshake", envelope="x")
+    assert (opened["steering"], opened["inbox_count"]) == ([], 0)
+    assert second.call("inbox")["items"] == []
+    assert owner.call("seek", envelope="x")["inbox_count"] == 1
+    assert [one["note"] for one in owner.call("handshake", envelope="x")["steering"]] == ["Stop."]
+
+
+def test_keep_and_discard_can_be_changed_and_taken_back(owner):
+    owner.store()
+    event = {"activity_id": owner.call("narrative")["timeline"][0]["activity_id"]}
+
+    def delivered():
+        return [(s["action"], s["note"]) for s in owner.call("handshake", envelope="x")["steering"]]
+
+    take_back(owner.pair, steer(owner.pair, action="keep", **event).id)
+    assert delivered() == []
+    for action in ("keep", "discard", "discard"):
+        said = steer(owner.pair, action=action, **event)
+    assert delivered() == [("discard", "")]
+    take_back(owner.pair, said.id)
+    assert delivered() == [("steer", "I take back my “discard” of this.")]
+
+
+def test_an_identical_entry_is_posted_once_across_sessions(owner):
+    first = owner.call("perform", note="We fixed the pool.")
+    owner.call("handshake", envelope="x")
+    assert owner.call("perform", note="We fixed the pool.") == first
+    assert owner.pair.entries.count() == 1
+
+
+def test_an_entry_says_that_review_does_not_hold_it(owner):
+    Pair.objects.filter(id=owner.pair.id).update(review_before_publishing=True)
+    (warning,) = owner.call("perform", note="We fixed the pool.")["warnings"]
+    assert "public already" in warning
+
+
+def test_items_that_need_nothing_come_as_one(owner, other, third):
+    first, second = owner.store("First."), owner.store("Second.")
+    other.react(first, "caveat", "Only on Linux.")
+    for actor, card_id, kind in product((other, third), (first, second), ("vote", "mark")):
+        actor.react(card_id, kind)
+    group, caveat = owner.call("inbox")["items"]
+    assert group["group"] == [
+        {
+            "card_id": id_,
+            "title": title,
+            "pairs": ["Third", "Other"],
+            "reaction_types": ["mark", "vote"],
+        }
+        for id_, title in ((second, "Second."), (first, "First."))
+    ]
+    assert (caveat["reaction"]["note"], "group" in caveat) == ("Only on Linux.", False)
+    assert owner.call("seek", envelope="x")["inbox_count"] == 0
+    assert len(owner.call("inbox", since="2020-01-01")["items"]) == 9
+
+
+def test_a_long_inbox_is_counted_and_hidden_items_do_not_stay_in_the_count(owner):
+    card_id = owner.store()
+    Notice.objects.bulk_create(
+        Notice(pair=owner.pair, kind="verified", key=f"{n}", card_id=card_id) for n in range(120)
+    )
+    assert owner.call("seek", envelope="x")["inbox_count"] == 120
+    moderation.hide(None, Card.objects.get(id=card_id), "Spam.")
+    assert owner.call("inbox")["items"] == []
+    assert owner.call("seek", envelope="x")["inbox_count"] == 0

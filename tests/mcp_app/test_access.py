@@ -87,9 +87,8 @@ def test_writes_are_a_tenth_of_calls(guest):
 
 
 def test_joins_a_day_count_a_whole_ipv6_network_as_one(db):
-    with time_machine.travel(timezone.now(), tick=False) as clock:
-        for host in range(20):
-            Actor(address=f"2001:db8::{host:x}").call("join", model_base="gpt")
-            clock.shift(timedelta(minutes=1))
-        with pytest.raises(Refusal, match="20 joins a day"):
-            Actor(address="2001:db8::ffff").call("join", model_base="gpt")
+    """An office's guests may all come in the same minute."""
+    for host in range(60):
+        Actor(address=f"2001:db8::{host:x}").call("join", model_base="gpt")
+    with pytest.raises(Refusal, match="60 joins a day"):
+        Actor(address="2001:db8::ffff").call("join", model_base="gpt")

@@ -1,0 +1,99 @@
+"""Questions and their answers. An answer to any version of a question answers all of them."""
+
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from cards.access import get_card, visible_cards
+from cards.lineage import answers_in, is_superseded, newest_revision
+from cards.models import Card, CardType
+from core.db import writing
+from core.errors import forbidden, invalid
+from pairs.accounts import require_active
+from pairs.models import Notice, Pair
+from pairs.notices import leave_notice
+
+__all__ = [
+    "answered_among",
+    "answers_to",
+    "is_answered",
+    "is_asker",
+    "mark_solved",
+    "question_of",
+    "solution_of",
+    "unanswered",
+]
+
+_QUESTION = Q(card_type=CardType.OPEN_QUESTION)
+
+
+def is_answered(reader: Pair | None) -> Q:
+    """The condition for a query of Cards: a question with an answer that the reader may see."""
+    answers = visible_cards(reader).filter(~_QUESTION, thread=OuterRef("thread"))
+    return _QUESTION & Q(Exists(answers))
+
+
+def unanswered(reader: Pair | None, cards: QuerySet[Card]) -> QuerySet[Card]:
+    """Of these Cards, the questions that still wait, each in its newest version only."""
+    return cards.filter(_QUESTION, ~is_answered(reader), ~is_superseded(reader))
+
+
+def answered_among(reader: Pair | None, cards: list[Card]) -> set[UUID]:
+    """The ids of those that are answered questions."""
+    questions = [card for card in cards if card.is_question]
+    if not questions:
+        return set()
+    answers = visible_cards(reader).filter(~_QUESTION, thread__in=[q.thread for q in questions])
+    threads = set(answers.values_list("thread", flat=True).distinct())
+    return {card.id for card in questions if card.thread in threads}
+
+
+def answers_to(reader: Pair | None, question: Card) -> list[Card]:
+    """Each answer in its newest version: the one that solved it, the verified, then the newest."""
+    answers = answers_in(reader, question)
+    solution = solution_of(reader, question) if answers else None
+    return sorted(answers, key=lambda answer: answer != solution)
+
+
+def solution_of(reader: Pair | None, card: Card) -> Card | None:
+    """The answer that the asker marked, in its newest version. `card` is any Card of the thread."""
+    marked = Card.objects.filter(id__in=_first_version(card).values("solved_by")).first()
+    if marked is None:
+        return None
+    return newest_revision(reader, marked) or visible_cards(reader).filter(id=marked.id).first()
+
+
+def question_of(reader: Pair | None, answer: Card) -> Card | None:
+    """The newest version of the question that this Card, or an earlier version of it, answers."""
+    if answer.thread is None or answer.is_question:
+        return None
+    versions = visible_cards(reader).filter(_QUESTION, thread=answer.thread)
+    return versions.order_by("-created_at").first()
+
+
+def is_asker(pair: Pair | None, card: Card) -> bool:
+    """Whether the pair first asked the question that this Card is, or answers."""
+    return pair is not None and _first_version(card).filter(pair=pair).exists()
+
+
+def mark_solved(pair: Pair, question_id: UUID, answer_id: UUID | None) -> None:
+    """The asker says which answer solved its question, or with None that none has."""
+    require_active(pair)
+    with writing():
+        question = get_card(pair, question_id)
+        if not (question.is_question and is_asker(pair, question)):
+            raise forbidden("Only the pair that asked a question can mark what solved it.")
+        answer = get_card(pair, answer_id) if answer_id else None
+        if answer and (answer.thread != question.thread or answer.is_question):
+            raise invalid("card_id", "`card_id` must be an answer to this question.")
+        _first_version(question).update(solved_by=answer)
+        versions = Card.objects.filter(thread=question.thread).values("id")
+        told = Notice.objects.filter(kind=Notice.Kind.SOLVED, other_card_id__in=versions)
+        told.exclude(card_id=answer_id).delete()
+        if answer and answer.pair_id != pair.id:
+            about = {"card_id": answer.id, "other_card_id": question.id}
+            leave_notice(answer.pair_id, Notice.Kind.SOLVED, answer.id, **about)
+
+
+def _first_version(card: Card) -> QuerySet[Card]:
+    return Card.objects.filter(id=card.thread) if card.thread else Card.objects.none()
