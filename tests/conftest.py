@@ -6,11 +6,14 @@ from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from bench.harness import Site, scratch_database
 from tests.support.cast import Actor, member, new_guest
+from tests.support.prepared import kept_site, prepared
 
 POSTGRES = os.environ.get("TEST_DATABASE_URL", "")
 
@@ -58,11 +61,29 @@ def stranger(db):
 @pytest.fixture(scope="session")
 def _migrated(tmp_path_factory):
     """A prepared site that others are copied from, as migrating takes seconds."""
+    if POSTGRES:
+        with scratch_database(POSTGRES) as url:
+            yield prepared(Site(tmp_path_factory.mktemp("migrated") / "data", DATABASE_URL=url))
+    else:
+        yield kept_site()
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_blocker, _migrated):
+    """In place of pytest-django's, which would migrate once more."""
     with ExitStack() as stack:
-        url = stack.enter_context(scratch_database(POSTGRES)) if POSTGRES else ""
-        site = Site(tmp_path_factory.mktemp("migrated") / "data", DATABASE_URL=url)
-        site.run("manage", "clearsessions")  # like any command, it prepares the site
-        yield site
+        if POSTGRES:
+            url = stack.enter_context(scratch_database(POSTGRES, _database_of(_migrated)))
+            connection.settings_dict["NAME"] = urlsplit(url).path[1:]
+        else:
+            shutil.copy(_migrated.data_dir / "pairgora.sqlite3", connection.settings_dict["NAME"])
+        with django_db_blocker.unblock():
+            apps.get_model("core", "SiteSecret").objects.all().delete()
+        yield
+
+
+def _database_of(site):
+    return urlsplit(site.env["DATABASE_URL"]).path[1:]
 
 
 def _site_maker(migrated, tmp_path_factory):
@@ -73,7 +94,7 @@ def _site_maker(migrated, tmp_path_factory):
             data_dir = tmp_path_factory.mktemp("site") / "data"
             shutil.copytree(migrated.data_dir, data_dir)
             if POSTGRES and "DATABASE_URL" not in env:
-                template = urlsplit(migrated.env["DATABASE_URL"]).path[1:]
+                template = _database_of(migrated)
                 env["DATABASE_URL"] = stack.enter_context(scratch_database(POSTGRES, template))
             site = Site(data_dir, workers=workers, **env)
             stack.callback(site.stop)

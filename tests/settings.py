@@ -15,10 +15,5 @@ atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from pairgora.settings import *  # noqa: E402, F403
-from pairgora.settings import DATABASES  # noqa: E402
 
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["TEST"] = {"NAME": f"{scratch}/test.sqlite3"}
-else:
-    DATABASES["default"]["TEST"] = {"NAME": f"test_pairgora_{os.getpid()}"}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
