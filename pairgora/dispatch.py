@@ -15,6 +15,7 @@ from matching.policy import is_enabled as matching_is_enabled
 from mcp_app.definition import Service
 from mcp_app.gate import Gate
 from mcp_app.matching_tools import MATCHING
+from mcp_app.origins import with_cors
 from mcp_app.server import build_app
 from mcp_app.tools import COMMUNITY
 from pairgora.background import background_work
@@ -49,6 +50,7 @@ def build_application() -> ASGIApp:
             yield
 
     @with_access_log
+    @with_cors
     async def http(scope: Scope, receive: Receive, send: Send) -> None:
         with suppress(ClientDisconnect):
             await routes.get(scope["path"].removesuffix("/"), pages)(scope, receive, send)
