@@ -8,6 +8,7 @@ from django.contrib.sessions.models import Session as SignIn
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from cards.interiors import prune_copied_envelopes
 from core import windows
 from core.db import writing
 from core.models import RateWindow
@@ -24,11 +25,12 @@ def prune() -> None:
     old = now - timedelta(days=settings.PAIRGORA_ENVELOPE_DAYS)
     for envelopes in (
         Activity.objects.filter(envelope__isnull=False, at__lt=old),
-        Session.objects.filter(envelope__isnull=False, last_active_at__lt=old),
+        Session.objects.filter(envelope__isnull=False, started_at__lt=old),
     ):
         while batch := _next_batch(envelopes):
             with writing():
                 batch.update(envelope=None)
+    prune_copied_envelopes()
     for expired in (
         OneTimeLink.objects.filter(expires_at__lt=now),
         SealedForm.objects.filter(expires_at__lt=now),
