@@ -14,6 +14,7 @@ from mcp.types import TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 
 from core.errors import Refusal, internal_error
+from core.lanes import lane_of
 from core.text import compact_json
 from mcp_app.definition import Service, Tool
 from mcp_app.threads import in_thread
@@ -35,7 +36,10 @@ class _DefinedTool(FastMCPTool):
         scope, service = get_http_request().scope, self._service
         failed = True
         try:
-            reply = await in_thread(lambda: service.call(self._tool, scope[ARGUMENTS], scope[CALL]))
+            reply = await in_thread(
+                lambda: service.call(self._tool, scope[ARGUMENTS], scope[CALL]),
+                lane_of(self.name, read_only=self._tool.read_only),
+            )
             failed = False
         except Refusal as refusal:
             reply = service.error_reply(refusal)
