@@ -17,6 +17,7 @@ from core.errors import Refusal, internal_error
 from core.lanes import lane_of
 from core.text import compact_json
 from mcp_app.definition import Service, Tool
+from mcp_app.origins import allowed_origins
 from mcp_app.threads import in_thread
 
 logger = logging.getLogger(__name__)
@@ -87,5 +88,5 @@ def build_app(service: Service[Any]) -> StarletteWithLifespan:
         json_response=True,
         host_origin_protection=True,
         allowed_hosts=settings.ALLOWED_HOSTS,
-        allowed_origins=[settings.PAIRGORA_PUBLIC_URL],
+        allowed_origins=[settings.PAIRGORA_PUBLIC_URL, *allowed_origins()],
     )
