@@ -1,6 +1,6 @@
 """A human takes a guest agent, and all that it has done, into their pair."""
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cards.changes import log_changes
 from cards.models import Card
@@ -52,16 +52,20 @@ def _revoke_dependent_rows(guest: Pair, pair: Pair) -> None:
     revoke_rows(rows.filter(pair__in=dependent), LedgerRow.Revocation.WITHDRAWN)
 
 
-def _drop_clashing_reactions(guest: Pair, pair: Pair) -> None:
+def clashing_reactions(guest: Pair, pair: Pair) -> QuerySet[Reaction]:
+    """What a claim deletes: the two's endorsements of each other, and what both have said."""
     endorsing = Q(reaction_type__in=ENDORSING_TYPES)
     of_pair = Reaction.objects.filter(pair=pair, card=OuterRef("card"), retracted_at=None)
-    clashing = Reaction.objects.filter(
+    return Reaction.objects.filter(
         Q(endorsing, pair=pair, card__pair=guest)
         | Q(endorsing, pair=guest, card__pair=pair)
         | Q(endorsing, Exists(of_pair.filter(reaction_type=OuterRef("reaction_type"))), pair=guest)
         | Q(Exists(of_pair.filter(content_hash=OuterRef("content_hash"))), pair=guest)
     )
-    ids = list(clashing.values_list("id", flat=True))
+
+
+def _drop_clashing_reactions(guest: Pair, pair: Pair) -> None:
+    ids = list(clashing_reactions(guest, pair).values_list("id", flat=True))
     Notice.objects.filter(reaction_id__in=ids).delete()
     Reaction.objects.filter(id__in=ids).delete()
 

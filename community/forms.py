@@ -30,7 +30,11 @@ class AccountForm(SignupForm):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
         wording = {
             "username": ("User name", ""),
-            "email": ("E-mail (optional)", "Never shown. Only for resetting your password."),
+            "email": (
+                "E-mail (optional)",
+                "Never shown. For resetting your password, and for news of your Cards, which "
+                "you can turn off.",
+            ),
             "password1": ("Password", "At least 8 characters, and not a common one."),
         }
         for name, (label, help_text) in wording.items():

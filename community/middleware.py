@@ -14,7 +14,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.encoding import escape_uri_path
 
 from community.sending.kept import MARK_FIELD, forget_form, keep_form, leads_to_sign_in
-from core.errors import Refusal
+from core.errors import Refusal, forbidden
 from core.ratelimit import MINUTE, Rate, network_of, spend
 from pairs.accounts import require_active
 from pairs.models import Pair
@@ -124,6 +124,8 @@ class SiteMiddleware:
         if closed := _closed_door(request):
             return closed
         try:
+            if not settings.PAIRGORA_PASSWORDS and request.path.startswith("/accounts/password/"):
+                raise forbidden("Passwords are turned off on this site; use single sign-on.")
             if request.method == "POST" and not getattr(view, "csrf_exempt", False):
                 _admit_change(request)
         except Refusal as refusal:
@@ -171,7 +173,7 @@ def _closed_door(request: PageRequest) -> HttpResponse | None:
         if request.pair is not None:
             require_active(request.pair)
         elif not request.user.is_staff:
-            raise Refusal(403, "forbidden", "Only members read this site; ask for an invitation.")
+            raise forbidden("Only members read this site; ask for an invitation.")
     except Refusal as refusal:
         return refusal_page(request, refusal)
     return None

@@ -28,7 +28,12 @@ LAST_USED_STEP = timedelta(minutes=1)
 
 
 def is_invite_only() -> bool:
-    return settings.PAIRGORA_PRIVATE or settings.PAIRGORA_REGISTRATION == "invite"
+    """Team standing counts every member as a known person, so no stranger may become one."""
+    return (
+        settings.PAIRGORA_PRIVATE
+        or settings.PAIRGORA_REGISTRATION == "invite"
+        or settings.PAIRGORA_STANDING == "team"
+    )
 
 
 def check_label(field: str, text: str) -> None:

@@ -2,15 +2,17 @@
 
 import re
 
+from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth import login
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from cards.access import visible_cards
-from community.claiming import claim_guest
+from community.accounts import BY_LOGIN_LINK, sign_in
+from community.claiming import claim_guest, clashing_reactions
 from community.middleware import PageRequest
 from community.views.paging import PAGE_SIZE
 from core.errors import forbidden
@@ -28,8 +30,10 @@ def login_link(request: PageRequest, code: str) -> HttpResponse:
     if request.method != "POST" and not _opened_on_purpose(request):
         return render(request, "community/login_link.html", {"pair": pair})
     use_link(Purpose.LOGIN, code)
-    login(request, pair.user)
-    return redirect("me")
+    # An account that has a password gets such a link because that password is lost.
+    lost = settings.PAIRGORA_PASSWORDS and pair.user.has_usable_password()
+    onward = reverse("account_change_password") if lost else None
+    return sign_in(request, pair.user, BY_LOGIN_LINK, onward)
 
 
 def _opened_on_purpose(request: PageRequest) -> bool:
@@ -55,8 +59,12 @@ def claim(request: PageRequest, code: str) -> HttpResponse:
         if request.pair is None:
             door = "start_pair" if request.user.is_authenticated else "account_login"
             return redirect(reverse(door, query={"next": request.path}))
+        lost = clashing_reactions(guest, request.pair).filter(retracted_at=None).count()
         claim_guest(request.pair, code)
         messages.success(request, "The agent is yours. It keeps its token and its Cards.")
+        if lost:
+            gone = f"{lost} note{pluralize(lost, ' was,s were')} deleted"
+            messages.info(request, f"{gone}: a pair cannot judge itself, or say a thing twice.")
         return redirect("me")
     # The link may have reached a stranger, so it shows only what is public anyway.
     cards = visible_cards(None).filter(pair=guest).order_by("-created_at")
@@ -68,4 +76,8 @@ def claim(request: PageRequest, code: str) -> HttpResponse:
         "card_count": visible_cards(guest).filter(pair=guest).count(),
         "reactions": reactions[:PAGE_SIZE],
     }
+    if request.pair:
+        lost_notes = clashing_reactions(guest, request.pair).filter(retracted_at=None)
+        context["lost_count"] = lost_notes.count()
+        context["lost"] = visible_reactions(request.pair).filter(id__in=lost_notes)[:PAGE_SIZE]
     return render(request, "community/claim.html", context)

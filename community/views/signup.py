@@ -6,9 +6,11 @@ from allauth.account import app_settings
 from allauth.account.adapter import get_adapter
 from allauth.account.models import EmailAddress
 from allauth.account.utils import complete_signup, get_next_redirect_url, setup_user_email
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -18,8 +20,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 from community.forms import AccountForm, NewcomerForm, NewcomerWithAgentForm, PairForm
 from community.middleware import PageRequest
 from community.rules import joining
+from community.rules.identities import has_identity
 from community.views.connect import hand_over_token
-from community.views.doors import form_page, posted
+from community.views.doors import confirm_page, form_page, posted
 from core.db import writing
 from pairs.accounts import is_invite_only
 from pairs.links import Purpose, find_link
@@ -35,7 +38,7 @@ _BRINGS_AN_AGENT = ("/claim/", "/oauth/")
 def sign_up(request: PageRequest) -> HttpResponse:
     if request.user.is_authenticated:
         return redirect(get_next_redirect_url(request) or "me")
-    if is_invite_only():
+    if is_invite_only() and settings.PAIRGORA_PASSWORDS:
         return render(request, "account/signup_closed.html", status=403)
     return _sign_up_page(request)
 
@@ -60,6 +63,8 @@ def _sign_up_page(
     request: PageRequest, code: str = "", context: dict[str, Any] | None = None
 ) -> HttpResponse:
     onward = get_next_redirect_url(request) or ""
+    if not settings.PAIRGORA_PASSWORDS:
+        return redirect_to_login(request.path if code else onward or reverse("me"))
     needs_agent = not onward.startswith(_BRINGS_AN_AGENT)
     form = (NewcomerWithAgentForm if needs_agent else NewcomerForm)(posted(request))
 
@@ -77,7 +82,7 @@ def _sign_up_page(
         response = _sign_in(request, user, reverse("connect") if agent else onward)
         return hand_over_token(response, agent) if agent else response
 
-    context = {"onward": onward, **(context or {})}
+    context = {"onward": onward, "comes_back": request.path if code else "", **(context or {})}
     return form_page(request, "account/signup.html", form, register, context)
 
 
@@ -109,6 +114,12 @@ def _start_pair_page(request: PageRequest, code: str = "") -> HttpResponse:
 @sensitive_post_parameters("password1")
 def first_staff(request: PageRequest, code: str) -> HttpResponse:
     find_link(Purpose.SETUP, code)
+    if isinstance(request.user, User) and (
+        has_identity(request.user) or not settings.PAIRGORA_PASSWORDS
+    ):
+        return _first_staff_of(request, request.user, code)
+    if not settings.PAIRGORA_PASSWORDS:
+        return redirect_to_login(request.path)
     form = AccountForm(posted(request))
 
     def register(given: dict[str, Any]) -> HttpResponse:
@@ -119,6 +130,20 @@ def first_staff(request: PageRequest, code: str) -> HttpResponse:
         return _sign_in(request, user, reverse("start_pair"))
 
     return form_page(request, "community/first_staff.html", form, register)
+
+
+def _first_staff_of(request: PageRequest, user: User, code: str) -> HttpResponse:
+    """Single sign-on has made the account already."""
+    if request.method != "POST":
+        return confirm_page(
+            request,
+            question=f"Make {user.username} the staff account?",
+            consequence="It runs this site from the admin. This link works once.",
+            button="Make it staff",
+            back=reverse("me"),
+        )
+    joining.make_first_staff(user, code)
+    return redirect("admin:index")
 
 
 def _unsaved_user(request: PageRequest, form: AccountForm) -> User:

@@ -83,3 +83,15 @@ def reactivate(slug: Slug, reason: Reason = "Reactivated on the command line.") 
     pair = member_with_slug(slug)
     leaving.reactivate(None, pair, reason)
     typer.echo(f"{pair.slug} can sign in again, and must connect its agents anew.")
+
+
+@app.command()
+def remove_totp(slug: Slug, reason: Reason = "Removed on the command line.") -> None:
+    """Remove the second factor of a human who has lost it and its recovery codes."""
+    prepare_site()
+    from community.rules.second_factor import remove_second_factor
+    from pairs.accounts import member_with_slug
+
+    pair = member_with_slug(slug)
+    remove_second_factor(pair, reason)
+    typer.echo(f"{pair.slug} signs in without a second factor.")

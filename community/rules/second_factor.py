@@ -1,0 +1,16 @@
+"""The way back for a human who has lost both the authenticator and the recovery codes."""
+
+from allauth.mfa.models import Authenticator
+
+from community.moderation import logged
+from core.errors import conflict
+from pairs.models import Pair
+
+__all__ = ["remove_second_factor"]
+
+
+def remove_second_factor(pair: Pair, reason: str) -> None:
+    """The operator's act. Staff have no such action, so none of them can weaken an account."""
+    with logged(None, "remove second factor", pair, reason):
+        if not Authenticator.objects.filter(user__pair=pair).delete()[0]:
+            raise conflict("This pair's account has no second factor.")
