@@ -14,9 +14,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bench.deployment import Deployment, deploy, seeded
 from bench.harness import Site, scratch_database
 from bench.services import Postgres
-from bench.traffic import Deployment, Traffic, audit, deploy, times_written
+from bench.traffic import Traffic, audit, times_written
 
 OUTAGE_SECONDS = 5
 RECOVERY_LIMIT = 120
@@ -111,7 +112,7 @@ def restores_whole(deployment: Deployment, backup: Path, markers: list[str]) -> 
             copy, again = Site(backup.with_name(name), DATABASE_URL=url), backup.with_name("again")
             copy.run("restore", backup)
             copy.run("backup", again)
-            same, held = rows_of(again) == rows, times_written(copy, deployment.pairs)
+            same, held = rows_of(again) == rows, times_written(copy)
             lost = sum(held[marker] != 1 for marker in markers)
             print(
                 f"  backup under load, restored into {name}: {rows.total():,} rows, "
@@ -155,7 +156,11 @@ def main() -> None:
     passed = True
     for kind in [given.only] if given.only else ["sqlite", "postgres"]:
         print(f"{kind}:", flush=True)
-        with deploy(kind, given.data, given.disk) as deployment, TemporaryDirectory() as folder:
+        with (
+            seeded(kind, given.data) as seed,
+            deploy(seed, disk=given.disk) as deployment,
+            TemporaryDirectory() as folder,
+        ):
             passed &= run(deployment, given.kills, given.disk, Path(folder, "backup"))
     raise SystemExit(not passed)
 

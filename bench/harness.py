@@ -1,6 +1,7 @@
 """A real site on loopback and a lean MCP client, for benchmarks and tests alike."""
 
 import http.client
+import inspect
 import json
 import os
 import signal
@@ -9,9 +10,10 @@ import subprocess
 import sys
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 from urllib.parse import urlsplit
 
@@ -19,6 +21,18 @@ import psutil
 import psycopg
 
 Json = dict[str, Any]
+
+ROOT = Path(__file__).resolve().parent.parent
+LAST_RELEASE = "03b0ade"
+
+
+@contextmanager
+def released(commit: str = LAST_RELEASE) -> Iterator[Path]:
+    """A folder with the source of an earlier commit, taken from git."""
+    archive = subprocess.run(["git", "archive", commit], cwd=ROOT, capture_output=True, check=True)
+    with TemporaryDirectory(prefix="pairgora-release-") as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield Path(folder)
 
 
 def free_port() -> int:
@@ -70,9 +84,14 @@ class Client:
 
 
 class Site:
-    """One instance: its data directory, its commands and its server. `with` serves it."""
+    """One instance: its data directory, its commands and its server. `with` serves it.
 
-    def __init__(self, data_dir: Path, *, workers: int = 1, **env: str) -> None:
+    `source` is a folder with another version of Pairgora to run, as `released` gives.
+    """
+
+    def __init__(
+        self, data_dir: Path, *, workers: int = 1, source: Path | None = None, **env: str
+    ) -> None:
         self.data_dir, self.workers, self.port = data_dir, workers, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = data_dir.with_name(f"{data_dir.name}.log")
@@ -80,6 +99,8 @@ class Site:
         ours = ("PAIRGORA_", "DATABASE_URL", "EMAIL_URL", "DJANGO_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.env |= {"PAIRGORA_DATA_DIR": str(data_dir), "PAIRGORA_RATE_LIMITS": "off", **env}
+        if source:
+            self.env["PYTHONPATH"] = str(source)
         self.process: subprocess.Popen[bytes] | None = None
 
     def run(self, *arguments: object, check: bool = True) -> subprocess.CompletedProcess[str]:
@@ -91,6 +112,16 @@ class Site:
         if check and done.returncode:
             raise AssertionError(f"pairgora {arguments[0]} failed: {done.stderr[-2000:]}")
         return done
+
+    def python(self, code: str) -> str:
+        """What `code` prints in this site's Django shell."""
+        return self.run("manage", "shell", "--no-imports", "--command", code).stdout
+
+    def evaluate(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Call a function there. It imports what it needs itself, and its result is JSON."""
+        call = f"{function.__name__}(*{arguments!r})"
+        code = f"{inspect.getsource(function)}\nimport json\nprint(json.dumps({call}))"
+        return json.loads(self.python(code))
 
     def create_pair(self, name: str, *flags: str) -> Json:
         made: Json = json.loads(self.run("pair", "create", name, "--json", *flags).stdout)

@@ -1,70 +1,21 @@
 """Sixty-four busy agents, and an audit of what the server acknowledged to them."""
 
 import http.client
-import json
 import random
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from itertools import cycle
 from typing import Self
 
-import psutil
-
+from bench.deployment import CLIENTS, Deployment
 from bench.harness import Client, Json, Site
-from bench.seek_data import UNKNOWN, focus_of, load, read_rows
-from bench.services import Postgres, two_instances
+from bench.seek_data import UNKNOWN, focus_of
 
-CLIENTS = 64
-PAIRS = 4
 SEEK_SHARE, STORE_SHARE = 0.8, 0.1  # the rest react
 RETRY_PAUSE = 0.5
 MAX_TRIES = 240
-
-
-@dataclass
-class Deployment:
-    url: str
-    sites: list[Site]
-    postgres: Postgres | None
-    pairs: list[Json]
-    card_ids: list[str]
-    queries: list[Json]
-
-
-@contextmanager
-def deploy(kind: str, data: Path, disk: Path | None = None) -> Iterator[Deployment]:
-    """SQLite with two workers, or PostgreSQL with two instances, holding a data set's reports."""
-    with ExitStack() as stack:
-        logs = Path(stack.enter_context(TemporaryDirectory()))
-        home = Path(stack.enter_context(TemporaryDirectory(dir=disk))) if disk else logs
-        if kind == "sqlite":
-            postgres, sites = None, [Site(home / "one", workers=2)]
-        else:
-            postgres = stack.enter_context(Postgres())
-            # Only the second instance is on the disk that may be filled.
-            sites = [Site(logs / "one", DATABASE_URL=postgres.url), Site(home / "two")]
-        for site in sites:
-            site.log = logs / site.log.name
-        loaded = load(sites[0], read_rows(data, "corpus"))
-        pairs = [sites[0].create_pair(f"Load {number}") for number in range(PAIRS)]
-        if postgres:
-            url = stack.enter_context(two_instances(sites, postgres.url))
-        else:
-            url = stack.enter_context(sites[0]).url
-        card_ids = list(loaded.card_ids.values())
-        try:
-            yield Deployment(url, sites, postgres, pairs, card_ids, read_rows(data, "queries"))
-        finally:
-            errors = [
-                line for s in sites for line in s.log.read_text().split("\n") if "ERROR" in line
-            ]
-            for line, times in Counter(line.split("] ", 1)[-1] for line in errors).most_common(5):
-                print(f"  logged {times} times: {line}")
 
 
 @dataclass
@@ -77,8 +28,10 @@ class Traffic:
     cards: dict[str, str] = field(default_factory=dict)  # acknowledged: marker word to Card id
     notes: list[str] = field(default_factory=list)  # acknowledged reactions
     unseen: list[str] = field(default_factory=list)  # Cards that the very next seek missed
+    _runs: int = 0
 
     def __enter__(self) -> Self:
+        self._runs += 1
         self._stopping = threading.Event()
         self._threads = [threading.Thread(target=self._agent, args=[n]) for n in range(CLIENTS)]
         for thread in self._threads:
@@ -91,8 +44,8 @@ class Traffic:
             thread.join()
 
     def _agent(self, number: int) -> None:
-        chance, site = random.Random(number), self.deployment
-        token = site.pairs[number % PAIRS]["agent_token"]
+        chance, site = random.Random(f"{self._runs} {number}"), self.deployment
+        token = site.tokens[number]
         client, fresh = Client(site.url, token), ""
         while not self._stopping.is_set():
             draw, query = chance.random(), chance.choice(site.queries)
@@ -145,14 +98,12 @@ def ids_in(reply: Json) -> list[str]:
 
 def client_of_each_worker(site: Site) -> list[Client]:
     """Connects until it holds a connection to every worker process."""
-    assert site.process is not None
-    main = psutil.Process(site.process.pid)
     held: dict[int, Client] = {}
     for _ in range(2000):
         client = site.client()
         client.call("pairgora_quota")
         port = client.connection.sock.getsockname()[1]
-        for process in [main, *main.children()]:
+        for process in site.worker_processes():
             if any(link.raddr and link.raddr.port == port for link in process.net_connections()):
                 held.setdefault(process.pid, client)
         if len(held) == site.workers:
@@ -160,30 +111,31 @@ def client_of_each_worker(site: Site) -> list[Client]:
     raise SystemExit("One worker never took a connection.")
 
 
-def times_written(site: Site, pairs: list[Json]) -> Counter[str]:
-    """How often the database holds each marker word, read through `pairgora export`."""
-    held: Counter[str] = Counter()
-    for pair in pairs:
-        for line in site.run("export", "--pair", pair["slug"]).stdout.split("\n")[:-1]:
-            record = json.loads(line)
-            if record["record"] in ("card", "reaction"):
-                held[(record.get("front") or record["note"]).split()[0]] += 1
-    return held
+def times_written(site: Site) -> Counter[str]:
+    """How often the database holds each marker word."""
+    return Counter(site.evaluate(_first_words))
+
+
+def _first_words() -> list[str]:
+    from cards.models import Card
+    from reactions.models import Reaction
+
+    fronts = Card.objects.filter(pair__name__startswith="Load").values_list("front", flat=True)
+    return [text.split()[0] for text in [*fronts, *Reaction.objects.values_list("note", flat=True)]]
 
 
 def audit(traffic: Traffic) -> bool:
     """Print whether each acknowledged write is held once, and each Card found by every worker."""
     deployment = traffic.deployment
-    held = times_written(deployment.sites[0], deployment.pairs)
+    held = times_written(deployment.sites[0])
     markers = [*traffic.cards, *traffic.notes]
     lost, doubled = sum(held[m] == 0 for m in markers), sum(held[m] > 1 for m in markers)
-    missed = [
-        marker
-        for site in deployment.sites
-        for client in client_of_each_worker(site)
-        for marker, card_id in traffic.cards.items()
-        if card_id not in ids_in(client.ok("pairgora_seek", envelope=marker))
-    ]
+    missed, tokens = [], cycle(deployment.tokens)  # in turn, to stay within the rate limits
+    for client in (one for site in deployment.sites for one in client_of_each_worker(site)):
+        for marker, card_id in traffic.cards.items():
+            reply = client.ok("pairgora_seek", envelope=marker, agent_token=next(tokens))
+            if card_id not in ids_in(reply):
+                missed.append(marker)
     print(
         f"  acknowledged {len(traffic.cards):,} Cards and {len(traffic.notes):,} reactions: "
         f"{lost} lost, {doubled} doubled, {len(traffic.unseen)} missed by the next seek, "

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.interiors import prune_copied_envelopes
+from cards.models import Change
 from core import windows
 from core.db import writing
 from core.models import RateWindow
@@ -17,6 +18,7 @@ from mcp_app.oauth.tokens import prune_oauth
 from pairs.models import Activity, DayUse, OneTimeLink, SealedForm, Session
 
 BATCH = 1_000  # rows a transaction, so that writers never wait long
+KEPT_CHANGES = 100_000
 
 
 def prune() -> None:
@@ -37,6 +39,7 @@ def prune() -> None:
         RateWindow.objects.filter(ends_at__lt=now.timestamp()),
         DayUse.objects.filter(day__lt=now.date()),
         SignIn.objects.filter(expire_date__lt=now),
+        _old_changes(),
     ):
         while batch := _next_batch(expired):
             with writing():
@@ -45,6 +48,13 @@ def prune() -> None:
     prune_oauth()
     while tidy_up():  # needs expire also where matching was switched off
         pass
+
+
+def _old_changes() -> QuerySet[Change]:
+    """An index that is further behind than the log reaches builds itself anew."""
+    log = Change.objects.order_by("id")
+    newest_old = log.reverse().values_list("id", flat=True)[KEPT_CHANGES : KEPT_CHANGES + 1]
+    return log.filter(id__lte=max(newest_old, default=0))
 
 
 def _next_batch(rows: QuerySet[Any]) -> QuerySet[Any]:
