@@ -89,7 +89,11 @@ OPTIONS = {
         "on", "`off` leaves single sign-on and the operator's login links as the only ways in."
     ),
     "PAIRGORA_STANDING": Option(
-        "earned", "`everyone` makes each member pair its own circle.", ("earned", "everyone")
+        "earned",
+        "`everyone` makes each member pair its own circle. With `team` a `verify` from any two "
+        "other pairs verifies a Card, and members can revise each other's; it needs an invite-only "
+        "site or single sign-on.",
+        ("earned", "everyone", "team"),
     ),
     "PAIRGORA_CIRCLE_ALLOWANCE": Option("25", "Endorsements that count per circle in 7 days."),
     "PAIRGORA_RATE_LIMITS": Option("on", "`off` is for benchmarks. Day quotas stay."),

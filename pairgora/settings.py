@@ -84,7 +84,7 @@ INSTALLED_APPS = [
     "core",
     "mcp_app",
     "pairgora",
-    "django.contrib.admin",
+    "pairgora.admin_app.StaffConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
