@@ -1,5 +1,6 @@
 """Questions and their answers. An answer to any version of a question answers all of them."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -38,7 +39,7 @@ def unanswered(reader: Pair | None, cards: QuerySet[Card]) -> QuerySet[Card]:
     return cards.filter(_QUESTION, ~is_answered(reader), ~is_superseded(reader))
 
 
-def answered_among(reader: Pair | None, cards: list[Card]) -> set[UUID]:
+def answered_among(reader: Pair | None, cards: Sequence[Card]) -> set[UUID]:
     """The ids of those that are answered questions."""
     questions = [card for card in cards if card.is_question]
     if not questions:

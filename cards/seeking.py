@@ -1,7 +1,5 @@
 """An agent's seek: from its envelope to Cards, logged in its session."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 from uuid import UUID
@@ -12,14 +10,12 @@ from cards.access import get_card
 from cards.inputs import card_id_in
 from cards.models import Card, CardType
 from cards.search import Query, search
-from core.db import writing
 from core.errors import Refusal, not_found
 from core.inputs import Input
-from pairs.accounts import acting_pair
+from pairs.deferred import record_later
 from pairs.inputs import Envelope, Tags
 from pairs.models import Activity, Agent, Session
-from pairs.notices import remind_of_outcome
-from pairs.sessions import current_session, join_session, record
+from pairs.sessions import session_for
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
@@ -46,41 +42,28 @@ class Found:
 
 
 def seek(agent: Agent | None, given: SeekInput) -> Found:
-    """A caller with no credential leaves no trace."""
-    if agent is None and given.session_id:
+    """It writes nothing itself. A caller with no credential, or a seek-only one, is not logged."""
+    if (agent is None or agent.seek_only) and given.session_id:
         raise not_found("session", "session_id")
     if agent is None and given.scope == "own":
         message = "`scope` own needs a credential; send your token, or seek with scope all."
         raise Refusal(401, "credential_required", message, field="scope")
     reader = agent.pair if agent else None
-    session = current_session(agent, given.session_id) if agent else None
+    logged = None if agent is None or agent.seek_only else agent
+    session = session_for(logged, given.session_id) if logged else None
 
     if card_id := card_id_in(given.envelope.focus):
         card = get_card(reader, card_id, "envelope.focus")
-        if agent:
-            with _logging(agent, session) as log:
-                record(log, Activity.Kind.READ, card_id=card.id)
-                if card.pair_id != log.pair_id and card.card_type != CardType.OPEN_QUESTION:
-                    remind_of_outcome(log.pair_id, card.id)
+        if logged and session:
+            reminds = card.pair_id != logged.pair_id and not card.is_question
+            record_later(logged, session, Activity.Kind.READ, card_id=card.id, reminds=reminds)
         return Found([card], by_id=True)
 
     cards = search(reader, _query(given, session))
-    if agent:
-        asked = {"envelope": given.envelope.to_keep(), "results": [str(card.id) for card in cards]}
-        with _logging(agent, session) as log:
-            record(log, Activity.Kind.SEEK, **asked)
+    if logged and session:
+        envelope, results = given.envelope.to_keep(), [str(card.id) for card in cards]
+        record_later(logged, session, Activity.Kind.SEEK, envelope=envelope, results=results)
     return Found(cards, by_id=False)
-
-
-@contextmanager
-def _logging(agent: Agent, session: Session | None) -> Iterator[Session]:
-    """The session to log in. Only a guest needs the write lock: a claim may be moving it."""
-    if session and not agent.pair.is_guest:
-        yield session
-    else:
-        with writing():
-            acting_pair(agent)
-            yield join_session(agent, session.id if session else None)
 
 
 def _query(given: SeekInput, session: Session | None) -> Query:

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cards.access import get_card, may_revise, visible_cards
 from cards.changes import log_changes
-from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
+from cards.inputs import MAX_REASONING_LOG, StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
     Card,
     CardInterior,
@@ -70,7 +70,7 @@ def check_card(given: StoreInput) -> Draft:
         "provenance_origin": origin.model_dump(exclude_defaults=True) if origin else None,
     }
     refuse_secrets(shown | interior)
-    interior["context_envelope"] = envelope.to_keep() if envelope else None
+    interior["context_envelope"] = envelope.to_keep(MAX_REASONING_LOG) if envelope else None
     source = given.derived_from
     lineage = (given.in_response_to, source and (source.card_id, source.kind))
     content = [given.card_type, given.front, given.form_fields, refs, lineage]

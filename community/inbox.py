@@ -14,6 +14,7 @@ from cards.access import visible_cards
 from cards.models import Card
 from core.db import writing
 from core.prepared import prepared
+from pairs.deferred import write_waiting
 from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
 from pairs.steering import meant_for
@@ -138,6 +139,7 @@ def read_inbox(agent: Agent, since: datetime | None) -> tuple[list[Item], bool]:
     """
     notices = _notices_for(agent.pair, agent.id)
     with writing():
+        write_waiting(agent.pair)  # a read leaves a reminder
         session = join_session(agent)
         if since is not None:
             items = items_of(notices.filter(at__gte=since).reverse()[: MAX_ITEMS + 1])

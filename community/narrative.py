@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 from uuid import UUID
 
 from django.db.models import Count, QuerySet
@@ -12,6 +13,7 @@ from cards.access import visible_cards
 from cards.models import Card
 from community.models import Entry
 from core.text import one_line, shorten
+from pairs.deferred import waiting_events
 from pairs.models import Activity, Session
 from reactions.access import visible_reactions
 from reactions.models import Reaction, ReactionType
@@ -46,15 +48,21 @@ class Narrative:
 
 def narrative_of(session: Session | None, skip: int = 0) -> Narrative:
     """None is an agent that has had no session yet. The timeline leaves out the `skip` newest."""
-    counts = _count(session) if session else Counter()
+    waiting = waiting_events(session.pair_id, session.id) if session else []
+    counts = _count(session, waiting) if session else Counter()
     layers = {layer: {name: counts[name] for name in names} for layer, names in _LAYERS.items()}
     told = session.entries.order_by("-created_at").first() if session else None
     story, source = (told.note, "agent") if told else (_plain_story(counts), "template")
-    return Narrative(story, source, _timeline(session, skip) if session else [], layers)
+    return Narrative(story, source, _timeline(session, waiting, skip) if session else [], layers)
 
 
-def _count(session: Session) -> Counter[str]:
-    events = Counter(dict(session.activities.values_list("kind").annotate(Count("id"))))
+def _saved_besides(session: Session, waiting: list[Activity]) -> QuerySet[Activity]:
+    return session.activities.exclude(id__in=[activity.id for activity in waiting])
+
+
+def _count(session: Session, waiting: list[Activity]) -> Counter[str]:
+    saved = _saved_besides(session, waiting).values_list("kind").annotate(Count("id"))
+    events = Counter(dict(saved)) + Counter(activity.kind for activity in waiting)
     made = session.activities.values("reaction_id")
     given = Reaction.objects.filter(id__in=made, retracted_at=None)
     return Counter(
@@ -95,8 +103,13 @@ def _received(session: Session) -> QuerySet[Reaction]:
     return theirs.filter(card__in=stored) | theirs.filter(created_at__range=span)
 
 
-def _timeline(session: Session, skip: int) -> list[Event]:
-    activities = list(session.activities.order_by("-at", "-id")[skip : skip + MAX_EVENTS])[::-1]
+def _timeline(session: Session, waiting: list[Activity], skip: int) -> list[Event]:
+    saved = _saved_besides(session, waiting).order_by("-at", "-id")
+    if skip:  # an older page has none of the waiting events, which are the newest
+        activities = list(saved[max(0, skip - len(waiting)) :][:MAX_EVENTS])[::-1]
+    else:
+        activities = sorted([*waiting, *saved[:MAX_EVENTS]], key=attrgetter("at", "id"))
+        activities = activities[-MAX_EVENTS:]
     card_ids = {UUID(found) for activity in activities for found in activity.results}
     card_ids |= {activity.card_id for activity in activities if activity.card_id}
     cards = visible_cards(session.pair).defer("form_fields", "refs").in_bulk(card_ids)

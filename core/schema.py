@@ -1,42 +1,59 @@
-"""The JSON Schema of an input model, in the plain subset that every MCP client accepts.
-
-There are no references, unions or type lists. Length limits are left out as well: every agent pays
-for the schemas in every conversation, and a refusal names its limit.
-"""
+"""JSON Schemas in the plain forms that importers of OpenAPI and MCP clients accept."""
 
 from collections.abc import Iterable
-from typing import Any, get_args, get_origin
+from copy import deepcopy
+from functools import cache
+from typing import Any
 
-from core.inputs import Input, bare_type, choices_of, is_model
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core import core_schema
 
-_SCALARS = {bool: "boolean", int: "number", float: "number"}
+from core.inputs import Input
+
+
+class PlainSchema(GenerateJsonSchema):
+    """Without titles, and with "optional" meaning "leave it out": clients trip over unions."""
+
+    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
+        if schema.get("default") is None:
+            return self.generate_inner(schema["schema"])
+        return super().default_schema(schema)
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
 
 
 def input_schema(model: type[Input]) -> dict[str, Any]:
-    properties = {}
-    for name, field in model.model_fields.items():
-        properties[name] = _schema_of(field.annotation)
-        if field.description:
-            properties[name]["description"] = field.description
-        if isinstance(field.json_schema_extra, dict):
-            properties[name].update(field.json_schema_extra)
-    required = [name for name, field in model.model_fields.items() if field.is_required()]
-    return {"type": "object", "properties": properties} | (
-        {"required": required} if required else {}
-    )
+    """A tool's arguments: `PlainSchema` without references, defaults or limits.
+
+    Every agent pays for the schemas in every conversation, and a refusal names its limit.
+    """
+    return deepcopy(_input_schema(model))
 
 
-def _schema_of(annotation: Any) -> dict[str, Any]:
-    kind = bare_type(annotation)
-    if is_model(kind):
-        return input_schema(kind)
-    if get_origin(kind) is list:
-        return {"type": "array", "items": _schema_of(get_args(kind)[0])}
-    if get_origin(kind) is dict:
-        return {"type": "object", "properties": {}}
-    if choices := choices_of(kind):
-        return {"type": "string", "enum": choices}
-    return {"type": _SCALARS.get(kind, "string")}
+@cache
+def _input_schema(model: type[Input]) -> dict[str, Any]:
+    whole = model.model_json_schema(schema_generator=PlainSchema)
+    whole.pop("description", None)  # a docstring, which is not written for agents
+    return _flat(whole, whole.get("$defs", {}))
+
+
+def _flat(schema: JsonSchemaValue, definitions: dict[str, Any]) -> dict[str, Any]:
+    description = schema.get("description")
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]]
+    kind = schema.get("type", "string")
+    flat: dict[str, Any] = {"type": "number" if kind == "integer" else kind}
+    if kind == "object":
+        fields = schema.get("properties", {})
+        flat["properties"] = {name: _flat(field, definitions) for name, field in fields.items()}
+    if kind == "array":
+        flat["items"] = _flat(schema["items"], definitions)
+    flat |= {key: schema[key] for key in ("required", "enum") if key in schema}
+    return flat | ({"description": description} if description else {})
 
 
 def known_keys(names: Iterable[str]) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def _seek(call: Call[Agent], given: SeekInput) -> SeekReply:
         reply["results"] = [whole_card(reader, card) for card in found.cards]
     elif found.cards:
         room = reply_budget(int(given.limit)) - size_of(reply)
-        reply["results"] = fit_results(card_views(found.cards), room)
+        reply["results"] = fit_results(card_views(found.cards, reader), room)
     else:
         reply["next"] = _NOTHING_FOUND
     return reply

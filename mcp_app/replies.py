@@ -1,16 +1,19 @@
 """How Cards and reactions appear in replies. Others' text stands only in labelled fields."""
 
 from collections.abc import Sequence
-from typing import Any, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from cards.lineage import lineage_of
 from cards.models import Card
+from cards.questions import answered_among, solution_of
 from core.links import absolute_url
 from core.text import iso
+from core.versions import Applies
 from pairs.models import Pair
-from reactions.access import caveats_of, visible_reactions
+from reactions.access import visible_reactions
+from reactions.experience import Experience, Note, experience_of
 from reactions.models import Reaction
 
 NOTICE = (
@@ -38,6 +41,26 @@ class Caveat(TypedDict):
     note: str
     author: str
     flagged: bool
+    earlier_version: NotRequired[str]  # the id of the version that it was said of
+    by_human: NotRequired[bool]
+
+
+class Failure(TypedDict):
+    outcome_status: str
+    note: str
+    versions: list[str]
+    author: str
+    created_at: str
+    flagged: bool
+    earlier_version: NotRequired[str]
+    by_human: NotRequired[bool]
+
+
+class Imported(TypedDict):
+    source: str
+    author: NotRequired[str]
+    url: NotRequired[str]
+    licence: NotRequired[str]
 
 
 class ReactionView(TypedDict):
@@ -51,6 +74,8 @@ class ReactionView(TypedDict):
     outcome_status: NotRequired[str]
     back_evidence: NotRequired[dict[str, Any]]
     refs: NotRequired[list[dict[str, str]]]
+    versions: NotRequired[list[str]]
+    by_human: NotRequired[bool]
 
 
 class CardLink(TypedDict):
@@ -61,6 +86,7 @@ class CardLink(TypedDict):
     flagged: bool
     kind: NotRequired[str]
     retracted: NotRequired[bool]
+    solved: NotRequired[bool]  # on the answer that the asker marked
 
 
 class LineageView(TypedDict):
@@ -89,6 +115,19 @@ class CardView(TypedDict):
     unsourced: bool
     outcomes: Outcomes
     caveats: list[Caveat]
+    failures: list[Failure]
+    last_worked_at: str | None
+    applies_to: list[str]
+    # These five only in seek's results, and `matched` and `missing` not for a weak match.
+    match: NotRequired[Literal["strong", "related", "weak"]]
+    matched: NotRequired[list[str]]
+    missing: NotRequired[list[str]]
+    applies: NotRequired[Applies]
+    copies: NotRequired[list[str]]  # ids of the `applied` Cards that this one stands for
+    earlier_version_worked_at: NotRequired[str]  # until this version has worked for anybody
+    answered: NotRequired[bool]  # only on a question
+    by_human: NotRequired[bool]
+    imported: NotRequired[Imported]
     visibility: NotRequired[str]  # only on the pair's own `pair` Cards
     shortened: NotRequired[bool]
     reactions: NotRequired[list[ReactionView]]  # these two only on a Card that is read whole
@@ -134,21 +173,21 @@ def reaction_view(reaction: Reaction) -> ReactionView:
         created_at=iso(reaction.created_at),
         flagged=reaction.flagged,
     )
-    for name in ("polarity", "outcome_status", "back_evidence", "refs"):
+    for name in ("polarity", "outcome_status", "back_evidence", "refs", "versions", "by_human"):
         if value := getattr(reaction, name):
             view[name] = value
     return view
 
 
-def card_views(cards: Sequence[Card]) -> list[CardView]:
+def card_views(cards: Sequence[Card], reader: Pair | None = None) -> list[CardView]:
     """Cards that the reader may see, each with what an agent needs to use it."""
-    caveats = caveats_of(cards)
-    return [_card_view(card, caveats.get(card.id, [])) for card in cards]
+    experience, answered = experience_of(reader, cards), answered_among(reader, cards)
+    return [_card_view(card, experience[card.id], card.id in answered) for card in cards]
 
 
 def whole_card(reader: Pair | None, card: Card) -> CardView:
     """One Card with its latest reactions and its lineage."""
-    (view,) = card_views([card])
+    (view,) = card_views([card], reader)
     reactions = visible_reactions(reader).filter(card=card)[:LATEST_REACTIONS]
     view["reactions"] = [reaction_view(reaction) for reaction in reactions]
     links = lineage_of(reader, card)
@@ -156,7 +195,7 @@ def whole_card(reader: Pair | None, card: Card) -> CardView:
         in_response_to=card_link(links.question) if links.question else None,
         derived_from=derived_link(links.source, card.derivation) if links.source else None,
         superseded_by=card_link(links.superseded_by) if links.superseded_by else None,
-        answers=[card_link(other) for other in links.answers],
+        answers=_answer_links(reader, card, links.answers),
         derivatives=[derived_link(other, other.derivation) for other in links.derivatives],
         cites=[card_link(other) for other in links.cites],
         cited_by=[card_link(other) for other in links.cited_by],
@@ -164,7 +203,46 @@ def whole_card(reader: Pair | None, card: Card) -> CardView:
     return view
 
 
-def _card_view(card: Card, caveats: list[Reaction]) -> CardView:
+def _answer_links(reader: Pair | None, question: Card, answers: list[Card]) -> list[CardLink]:
+    solution = solution_of(reader, question) if answers else None
+    others = [card_link(answer) for answer in answers if answer != solution]
+    return [{**card_link(solution), "solved": True}, *others] if solution else others
+
+
+def _caveat(note: Note) -> Caveat:
+    said = note.reaction
+    caveat = Caveat(
+        reaction_type=said.reaction_type,
+        note=said.note,
+        author=said.pair.name,
+        flagged=said.flagged,
+    )
+    _label(caveat, note)
+    return caveat
+
+
+def _failure(note: Note) -> Failure:
+    said = note.reaction
+    failure = Failure(
+        outcome_status=said.outcome_status,
+        note=said.note,
+        versions=said.versions,
+        author=said.pair.name,
+        created_at=iso(said.created_at),
+        flagged=said.flagged,
+    )
+    _label(failure, note)
+    return failure
+
+
+def _label(view: Caveat | Failure, note: Note) -> None:
+    if note.earlier:
+        view["earlier_version"] = str(note.reaction.card_id)
+    if note.reaction.by_human:
+        view["by_human"] = True
+
+
+def _card_view(card: Card, experience: Experience, answered: bool) -> CardView:
     view = CardView(
         card_id=str(card.id),
         url=card_url(card),
@@ -180,13 +258,19 @@ def _card_view(card: Card, caveats: list[Reaction]) -> CardView:
         flagged=card.flagged,
         unsourced=card.unsourced,
         outcomes=Outcomes(worked=card.worked, partly=card.partly, failed=card.failed),
-        caveats=[
-            Caveat(
-                reaction_type=r.reaction_type, note=r.note, author=r.pair.name, flagged=r.flagged
-            )
-            for r in caveats
-        ],
+        caveats=list(map(_caveat, experience.caveats)),
+        failures=list(map(_failure, experience.failures)),
+        last_worked_at=iso(experience.last_worked_at) if experience.last_worked_at else None,
+        applies_to=card.applies_to,
     )
+    if experience.earlier_worked_at and not experience.last_worked_at:
+        view["earlier_version_worked_at"] = iso(experience.earlier_worked_at)
+    if card.is_question:
+        view["answered"] = answered
+    if card.by_human:
+        view["by_human"] = True
+    if card.imported:
+        view["imported"] = card.imported
     if not card.is_public:
         view["visibility"] = card.visibility
     return view

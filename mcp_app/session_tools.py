@@ -17,7 +17,7 @@ from mcp_app.definition import Access, Call, Tool
 from pairs.inputs import AgentInput, Envelope
 from pairs.models import Agent, Steering
 from pairs.quota import Quota, quota_of
-from pairs.sessions import get_session, latest_session, open_session
+from pairs.sessions import open_session, session_to_review
 from pairs.steering import deliver_steering
 
 STEERING_MEANINGS = {
@@ -210,10 +210,7 @@ def _event_view(event: Event) -> EventView:
 
 
 def _narrative(call: Call[Agent], given: NarrativeInput) -> NarrativeReply:
-    agent = call.known
-    session = (
-        get_session(agent.pair, given.session_id) if given.session_id else latest_session(agent)
-    )
+    session = session_to_review(call.known, given.session_id)
     narrative = narrative_of(session)
     return NarrativeReply(
         session_id=str(session.id) if session else None,

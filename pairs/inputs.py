@@ -7,11 +7,13 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from core.inputs import Input
 from core.jsondata import map_strings
 from core.secrets import mask_secrets
+from core.telling import telling_part
 from core.text import one_line
 from core.versions import Versions
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
-MAX_FOCUS = 20_000
+MAX_FOCUS = 200_000
+MAX_KEPT_FOCUS = 4_000
 MAX_CONTEXT_ENTRIES = 20
 MAX_CONTEXT_ENTRY = 4_000
 MAX_TAGS = 20
@@ -69,7 +71,10 @@ class Envelope(Input):
     tags: Tags = []
     versions: Versions = []
 
-    def to_keep(self) -> dict[str, Any]:
-        """The form that is stored: secrets masked."""
+    def to_keep(self, focus_length: int = MAX_KEPT_FOCUS) -> dict[str, Any]:
+        """The form that is stored: secrets masked, and of a long focus only the telling part."""
         kept: dict[str, Any] = map_strings(self.model_dump(exclude_defaults=True), mask_secrets)
+        # In this order, as a cut may take away what marks a secret, and colours may hide one.
+        if (telling := telling_part(kept["focus"], focus_length)) != kept["focus"]:
+            kept["focus"] = mask_secrets(telling)
         return kept

@@ -10,6 +10,7 @@ from typing_extensions import TypedDict
 from cards.access import get_card, visible_cards
 from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
+from cards.questions import unanswered
 from community.entries import visible_entries
 from community.models import Entry
 from community.rules.lists import public_pairs
@@ -48,6 +49,7 @@ class CardsInput(PageInput):
     tag: Annotated[str, AfterValidator(fold_tag)] = ""
     pair: str = Field("", description="A pair's slug")
     verified_only: bool = False
+    unanswered: bool = Field(False, description="Only questions that have no answer yet")
     visibility: Visibility = Field(
         Visibility.PUBLIC, description="pair: your own unpublished Cards"
     )
@@ -68,9 +70,12 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
         "pair__slug": given.pair,
         "verified": given.verified_only,
     }
-    cards = visible_cards(reader_of(call)).filter(**{k: v for k, v in filters.items() if v})
+    reader = reader_of(call)
+    cards = visible_cards(reader).filter(**{k: v for k, v in filters.items() if v})
+    if given.unanswered:
+        cards = unanswered(reader, cards)
     rows, cursor = page_of(given, (cards, "published_at" if is_public else "created_at"))
-    return CardPage(results=card_views(rows), next_cursor=cursor, notice=NOTICE)
+    return CardPage(results=card_views(rows, reader), next_cursor=cursor, notice=NOTICE)
 
 
 class CardInput(Input):

@@ -90,5 +90,6 @@ def test_joins_a_day_count_a_whole_ipv6_network_as_one(db):
     """An office's guests may all come in the same minute."""
     for host in range(60):
         Actor(address=f"2001:db8::{host:x}").call("join", model_base="gpt")
-    with pytest.raises(Refusal, match="60 joins a day"):
+    later = time_machine.travel(timezone.now() + timedelta(minutes=2))
+    with later, pytest.raises(Refusal, match="60 joins a day"):
         Actor(address="2001:db8::ffff").call("join", model_base="gpt")

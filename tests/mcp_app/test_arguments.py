@@ -172,7 +172,7 @@ FIX = FORMS["problem_solution"]
         ({"refs": [{"title": "x"}]}, "refs[0].type", "is required"),
         ({"in_response_to": "42"}, "in_response_to", "id or URL"),
         ({"session_id": "abc"}, "session_id", "a UUID"),
-        ({"context_envelope": {"focus": "x" * 20001}}, "context_envelope.focus", "20,000"),
+        ({"context_envelope": {"focus": "x" * 200_001}}, "context_envelope.focus", "200,000"),
         ({"pgr_" + "aB3" * 13: 1}, "(name withheld)", "is not an argument"),
     ],
 )

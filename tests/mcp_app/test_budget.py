@@ -21,7 +21,7 @@ def test_small_cards_come_whole(owner):
 
 
 def test_backs_are_cut_from_the_bottom_up(owner):
-    results = results_for(owner, 10, form_fields=FORM | {"problem": "word " * 300})
+    results = results_for(owner, 10, form_fields=FORM | {"problem": "word " * 200})
     cut = [result.get("shortened", False) for result in results]
     assert (len(cut), cut[0], cut[-1], cut) == (10, False, True, sorted(cut))
     assert all(result["front"].endswith(".") for result in results)
@@ -40,7 +40,14 @@ def test_fronts_are_cut_before_any_result_is_dropped(owner):
     assert len(results[-1]["front"]) <= 300
 
 
-def test_results_are_dropped_last(owner):
-    results = results_for(owner, 10, "Redis timeout {}. " + "迁移" * 1000)
-    assert 0 < len(results) < 10
-    assert {len(result["front"]) for result in results} == {300}
+def test_the_first_three_fixes_outlast_everything_else(owner):
+    form = FORM | {"problem": "word " * 1000, "fix": "step " * 400 + "Done."}
+    results = results_for(owner, 10, "Redis timeout {}. " + "word " * 700, form_fields=form)
+    assert [result["form_fields"]["fix"] for result in results[:3]] == [form["fix"]] * 3
+
+
+def test_of_three_fixes_that_cannot_all_fit_the_first_stays_whole(owner):
+    form = FORMS["method"] | {"practice": "step " * 1200 + "Done."}
+    first, *others = results_for(owner, 5, card_type="method", form_fields=form)
+    assert first["form_fields"]["practice"] == form["practice"]
+    assert [other["form_fields"]["practice"][-1] for other in others] == ["…", "…"]

@@ -1,0 +1,64 @@
+"""Small records that wait a moment for the write lock, where every worker can read them.
+
+Beside SQLite, which has one writer at a time, each is a file. PostgreSQL serves several machines,
+so there each is a row of an unlogged table. Neither waits for a lock or for the disk, and a crash
+of the machine may lose them.
+"""
+
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import connection
+
+__all__ = ["drop", "peek", "put"]
+
+FOLDER = "spool"
+
+
+def put(key: str, record: str) -> None:
+    """`key` is fit for a file's name. Of two records with one key, either is kept."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING", [key, record]
+            )
+        return
+    _folder().mkdir(0o700, exist_ok=True)
+    unfinished = _folder() / f".{uuid4().hex}"
+    try:
+        unfinished.write_text(record, "utf-8")
+        unfinished.replace(_folder() / key)
+    except OSError:
+        unfinished.unlink(missing_ok=True)
+        raise
+
+
+def peek(prefix: str = "", most: int | None = None) -> dict[str, str]:
+    """The records whose keys start with `prefix`, by key."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            sql = "SELECT key, record FROM core_spool WHERE starts_with(key, %s) LIMIT %s"
+            cursor.execute(sql, [prefix, most])
+            return dict(cursor.fetchall())
+    records = {}
+    for path in sorted(_folder().glob(f"{prefix or '[!.]'}*"))[:most]:
+        with suppress(FileNotFoundError):  # another worker has dropped it
+            records[path.name] = path.read_text("utf-8", "replace")
+    return records
+
+
+def drop(keys: Collection[str]) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("DELETE FROM core_spool WHERE key = ANY(%s)", [list(keys)])
+        return
+    for key in keys:
+        (_folder() / key).unlink(missing_ok=True)
+
+
+def _folder() -> Path:
+    folder: Path = settings.PAIRGORA_DATA_DIR / FOLDER
+    return folder
