@@ -1,6 +1,7 @@
 """Each release's data opens whole. The fixtures are backups, so this tests restoring as well."""
 
 import gzip
+import hmac
 import json
 import re
 import subprocess
@@ -46,6 +47,12 @@ def test_a_release_restores_migrates_and_reads_whole(make_site, backup):
     again = site.data_dir.with_name("again.gz")
     site.run("backup", again)
     then, now = tables_of(backup), tables_of(again)
+    if "matching.salt" not in then:  # matching's hashes of addresses have been salted since
+        key = now["matching.salt"][0]["key"].encode()
+        for row in (row for model in then if model.startswith("matching.") for row in then[model]):
+            for column in ("digest", "address_digest", "mailbox_digest", "account_digest"):
+                if row.get(column):
+                    row[column] = hmac.new(key, row[column].encode(), "sha256").hexdigest()
     for model, rows in then.items():
         kept = [{column: row[column] for column in rows[0]} for row in now[model]]
         assert [row for row in rows if row not in kept] == [], model
