@@ -5,9 +5,8 @@ from typing import Any
 
 from django.conf import settings
 from pydantic import TypeAdapter
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core import core_schema
 
+from core.schema import PlainSchema
 from matching import policy
 from matching.replies import Failure
 from matching.routes import ROUTES, Route
@@ -15,26 +14,11 @@ from matching.routes import ROUTES, Route
 _REFERENCE = "#/components/schemas/{model}"
 
 
-class _Plain(GenerateJsonSchema):
-    """Without titles, and with "optional" meaning "leave it out": importers trip over unions."""
-
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
-        if schema.get("default") is None:
-            return self.generate_inner(schema["schema"])
-        return super().default_schema(schema)
-
-    def field_title_should_be_set(self, schema: object) -> bool:
-        return False
-
-
 def openapi_document() -> dict[str, Any]:
     components: dict[str, Any] = {}
 
     def schema_of(kind: Any) -> dict[str, Any]:
-        schema = TypeAdapter(kind).json_schema(ref_template=_REFERENCE, schema_generator=_Plain)
+        schema = TypeAdapter(kind).json_schema(ref_template=_REFERENCE, schema_generator=PlainSchema)
         components.update(schema.pop("$defs", {}))
         return schema
 
