@@ -12,6 +12,7 @@ from core import outbox
 from core.jobs import Job, Runner
 from matching import worker as matcher
 from pairgora.pruning import prune
+from pairs import deferred
 
 FIRST_PRUNE_SECONDS = 60
 PRUNE_SECONDS = 3600
@@ -20,6 +21,7 @@ JOBS = [
     Job("prune", prune, every=PRUNE_SECONDS, first_after=FIRST_PRUNE_SECONDS, fault_pause=60),
     outbox.MAIL.job,
     outbox.TIDY,
+    deferred.JOB,
 ]
 
 
