@@ -4,7 +4,6 @@ Nothing here needs Django, because `connect` runs on machines that host no site.
 """
 
 import json
-import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +12,13 @@ from typing import Any
 import platformdirs
 import tomlkit
 
+from community.hook.install import HOOKS, MOVED_BY
+from core import addresses
+from core.userfiles import locate
+
 SERVER_NAME = "pairgora"
-MCP_PATH = "/api/mcp"
-MEMBER_PATH = "/api/mcp/member"
+MCP_PATH, MEMBER_PATH = addresses.MCP_PATH, addresses.MEMBER_PATH
+HOOK_DOWNLOAD = "pairgora-hook.py"
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,24 @@ class Client:
     allows_comments: bool = True
     # How a header names an environment variable. None where a key of its own does that.
     variable: str | None = "${{{}}}"
+    type_name: str = "http"  # where it `needs_type`
+    other_suffix: str = ""  # its file may have this one instead
 
     @property
     def is_toml(self) -> bool:
         return self.config.endswith(".toml")
 
     def config_file(self) -> Path:
-        return self._locate(self.config)
+        usual = self._locate(self.config)
+        other = usual.with_suffix(self.other_suffix or usual.suffix)
+        return other if other.exists() else usual
 
     def skill_file(self) -> Path:
         return self._locate(self.skills) / SERVER_NAME / "SKILL.md"
 
     def entry(self, url: str, token: str = "", token_variable: str = "") -> dict[str, Any]:
         """The server as this client spells it."""
-        entry: dict[str, Any] = {"type": "http"} if self.needs_type else {}
+        entry: dict[str, Any] = {"type": self.type_name} if self.needs_type else {}
         entry[self.url_key] = url
         if token_variable and self.variable:
             token = self.variable.format(token_variable)
@@ -59,13 +66,9 @@ class Client:
         return entry
 
     def _locate(self, place: str) -> Path:
-        if self.moved_by and (moved := os.environ.get(self.moved_by[0])):
-            for folder in self.moved_by[1:]:
-                if place.startswith(f"{folder}/"):
-                    return Path(moved).expanduser() / place.removeprefix(f"{folder}/")
         if place.startswith("{settings}/"):
             return platformdirs.user_config_path(roaming=True) / place.removeprefix("{settings}/")
-        return Path(place).expanduser()
+        return locate(place, self.moved_by)
 
 
 CLIENTS = {
@@ -76,7 +79,7 @@ CLIENTS = {
             "Claude Code",
             "~/.claude.json",
             "~/.claude/skills",
-            moved_by=("CLAUDE_CONFIG_DIR", "~/.claude", "~"),
+            moved_by=MOVED_BY["claude-code"],
             needs_type=True,
             allows_comments=False,
         ),
@@ -88,7 +91,7 @@ CLIENTS = {
             "Codex",
             "~/.codex/config.toml",
             "~/.agents/skills",
-            moved_by=("CODEX_HOME", "~/.codex"),
+            moved_by=MOVED_BY["codex"],
             servers_key="mcp_servers",
             headers_key="http_headers",
             variable=None,
@@ -98,7 +101,7 @@ CLIENTS = {
             "Gemini CLI",
             "~/.gemini/settings.json",
             "~/.gemini/skills",
-            moved_by=("GEMINI_CLI_HOME", "~"),
+            moved_by=MOVED_BY["gemini-cli"],
             url_key="httpUrl",
         ),
         Client(
@@ -109,6 +112,19 @@ CLIENTS = {
             servers_key="servers",
             needs_type=True,
             variable="${{env:{}}}",
+        ),
+        # In the form of its version 1, which version 2 reads too.
+        Client(
+            "opencode",
+            "OpenCode",
+            "~/.config/opencode/opencode.json",
+            "~/.config/opencode/skills",
+            moved_by=("XDG_CONFIG_HOME", "~/.config"),
+            servers_key="mcp",
+            needs_type=True,
+            variable="{{env:{}}}",
+            type_name="remote",
+            other_suffix=".jsonc",
         ),
     )
 }
@@ -127,6 +143,8 @@ class Setup:
     language: str  # shell, json, toml or text
     command: str = ""  # the same by `pairgora connect`, which installs the skill too
     skill_file: str = ""
+    hook_command: str = ""  # downloads and installs the hook, where the client has hooks
+    hook_approval: str = ""
 
 
 def setups(site_url: str, token: str = "") -> list[Setup]:
@@ -158,9 +176,17 @@ def _setup(client: Client, site_url: str, token: str) -> Setup:
         words = ["claude", "mcp", "add", "--transport", "http", "--scope", "user", SERVER_NAME, url]
         words += ["--header", f"Authorization: Bearer {token}"] if token else []
         instruction, language, snippet = "Run this in a terminal.", "shell", shlex.join(words)
-    command = ["pairgora", "connect", client.key, "--url", site_url]
-    command += ["--token", token] if token else []
-    skill_file = f"{client.skills}/{SERVER_NAME}/SKILL.md"
+    options = shlex.join([client.key, "--url", site_url, *(["--token", token] if token else [])])
+    hooks = HOOKS.get(client.key)
+    download = shlex.join(["curl", "-fsSO", f"{site_url}/{HOOK_DOWNLOAD}"])
     return Setup(
-        client.key, client.name, instruction, snippet, language, shlex.join(command), skill_file
+        client.key,
+        client.name,
+        instruction,
+        snippet,
+        language,
+        command=f"pairgora connect {options}",
+        skill_file=f"{client.skills}/{SERVER_NAME}/SKILL.md",
+        hook_command=f"{download} && python3 {HOOK_DOWNLOAD} install {options}" if hooks else "",
+        hook_approval=hooks.approval if hooks else "",
     )

@@ -99,7 +99,11 @@ def _whole_token(pattern: str) -> str:
     return rf"{_START}(?P<secret>(?:{pattern})[\w-]*)"
 
 
+LIBRARY_DETECTORS: list[str] = []
+
+
 def _library(kind: str, cues: str, detector: str, part: slice = slice(None)) -> Format:
+    LIBRARY_DETECTORS.append(detector)
     return Format(
         kind, tuple(cues.split()), lambda: _whole_token("|".join(patterns_of(detector)[part]))
     )

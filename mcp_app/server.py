@@ -65,6 +65,7 @@ def _published(service: Service[Any], tool: Tool[Any]) -> _DefinedTool:
             destructive_hint=tool.destructive,
             open_world_hint=True,
         ),
+        meta={"anthropic/alwaysLoad": True} if tool.always_loaded else None,
     )
     published._service, published._tool = service, tool
     return published
@@ -82,6 +83,8 @@ def build_app(service: Service[Any]) -> StarletteWithLifespan:
         mask_error_details=True,
         dereference_schemas=False,
     )
+    for prompt in service.prompts:
+        server.prompt(prompt)
     return server.http_app(
         path=INNER_PATH,
         stateless_http=True,

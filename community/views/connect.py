@@ -1,18 +1,25 @@
 """Connecting an agent: its token, the set-up for each client, and the check."""
 
 from datetime import timedelta
+from io import BytesIO
 from uuid import UUID
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
-from django.http import HttpResponse, JsonResponse
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 
-from community.clients import setups
+from community.clients import CLIENTS, HOOK_DOWNLOAD, setups
+from community.hook.bundle import hook_program
 from community.middleware import PageRequest
+from community.plugins import INSTALLS, plugin_files
 from community.views.doors import pair_page
+from core.errors import not_found
 from core.inputs import squeezed
 from core.links import absolute_url
+from core.telling import MAX_LINES
 from core.tokens import digest_of
 from pairs.accounts import get_agent, issue_token
 from pairs.models import Agent, Pair
@@ -23,15 +30,17 @@ TOKEN_PLACEHOLDER = "YOUR_TOKEN"
 
 
 def hand_over_token(response: HttpResponse, agent: Agent) -> HttpResponse:
-    """Give the agent a new token, for the redirect to /connect to show.
+    """Give the agent a new token, for the redirect to /connect to show."""
+    return with_token(response, issue_token(agent), reverse("connect"))
 
-    It crosses that redirect in a cookie, because the session would write it to the database.
-    """
+
+def with_token(response: HttpResponse, token: str, path: str) -> HttpResponse:
+    """A token crosses a redirect in a cookie, as the session would write it to the database."""
     response.set_cookie(
         TOKEN_COOKIE,
-        issue_token(agent),
+        token,
         max_age=TOKEN_COOKIE_AGE,
-        path=reverse("connect"),
+        path=path,
         secure=settings.SESSION_COOKIE_SECURE,
         httponly=True,
         samesite="Lax",
@@ -47,7 +56,8 @@ def connect(request: PageRequest) -> HttpResponse:
         if agent := agents.filter(token__digest=digest_of(handed)).first():
             token = handed
         else:
-            agent = agents.order_by("-created_at").first()
+            # The one that is being connected: it got its credential last.
+            agent = agents.order_by(Coalesce("token__created_at", "created_at")).last()
     clients = setups(absolute_url(""), token or (TOKEN_PLACEHOLDER if request.pair else ""))
     harness = squeezed(agent.service_tier) if agent else ""
     context = {
@@ -56,6 +66,11 @@ def connect(request: PageRequest) -> HttpResponse:
         "token": token,
         "placeholder": TOKEN_PLACEHOLDER,
         "clients": clients,
+        "max_lines": MAX_LINES,
+        "plugins": [
+            {"key": key, "name": CLIENTS[key].name, "install": install.format(f"./pairgora-{key}")}
+            for key, install in INSTALLS.items()
+        ],
         "chosen": next((one for one in clients if squeezed(one.name) == harness), clients[0]),
     }
     response = render(request, "community/connect.html", context)
@@ -72,6 +87,25 @@ def connection_check(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpRe
     if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
         return JsonResponse({"connected": context["connected"]})
     return render(request, "community/connection_check.html", context)
+
+
+def hook_download(request: HttpRequest) -> HttpResponse:
+    return _download(HOOK_DOWNLOAD, hook_program(), "text/x-python; charset=utf-8")
+
+
+def plugin_download(request: HttpRequest, client: str) -> HttpResponse:
+    if client not in INSTALLS:
+        raise not_found("plugin")
+    packed = BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        for name, content in plugin_files(client, absolute_url("")).items():
+            archive.writestr(f"pairgora-{client}/{name}", content)
+    return _download(f"pairgora-{client}.zip", packed.getvalue(), "application/zip")
+
+
+def _download(name: str, content: bytes, content_type: str) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(content, content_type, headers=headers)
 
 
 def _has_called(agent: Agent) -> bool:

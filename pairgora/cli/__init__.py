@@ -13,6 +13,9 @@ from core.errors import Refusal
 # Only the module of the command that runs is imported, so those for a remote site load no Django.
 _COMMANDS = {
     "connect": "connect.connect",
+    "plugin": "plugin.plugin",
+    "seek": "seek.seek",
+    "doctor": "doctor.doctor",
     "import": "transfer.import_cards",
     "export": "transfer.export",
     "serve": "serve.serve",

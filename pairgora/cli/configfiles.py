@@ -1,17 +1,14 @@
 """Changing one server in a client's file, while every other byte stays as the user wrote it."""
 
-import json
 import re
-from dataclasses import dataclass
 from typing import Any
 
 import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])")
-_REMARK = re.compile(r"[ \t]*//[^\r\n]*")
-_BETWEEN = re.compile(r"[\s,:]*")
+from community.clients import SERVER_NAME, Client
+from core import jsonedit
+from core.userfiles import parsed
 
 Entry = dict[str, Any]
 
@@ -29,7 +26,7 @@ class TomlFile:
         if self.key not in document:
             document[self.key] = tomlkit.table(is_super_table=True)
         _update(document[self.key], name, entry)
-        return _with_line_ends_of(self.text, document.as_string())
+        return jsonedit.with_line_ends_of(self.text, document.as_string())
 
 
 def _update(table: Any, key: str, value: Any) -> None:
@@ -43,14 +40,6 @@ def _update(table: Any, key: str, value: Any) -> None:
         table[key] = value
 
 
-@dataclass(frozen=True)
-class _Member:
-    start: int
-    value_start: int
-    end: int
-    value: Any
-
-
 class JsonFile:
     """JSON, or with `comments` the JSON with comments and trailing commas that editors accept.
 
@@ -60,12 +49,10 @@ class JsonFile:
     def __init__(self, text: str, servers_key: str, comments: bool) -> None:
         self.text = text if text.strip() else "{}\n"
         self.key = servers_key
-        strict = _blanked(_TRAILING_COMMA, _blanked(_COMMENT, self.text))
-        self.servers = _servers_in(json.loads(strict if comments else self.text), servers_key)
+        self.servers = _servers_in(jsonedit.parse(self.text, comments), servers_key)
 
     def with_server(self, name: str, entry: Entry | None) -> str:
-        text = _put(self.text, [self.key, name], entry)
-        return _with_line_ends_of(self.text, text)
+        return jsonedit.put(self.text, [self.key, name], entry)
 
 
 def _servers_in(document: Any, key: str) -> dict[str, Any]:
@@ -75,80 +62,37 @@ def _servers_in(document: Any, key: str) -> dict[str, Any]:
     return servers
 
 
-def _with_line_ends_of(original: str, text: str) -> str:
-    is_crlf = original.count("\r\n") == original.count("\n") > 0
-    return re.sub(r"\r?\n", "\r\n", text) if is_crlf else text
+def parse_config(client: Client, text: str) -> JsonFile | TomlFile:
+    if not client.is_toml:
+        return JsonFile(text, client.servers_key, client.allows_comments)
+    try:
+        return TomlFile(text, client.servers_key)
+    except TOMLKitError as error:
+        raise ValueError(error) from None
 
 
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in place of each match but its first group, so that all positions stay."""
-    return pattern.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
+def server_of(client: Client) -> Entry:
+    """Pairgora's entry in the client's file, or nothing. Raises `ValueError` for a broken file."""
+    entry = parsed(client.config_file(), lambda text: parse_config(client, text)).servers.get(
+        SERVER_NAME
+    )
+    return entry if isinstance(entry, dict) else {}
 
 
-def _members(bare: str, opening: int) -> tuple[dict[str, _Member], int]:
-    """The members of the object that opens there, and where it closes."""
-
-    def skip(position: int) -> int:
-        return position + len(next(_BETWEEN.finditer(bare, position))[0])
-
-    decode = json.JSONDecoder().raw_decode
-    members = {}
-    start = skip(opening + 1)
-    while bare[start] != "}":
-        key, key_end = decode(bare, start)
-        value, end = decode(bare, skip(key_end))
-        members[key] = _Member(start, skip(key_end), end, value)
-        start = skip(end)
-    return members, start
+def credential_in(client: Client, entry: Entry) -> dict[str, str]:
+    """The entry's `token` or its `token_variable`, if it has either."""
+    if variable := entry.get("bearer_token_env_var"):
+        return {"token_variable": str(variable)}
+    headers = entry.get(client.headers_key)
+    for name, value in headers.items() if isinstance(headers, dict) else ():
+        if name.lower() == "authorization" and (token := str(value).removeprefix("Bearer").strip()):
+            named = re.match(r"(?:\$\{?|\{)(?:env:)?(\w+)", token)
+            return {"token_variable": named[1]} if named else {"token": token}
+    return {}
 
 
-def _put(text: str, path: list[str], value: Any) -> str:
-    """The text with `value` at `path`; None deletes."""
-    uncommented = _blanked(_COMMENT, text)
-    bare = _blanked(_TRAILING_COMMA, uncommented)
-    indented = re.search(r'^([ \t]+)"', bare, re.MULTILINE)
-    unit = indented[1] if indented else "  "
-    opening = bare.index("{")
-    for depth, key in enumerate(path, 1):
-        members, closing = _members(bare, opening)
-        if key not in members or depth == len(path):
-            break
-        opening = members[key].value_start
-    member = members.get(key)
-    if member and isinstance(member.value, dict) and isinstance(value, dict):
-        # Key by key, so that comments inside the entry stay too.
-        for inner in dict.fromkeys([*member.value, *value]):
-            if member.value.get(inner) != value.get(inner):
-                text = _put(text, [*path, inner], value.get(inner))
-        return text
-    if member and value is None:
-        return _cut(text, uncommented, member)
-    for outer in reversed(path[depth:]):
-        value = {outer: value}
-    line = "\n" + unit * depth
-    written = json.dumps(value, indent=unit, ensure_ascii=False).replace("\n", line)
-    if member:
-        return text[: member.value_start] + written + text[member.end :]
-    # A new member goes first, where it needs no comma after the user's last one.
-    added = f"{line}{json.dumps(key)}: {written}"
-    if members or text[opening + 1 : closing].strip():
-        remark = _REMARK.match(text, opening + 1)
-        at = remark.end() if remark else opening + 1
-        return text[:at] + added + ("," if members else "") + text[at:]
-    return text[: opening + 1] + added + line.removesuffix(unit) + text[closing:]
-
-
-def _cut(text: str, uncommented: str, member: _Member) -> str:
-    before, after = text[: member.start], text[member.end :]
-    following = uncommented[member.end :].lstrip()
-    preceding = uncommented[: member.start].rstrip()
-    if following.startswith(","):
-        comma = len(after) - len(following)
-        after = after[:comma] + after[comma + 1 :]
-    elif preceding.endswith(","):
-        before = before[: len(preceding) - 1] + before[len(preceding) :]
-    opens_object = preceding.endswith("{") and len(before.rstrip()) == len(preceding)
-    if opens_object and after.lstrip().startswith("}"):
-        return before.rstrip() + after.lstrip()
-    # The line break before the member may end a comment, so it goes only if another follows.
-    return (before.rstrip() if opens_object or after[:1] in "\r\n" else before) + after
+def connection_of(client: Client) -> dict[str, str]:
+    """The `url` of the client's server, with its `token` or `token_variable`; or nothing."""
+    entry = server_of(client)
+    url = entry.get(client.url_key) or entry.get("url")
+    return {"url": str(url), **credential_in(client, entry)} if url else {}

@@ -1,23 +1,23 @@
 """`pairgora connect`. It starts no Django and makes no data directory."""
 
-import codecs
 import os
 import re
 import stat
-import tempfile
-from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any, NoReturn
 from urllib.parse import urlsplit
 
 import typer
-from tomlkit.exceptions import TOMLKitError
 
 from community.clients import CLIENTS, MCP_PATH, MEMBER_PATH, SERVER_NAME, Client
+from community.hook.bundle import hook_program
+from community.hook.install import HOOKS, add_hook, remove_hook
 from community.skill import skill_text
-from core.errors import Refusal
-from core.tokens import read_token
-from pairgora.cli.configfiles import Entry, JsonFile, TomlFile
+from core.addresses import URL_VARIABLE, site_address
+from core.errors import Refusal, invalid
+from core.tokens import SEEK_PREFIX
+from core.userfiles import Changes
+from pairgora.cli.configfiles import Entry, connection_of, credential_in, parse_config, server_of
+from pairgora.cli.remote import read_token_option, read_url_option
 
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
 # Keys by which an earlier entry of the same name may have said where its server is.
@@ -40,31 +40,42 @@ def connect(
         bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
     ] = False,
     remove: Annotated[
-        bool, typer.Option("--remove", help="Take the server and the skill out again.")
+        bool, typer.Option("--remove", help="Take the server, the skill and the hook out again.")
     ] = False,
+    hooks: Annotated[
+        bool,
+        typer.Option(
+            "--hooks", help="Add the hook, which sends the error lines of failed commands, masked."
+        ),
+    ] = False,
+    hook_token: Annotated[
+        str, typer.Option(help="A seek-only token for the hook, as with --oauth; - asks for it.")
+    ] = "",
 ) -> None:
     """Add the server and the skill to an MCP client, keeping the rest of its settings."""
-    chosen = _client_named(client)
-    if bool(token) + bool(token_variable) + oauth > 1:
-        _fail("Choose one of --token, --token-variable and --oauth.")
-    if not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", token_variable):
-        _fail("--token-variable takes the name of a variable, such as PAIRGORA_TOKEN.")
-    entry = None
-    if not remove:
-        entry = chosen.entry(_mcp_url(url, oauth), token and _token_from(token), token_variable)
-    config_file, skill_file = chosen.config_file(), chosen.skill_file()
+    changes = Changes()
     try:
-        config = _new_config(chosen, entry)
-        _apply(config_file, config, dry_run)
-        _apply(skill_file, None if remove else skill_text().encode(), dry_run)
+        chosen = client_named(client)
+        entry = None
+        if not remove:
+            address = url or os.environ.get(URL_VARIABLE) or connection_of(chosen).get("url", "")
+            entry = _entry(chosen, address, token, token_variable, oauth)
+        changes.edit(chosen.config_file(), lambda text: _with_server(chosen, text, entry))
+        changes.wanted[chosen.skill_file()] = None if remove else skill_text().encode()
+        notes = _plan_hook(changes, chosen, entry, hooks or bool(hook_token), hook_token)
+        for line in changes.apply(dry_run):
+            typer.echo(line)
+    except (Refusal, ValueError) as error:
+        _fail(str(error))
     except OSError as error:
-        _fail(f"Cannot change {error.filename or config_file}: {error.strerror}.")
+        _fail(f"Cannot change {error.filename or chosen.config_file()}: {error.strerror}.")
     if entry:
         typer.echo(f"The server `{SERVER_NAME}` is {entry[chosen.url_key]}.")
     if not dry_run:
+        config_file = chosen.config_file()
         if token and entry and os.name == "posix" and config_file.stat().st_mode & stat.S_IROTH:
-            typer.echo(f"Other users may read the token there; run: chmod 600 {config_file}")
-        typer.echo(f"Restart {chosen.name} if it is running.")
+            notes.append(f"Other users may read the token there; run: chmod 600 {config_file}")
+        typer.echo("\n".join([*notes, f"Restart {chosen.name} if it is running."]))
 
 
 def _fail(message: str) -> NoReturn:
@@ -72,63 +83,76 @@ def _fail(message: str) -> NoReturn:
     raise typer.Exit(1)
 
 
-def _client_named(name: str) -> Client:
+def client_named(name: str) -> Client:
     key = re.sub(r"[\s_]+", "-", name.strip().lower())
-    return CLIENTS.get(_ALIASES.get(key, key)) or _fail(
-        f"CLIENT must be one of: {', '.join(CLIENTS)}."
-    )
+    if client := CLIENTS.get(_ALIASES.get(key, key)):
+        return client
+    raise invalid("client", f"CLIENT must be one of: {', '.join(CLIENTS)}.")
 
 
-def _token_from(given: str) -> str:
-    try:
-        token = read_token(typer.prompt("Token", hide_input=True) if given == "-" else given)
-    except Refusal as refusal:
-        _fail(refusal.message)
-    if not re.fullmatch(r"[\w.~+/=-]+", token, re.ASCII):
-        _fail("--token is not a token; copy it again from the site.")
-    return token
+def _entry(client: Client, url: str, token: str, token_variable: str, oauth: bool) -> Entry:
+    if bool(token) + bool(token_variable) + oauth > 1:
+        _fail("Choose one of --token, --token-variable and --oauth.")
+    if not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", token_variable):
+        _fail("--token-variable takes the name of a variable, such as PAIRGORA_TOKEN.")
+    signs_in = oauth or url.strip().rstrip("/").endswith(MEMBER_PATH)
+    address = read_url_option(url) + (MEMBER_PATH if signs_in else MCP_PATH)
+    return client.entry(address, read_token_option(token), token_variable)
 
 
-def _mcp_url(given: str, oauth: bool) -> str:
-    url = given.strip().rstrip("/")
-    if not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~-]*)?", url):
-        _fail("--url must be the site's address, such as https://pairgora.example.")
-    if url.endswith(MEMBER_PATH):
-        return url
-    return url.removesuffix(MCP_PATH) + (MEMBER_PATH if oauth else MCP_PATH)
+def _with_server(client: Client, text: str, entry: Entry | None) -> str:
+    config = parse_config(client, text)
+    earlier = config.servers.get(SERVER_NAME)
+    if entry and isinstance(earlier, dict):
+        entry = _merged(client, earlier, entry)
+    if entry == earlier:
+        return text
+    text = config.with_server(SERVER_NAME, entry)
+    wanted = {**config.servers, SERVER_NAME: entry}
+    if {SERVER_NAME: None} | parse_config(client, text).servers != wanted:
+        raise ValueError("its layout is one that this command cannot edit")
+    return text
 
 
-def _new_config(client: Client, entry: Entry | None) -> bytes | None:
-    """What the client's file should hold; None if there should still be no file."""
-    path = client.config_file()
-    raw = _read(path)
+def _plan_hook(
+    changes: Changes, client: Client, entry: Entry | None, asked: bool, hook_token: str
+) -> list[str]:
+    """Add or remove the hook. One that is there follows the server's address and token.
 
-    def parse(text: str) -> JsonFile | TomlFile:
-        if client.is_toml:
-            return TomlFile(text, client.servers_key)
-        return JsonFile(text, client.servers_key, client.allows_comments)
-
-    try:
-        config = parse((raw or b"").decode("utf-8-sig"))
-        earlier = config.servers.get(SERVER_NAME)
-        if entry and isinstance(earlier, dict):
-            entry = _merged(client, earlier, entry)
-        if entry == earlier:
-            return raw
-        text = config.with_server(SERVER_NAME, entry)
-        wanted = {**config.servers, SERVER_NAME: entry}
-        if {SERVER_NAME: None} | parse(text).servers != wanted:
-            raise ValueError("its layout is one that this command cannot edit")
-    except (ValueError, TOMLKitError, RecursionError) as error:
-        _fail(f"Left {path} untouched, because it cannot be read ({error}); mend it and try again.")
-    mark = codecs.BOM_UTF8 if raw and raw.startswith(codecs.BOM_UTF8) else b""
-    return mark + text.encode()
+    Returns what the user should know.
+    """
+    hooks = HOOKS.get(client.key)
+    if hooks is None:
+        if asked and entry:
+            _fail(f"{client.name} runs no command hooks; leave out --hooks.")
+        return []
+    if entry is None:
+        remove_hook(changes, hooks)
+        return []
+    earlier = hooks.settings()
+    if not (asked or earlier):
+        return []
+    url = site_address(entry[client.url_key])
+    if hook_token:
+        credential = {"token": read_token_option(hook_token)}
+    elif earlier.get("url") == url and earlier.get("token", "").startswith(SEEK_PREFIX):
+        credential = {"token": earlier["token"]}
+    else:
+        credential = credential_in(client, _merged(client, server_of(client), entry))
+    add_hook(changes, hooks, hook_program(), {"url": url, **credential})
+    notes = [hooks.approval] if hooks.approval and asked else []
+    if not credential and entry[client.url_key].endswith(MEMBER_PATH):
+        notes.append(
+            "The hook cannot use the client's sign-in, so it seeks as anyone would. Make a "
+            f"seek-only token at {url}/me/agents, and give it with --hook-token."
+        )
+    return notes
 
 
 def _merged(client: Client, earlier: Entry, entry: Entry) -> Entry:
     """Keep what the user added to the entry. A token stays too, but never moves to another site."""
     kept = {key: value for key, value in earlier.items() if key not in _ADDRESS_KEYS}
-    if kept.get("type") in ("sse", "stdio"):
+    if kept.get("type") in ("sse", "stdio", "local"):
         del kept["type"]
     url, earlier_url = entry[client.url_key], str(earlier.get(client.url_key))
     same_site = urlsplit(url)[:2] == urlsplit(earlier_url)[:2]
@@ -142,43 +166,3 @@ def _merged(client: Client, earlier: Entry, entry: Entry) -> Entry:
     headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
     headers |= entry.get(client.headers_key, {})
     return kept | entry | ({client.headers_key: headers} if headers else {})
-
-
-def _read(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except FileNotFoundError:
-        return None
-
-
-def _apply(path: Path, content: bytes | None, dry_run: bool) -> None:
-    """Make the file hold `content`, or with None not exist, and say so."""
-    if content == _read(path):
-        typer.echo(f"Nothing to change in {path}")
-    elif dry_run:
-        typer.echo(f"Would {'remove' if content is None else 'write'} {path}")
-    elif content is None:
-        path.unlink()
-        with suppress(OSError):  # the user keeps other files there
-            path.parent.rmdir()
-        typer.echo(f"Removed {path}")
-    else:
-        _replace(path.resolve(), content)  # a link into a dotfiles folder stays a link
-        typer.echo(f"Wrote {path}")
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """All or nothing. An existing file keeps its mode, and a new one is the user's alone."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    draft = Path(name)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(descriptor)
-        if path.exists():
-            draft.chmod(stat.S_IMODE(path.stat().st_mode))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -47,6 +47,11 @@ DOCUMENTED = {
         ".copilot/skills",
         {"servers": {"pairgora": {"type": "http", "url": URL, "headers": HEADERS}}},
     ),
+    "opencode": (
+        ".config/opencode/opencode.json",
+        ".config/opencode/skills",
+        {"mcp": {"pairgora": {"type": "remote", "url": URL, "headers": HEADERS}}},
+    ),
 }
 app = typer.Typer()
 app.command()(connect)
@@ -192,6 +197,7 @@ def test_each_client_names_a_variable_in_its_own_way():
         "cursor": "Bearer ${env:T}",
         "gemini-cli": "Bearer ${T}",
         "vscode": "Bearer ${env:T}",
+        "opencode": "Bearer {env:T}",
     }
 
 
