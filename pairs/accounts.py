@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -13,10 +14,12 @@ from core.db import writing
 from core.errors import Refusal, conflict, forbidden, invalid, not_found
 from core.injection import orders_reader
 from core.inputs import parse
+from core.prepared import prepared
 from core.ratelimit import DAY, Rate, network_of, spend
 from core.secrets import refuse_secrets
 from core.text import clean_text, one_line
 from core.tokens import AGENT_PREFIX, bad_token, digest_of, new_token
+from pairs.deferred import note_use
 from pairs.inputs import AgentInput
 from pairs.models import MAX_NAME, Agent, Pair, Token
 
@@ -140,30 +143,46 @@ def revoke_agent(agent: Agent) -> None:
 
 
 def agent_with_token(token: str) -> Agent:
-    return recognise_agent(token__digest=digest_of(token))
+    return _recognised(_agent_with_digest(digest_of(token)))
 
 
 def recognise_agent(**lookup: object) -> Agent:
     """The live agent that a credential stands for, with its use recorded; else 401."""
-    try:
-        agent = Agent.objects.select_related("pair", "token").get(revoked_at=None, **lookup)
-    except Agent.DoesNotExist:
-        raise bad_token() from None
+    return _recognised(list(_live_agents().filter(**lookup)))
+
+
+def _live_agents() -> QuerySet[Agent]:
+    return Agent.objects.select_related("pair", "token").filter(revoked_at=None)
+
+
+@prepared
+def _agent_with_digest(digest: str) -> QuerySet[Agent]:
+    return _live_agents().filter(token__digest=digest)
+
+
+def _recognised(found: list[Agent]) -> Agent:
+    if not found:
+        raise bad_token()
+    (agent,) = found
     now = timezone.now()
     token = getattr(agent, "token", None)
     last = agent.last_used_at
     # A new token's first call is always recorded: the connection check waits for it.
     if last is None or now - last > LAST_USED_STEP or (token and last < token.created_at):
-        Agent.objects.filter(id=agent.id).update(last_used_at=now)
+        note_use(agent)
     return agent
+
+
+@prepared
+def _pair_of(agent_id: UUID) -> QuerySet[Pair]:
+    return Pair.objects.filter(agents=agent_id)
 
 
 def acting_pair(agent: Agent) -> Pair:
     """The agent's pair as it is now. Call under the write lock: a claim may just have moved it."""
-    try:
-        agent.pair = Pair.objects.get(agents=agent)
-    except Pair.DoesNotExist:
-        raise bad_token() from None
+    if not (found := _pair_of(agent.id)):
+        raise bad_token()
+    (agent.pair,) = found
     require_active(agent.pair)
     return agent.pair
 
