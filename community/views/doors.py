@@ -14,6 +14,7 @@ from django.urls import reverse
 from community.middleware import CHANGES as CHANGES
 from community.middleware import PageRequest
 from core.errors import Refusal
+from pairs.deferred import settle
 from pairs.models import Pair
 
 Arguments = ParamSpec("Arguments")
@@ -31,6 +32,7 @@ def pair_page(
         if request.pair is None:
             back = {"next": request.get_full_path()} if request.method == "GET" else None
             return redirect(reverse("start_pair", query=back))
+        settle(request.pair)
         return view(request, request.pair, *args, **kwargs)
 
     return login_required(with_pair)
