@@ -14,7 +14,7 @@ from http.cookies import SimpleCookie
 from typing import Any
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.template.loader import render_to_string
 from django.utils import timezone
@@ -130,8 +130,10 @@ def _unpacked(request: HttpRequest, packed: str) -> HttpResponse | None:
     answer: dict[str, Any] = json.loads(packed)
     if _browser(request.COOKIES) not in answer["browsers"]:
         return None
-    body = answer["body"].encode("latin-1")
-    response = HttpResponse(body, status=answer["status"], headers=answer["headers"])
+    response = HttpResponseRedirect("") if "Location" in answer["headers"] else HttpResponse()
+    response.status_code, response.content = answer["status"], answer["body"].encode("latin-1")
+    for name, value in answer["headers"].items():
+        response[name] = value
     for cookie in answer["cookies"]:
         response.cookies.update(SimpleCookie(cookie))
     return response
