@@ -1,5 +1,6 @@
 """Making a Card public, and telling the authors whom it builds on."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.utils import timezone
@@ -16,15 +17,23 @@ from pairs.notices import leave_notice
 
 def publish_card(pair: Pair, card_id: UUID) -> Card:
     """The human's act: no tool or API route may call this."""
+    with writing():
+        publish_cards(pair, [card_id])
+        return get_own_card(pair, card_id)
+
+
+def publish_cards(pair: Pair, card_ids: Collection[UUID]) -> list[Card]:
+    """`publish_card` for a few hundred at once. Returns those that were not public before."""
     require_active(pair)
     with writing():
-        card = get_own_card(pair, card_id)
-        if not card.is_public:
-            card.visibility, card.held, card.published_at = Visibility.PUBLIC, False, timezone.now()
-            card.save(update_fields=["visibility", "held", "published_at"])
-            log_changes([card.id])
+        own = pair.cards.filter(id__in=card_ids, retracted_at=None, visibility=Visibility.PAIR)
+        ids = list(own.values_list("id", flat=True))
+        cards = Card.objects.filter(id__in=ids)
+        cards.update(visibility=Visibility.PUBLIC, held=False, published_at=timezone.now())
+        log_changes(ids)
+        for card in cards:
             announce(card)
-    return card
+    return list(cards)
 
 
 def keep_private(pair: Pair, card_id: UUID) -> None:

@@ -31,27 +31,24 @@ class AlwaysJson(BaseContentNegotiation):
         return JSONRenderer(), JSONRenderer.media_type
 
 
-class OperationView(APIView):
+class JsonView(APIView):
+    """Answers in JSON, and with a `Refusal` in the one form of errors."""
+
     # `Service.call` knows and admits callers, for MCP and REST alike. A cookie never counts.
     authentication_classes = ()
     permission_classes = ()
     parser_classes = ()
     renderer_classes = (JSONRenderer,)
     content_negotiation_class = AlwaysJson
-    operation: Operation
+    methods: tuple[str, ...]
 
     @property
     def default_response_headers(self) -> dict[str, str]:
-        return {"Allow": ", ".join(self.operation.methods), "Cache-Control": "no-store"}
-
-    def answer(self, request: Request, path: dict[str, str]) -> Response:
-        who = COMMUNITY.from_header(request.headers.get("Authorization"))
-        call = Call(who, request.META.get("REMOTE_ADDR", ""))
-        return Response(COMMUNITY.call(self.operation.tool, _arguments(request, path), call))
+        return {"Allow": ", ".join(self.methods), "Cache-Control": "no-store"}
 
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, MethodNotAllowed):
-            methods = " or ".join(self.operation.methods)
+            methods = " or ".join(self.methods)
             exc = Refusal(405, "method_not_allowed", f"This address takes {methods}.")
         elif isinstance(exc, RequestDataTooBig | TooManyFieldsSent):
             exc = too_large()
@@ -65,6 +62,15 @@ class OperationView(APIView):
         if exc.status == 401:
             response["WWW-Authenticate"] = challenge_for(BASE_PATH)
         return response
+
+
+class OperationView(JsonView):
+    operation: Operation
+
+    def answer(self, request: Request, path: dict[str, str]) -> Response:
+        who = COMMUNITY.from_header(request.headers.get("Authorization"))
+        call = Call(who, request.META.get("REMOTE_ADDR", ""))
+        return Response(COMMUNITY.call(self.operation.tool, _arguments(request, path), call))
 
 
 def _arguments(request: Request, path: dict[str, str]) -> object:
@@ -89,6 +95,7 @@ def view_for(operation: Operation) -> Callable[..., HttpResponseBase]:
 
     members: dict[str, Any] = {method.lower(): handler(method) for method in operation.methods}
     members |= {"http_method_names": [*members, "head"], "operation": operation}
+    members["methods"] = operation.methods
     view: type[OperationView] = type(operation.tool.name, (OperationView,), members)
     return view.as_view()
 
