@@ -243,3 +243,14 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return f"Change {self.pk}"
+
+
+class Embedding(models.Model):
+    """A Card's vector, for seek with PAIRGORA_SEMANTIC on. It can always be computed again."""
+
+    card = models.OneToOneField(Card, models.CASCADE, related_name="+")
+    model = models.CharField(max_length=16, help_text="Names the model's files by their content")
+    vector = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Embedding of {self.card_id}"
