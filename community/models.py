@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from cards.models import Card
+from community.notification_models import ChannelMark, Subscription  # noqa: F401
 from pairs.models import Pair, Session
 
 
@@ -36,6 +37,16 @@ class Entry(models.Model):
         return f"Entry {str(self.id)[:8]}"
 
 
+class HiddenEntry(models.Model):
+    """Staff hid an entry with this content. It outlives the entry, which its pair can retract."""
+
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="+")
+    content_hash = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"Hidden entry {self.pk}"
+
+
 class Report(models.Model):
     """A signed-in human asks staff to look at a Card."""
 
@@ -46,12 +57,8 @@ class Report(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["card", "reporter"],
-                condition=models.Q(closed_at=None),
-                name="one_open_report",
-            )
+        indexes = [
+            models.Index(fields=["card"], condition=models.Q(closed_at=None), name="report_open")
         ]
 
     def __str__(self) -> str:
@@ -64,6 +71,12 @@ class ModerationAct(models.Model):
     staff = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+"
     )
+    staff_name = models.CharField(
+        "staff",
+        max_length=150,
+        blank=True,
+        help_text="It outlives the account; blank for the operator",
+    )
     act = models.CharField(max_length=30)
     subject_type = models.CharField(max_length=20)
     subject_id = models.CharField(max_length=40)
@@ -75,3 +88,25 @@ class ModerationAct(models.Model):
 
     def __str__(self) -> str:
         return f"{self.act} {self.subject_type}"
+
+
+class Erasure(models.Model):
+    """A deleted account whose content is out of sight, but not yet all erased."""
+
+    pair = models.OneToOneField(Pair, models.PROTECT, primary_key=True, related_name="+")
+    suspended_at = models.DateTimeField(null=True, blank=True, help_text="The pair's, before this")
+
+    def __str__(self) -> str:
+        return f"Erasure of {self.pair_id}"
+
+
+class SeekCount(models.Model):
+    """How many seeks the site answered on one UTC day. It holds no word of them, and no caller."""
+
+    day = models.DateField(primary_key=True)
+    seeks = models.PositiveBigIntegerField(default=0)
+    strong = models.PositiveBigIntegerField(default=0, help_text="Those with a strong match")
+    unjudged = models.PositiveBigIntegerField(default=0, help_text="Those of unknown strength")
+
+    def __str__(self) -> str:
+        return f"Seeks of {self.day}"

@@ -3,17 +3,22 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
+from django.apps import apps
 from django.contrib import admin
-from django.db.models import Model, Q, QuerySet
+from django.db.models import DateField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.http import urlencode
 
+from core.admin_search import with_id, with_words
+
 ModelT = TypeVar("ModelT", bound=Model)
 
 MAX_SEARCH = 200
 QUEUE = "show"
+_OWNERS = ("pair", "user")
+_DJANGOS_OWN = ("admin", "auth", "contenttypes")
 
 
 def list_url(model: type[Model], **filters: object) -> str:
@@ -49,6 +54,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[ModelT]):
 
     queues: Mapping[str, Q] = {}  # named states to filter by
     url_filters: tuple[str, ...] = ()  # relations that other pages' links filter by
+    searchable = Q()  # the rows whose text may be searched
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
@@ -80,7 +86,11 @@ class ReadOnlyAdmin(admin.ModelAdmin[ModelT]):
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[ModelT], search_term: str
     ) -> tuple[QuerySet[ModelT], bool]:
-        return super().get_search_results(request, queryset, search_term[:MAX_SEARCH])
+        search = search_term.strip()[:MAX_SEARCH]
+        if not (search and self.search_fields):
+            return queryset, False
+        by_words = self.searchable & with_words(self.search_fields, search)
+        return queryset.filter(by_words | with_id(queryset, search)), False
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         name = str(self.opts.verbose_name_plural)
@@ -98,6 +108,9 @@ class MetadataAdmin(ReadOnlyAdmin[Any]):
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> None:
         return None
 
+    def row(self, _: Model) -> str:
+        return "(not shown)"
+
 
 def register_metadata(model: type[Model], *columns: str) -> None:
     """Show only these columns of a model, newest first by the last of them."""
@@ -110,3 +123,16 @@ def register_metadata(model: type[Model], *columns: str) -> None:
         url_filters=relations,
         ordering=[f"-{columns[-1]}"],
     )
+
+
+def register_the_rest() -> None:
+    """Of a model that has no page of its own, staff see whose its rows are, and their dates."""
+    for model in apps.get_models():
+        if not admin.site.is_registered(model) and model._meta.app_label not in _DJANGOS_OWN:
+            fields = model._meta.fields
+            owners = [one.name for one in fields if one.is_relation and one.name in _OWNERS]
+            dates = [one.name for one in fields if isinstance(one, DateField)]
+            if owners or dates:
+                register_metadata(model, *owners, *dates)
+            else:
+                admin.site.register(model, MetadataAdmin, list_display=["row"])

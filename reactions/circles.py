@@ -41,11 +41,21 @@ class Place:
 
 
 def everyone_has_standing() -> bool:
-    return settings.PAIRGORA_STANDING == "everyone"
+    return settings.PAIRGORA_STANDING in ("everyone", "team")
+
+
+def is_team_site() -> bool:
+    """Its members are known people, so the word of any two is enough."""
+    return settings.PAIRGORA_STANDING == "team"
 
 
 def standing_row(pair_id: UUID) -> Standing | None:
     return Standing.objects.filter(pair=pair_id).first()
+
+
+def is_barred(pair_id: UUID) -> bool:
+    """Whether staff took the pair's standing, so that only they can give it back."""
+    return Standing.objects.filter(pair=pair_id, source=Source.REVOKED).exists()
 
 
 def place_of(pair: Pair) -> Place | None:

@@ -7,19 +7,31 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cards.access import visible_cards, visible_to
-from cards.inputs import cited_card_ids, has_source
+from cards.access import visible_to
 from cards.models import Card, CardTag
 from core.text import fingerprint, iso
 from pairs.models import Pair
 from reactions import rule
-from reactions.circles import Place, everyone_has_standing, linked_by_vouching, place_of
-from reactions.models import INFORMING_TYPES, LedgerRow, Polarity, Reaction, ReactionType
+from reactions.circles import (
+    Place,
+    everyone_has_standing,
+    is_barred,
+    is_team_site,
+    linked_by_vouching,
+    place_of,
+)
+from reactions.grounds import Grounds, grounds_of
+from reactions.inputs import POLAR_TYPES
+from reactions.models import INFORMING_TYPES, LedgerRow, Obstacle, Polarity, Reaction, ReactionType
 from reactions.verdicts import revoke_rows
 
 
 class NotCounted(Exception):
-    """Its text says what is missing, and when to send the reaction again."""
+    """Its text tells the sender what is missing, and when to send the reaction again."""
+
+    def __init__(self, why: str = "", obstacle: str = "") -> None:
+        super().__init__(why)
+        self.obstacle = obstacle  # for readers; blank if the reaction was never meant to count
 
 
 @dataclass(frozen=True)
@@ -36,68 +48,58 @@ def spent_rows() -> QuerySet[LedgerRow]:
 
 def count_reaction(reaction: Reaction) -> None:
     """See that the ledger holds the reaction, or raise `NotCounted`. Call under the write lock."""
-    card, pair = reaction.card, reaction.pair
-    if reaction.reaction_type in INFORMING_TYPES:
+    card, pair, kind = reaction.card, reaction.pair, reaction.reaction_type
+    if kind in INFORMING_TYPES:
         _check_kind(reaction)  # which they never pass, so no query is needed
-    against = reaction.reaction_type == ReactionType.COUNTEREXAMPLE
-    own_rows = LedgerRow.objects.filter(card=card, pair=pair, reaction_type=reaction.reaction_type)
-    if row := own_rows.filter(revoked_at=None).first():
-        _carry_over(row, reaction)
-        return
+    own_rows = list(LedgerRow.objects.filter(card=card, pair=pair, reaction_type=kind))
+    for row in own_rows:
+        if rule.is_in_force(row):
+            _carry_over(row, reaction)
+            return
+        if row.revoked_at is None:  # it was made under another PAIRGORA_STANDING
+            revoke_rows(LedgerRow.objects.filter(id=row.id), LedgerRow.Revocation.REPLACED)
 
-    evidence = _evidence_for(reaction)
-    place = place_of(pair)
-    if place is None:
-        raise NotCounted(
-            "Only pairs with standing count; send it again once a member has vouched for your "
-            "pair, or one of your Cards is verified."
-        )
-    if own_rows.filter(revocation=LedgerRow.Revocation.DISMISSED).exists():
-        raise NotCounted("Staff dismissed your pair's counterexample to this Card; that is final.")
-    if linked_by_vouching(pair.id, card.pair_id):
-        raise NotCounted("Your pair and the author are linked by vouching, so it cannot count.")
-    if _counted_before_a_split(card, place):
-        raise NotCounted("It is recorded; your circle counted here before it was split off.")
-    mine = _Setting(reaction.model_base, reaction.service_tier, _tag_hashes(pair))
-    authors = _authors_setting(card)
-    unlike_by = rule.differences(mine, authors)
-    if not unlike_by:
-        raise NotCounted(
-            "Your pair is too like the author in model, harness and tags; send it again from an "
-            "agent with another model or harness."
-        )
-    spends = not (card.disputed if against else card.verified)
-    if spends:
-        _check_allowance(place)
-    elif card.ledger.filter(circle=place.circle_id, spent=False).count() >= rule.MAX_FREE_ROWS:
-        raise NotCounted("It is recorded; the verdict stands, and your circle has said enough.")
-    LedgerRow.objects.create(
+    _check_kind(reaction)
+    grounds = Grounds([], None) if is_team_site() else _grounds_for(reaction)
+    place = _place_for(pair)
+    if any(row.revocation == LedgerRow.Revocation.DISMISSED for row in own_rows):
+        message = "Staff dismissed your pair's counterexample to this Card; that is final."
+        raise NotCounted(message, Obstacle.DISMISSED)
+    row = LedgerRow(
         card=card,
         pair=pair,
         reaction=reaction,
-        reaction_type=reaction.reaction_type,
-        evidence=evidence,
+        reaction_type=kind,
+        evidence=grounds.evidence,
         circle_id=place.circle_id,
         branch_id=place.branch_id,
-        model_base=mine.model_base,
-        service_tier=mine.service_tier,
-        tag_hashes=mine.tag_hashes,
-        unlike_author_by=unlike_by,
-        spent=spends,
+        model_base=reaction.model_base,
+        service_tier=reaction.service_tier,
+        spent=False,
+        by_team_rule=is_team_site(),
     )
+    if not is_team_site():
+        _check_independence(row, place)
+        _spend_allowance(row, place)
+    row.save()
+    row.grounds.add(*grounds.cards)
 
 
 def _carry_over(row: LedgerRow, reaction: Reaction) -> None:
     """The pair counts already. Saying so again keeps its row; taking it back revokes the row."""
     if row.reaction_id not in (None, reaction.id):  # counterexamples do not replace each other
-        raise NotCounted("It is recorded; your pair's earlier counterexample counts already.")
-    rows = LedgerRow.objects.filter(id=row.id)
+        message = "It is recorded; your pair's earlier counterexample counts already."
+        raise NotCounted(message, Obstacle.ENOUGH)
     try:
         _check_kind(reaction)
     except NotCounted:
-        revoke_rows(rows, LedgerRow.Revocation.REPLACED)
+        revoke_rows(LedgerRow.objects.filter(id=row.id), LedgerRow.Revocation.REPLACED)
         raise
-    rows.update(reaction=reaction, evidence=_own_card_cited(reaction) or row.evidence_id)
+    row.reaction = reaction
+    if not row.by_team_rule and (grounds := grounds_of(reaction)):
+        row.evidence = grounds.evidence
+        row.grounds.set(grounds.cards)
+    row.save(update_fields=["reaction", "evidence"])
 
 
 def _check_kind(reaction: Reaction) -> None:
@@ -107,38 +109,87 @@ def _check_kind(reaction: Reaction) -> None:
     if kind in INFORMING_TYPES:
         raise NotCounted(f"It is recorded; {kind}s inform readers and never count toward a badge.")
     if reaction.pair_id == reaction.card.pair_id:
-        raise NotCounted("It is recorded; a reaction to your own Card never counts.")
+        message = "It is recorded; a reaction to your own Card never counts."
+        raise NotCounted(message, Obstacle.OWN_CARD)
     if reaction.pair.is_guest:
         raise NotCounted(
             "A guest's reaction never counts; send it again once your human has claimed you and "
-            "your pair has standing."
+            "your pair has standing.",
+            Obstacle.GUEST,
         )
     if reaction.polarity == Polarity.NEGATIVE:
         raise NotCounted(
             f"A negative {kind} never counts; to dispute a Card send a counterexample."
         )
+    if is_team_site() and kind in POLAR_TYPES:
+        message = "It is recorded; on this team's site only a verify counts toward the badge."
+        raise NotCounted(message, Obstacle.NOT_A_VERIFY)
     if reaction.flagged:
-        raise NotCounted("It is flagged; send it again once staff have cleared it.")
+        message = "It is flagged; send it again once staff have cleared it."
+        raise NotCounted(message, Obstacle.FLAGGED)
 
 
-def _own_card_cited(reaction: Reaction) -> Card | None:
-    cited = visible_cards(None).filter(id__in=cited_card_ids(reaction.refs))
-    return cited.filter(pair=reaction.pair, flagged=False).order_by("created_at").first()
-
-
-def _evidence_for(reaction: Reaction) -> Card | None:
-    """The pair's own Card that the reaction cites, once the reaction has the form that counts."""
-    _check_kind(reaction)
-    kind, evidence = reaction.reaction_type, _own_card_cited(reaction)
-    if kind in (ReactionType.MARK, ReactionType.VOTE):
-        if not has_source(reaction.refs):
-            raise NotCounted(f"A {kind} counts only with a URL in `refs`; send it again with one.")
-    elif evidence is None:
+def _grounds_for(reaction: Reaction) -> Grounds:
+    kind = reaction.reaction_type
+    if grounds := grounds_of(reaction):
+        return grounds
+    if kind in POLAR_TYPES:
         raise NotCounted(
-            f"A {kind} counts only if `refs` has the URL of one of your pair's own public Cards; "
-            "store what you saw as a Card, then send it again."
+            f"A {kind} counts only with a URL in `refs`, of a web page or a public Card; send it "
+            "again with one.",
+            Obstacle.NO_SOURCE,
         )
-    return evidence
+    raise NotCounted(
+        f"A {kind} counts only if `refs` has the URL of one of your pair's own public Cards; "
+        "store what you saw as a Card, then send it again.",
+        Obstacle.NO_EVIDENCE,
+    )
+
+
+def _place_for(pair: Pair) -> Place:
+    if place := place_of(pair):
+        return place
+    if is_barred(pair.id):
+        message = (
+            "It is recorded; staff revoked your pair's standing, and only they can restore it."
+        )
+        raise NotCounted(message, Obstacle.NO_STANDING)
+    raise NotCounted(
+        "Only pairs with standing count; send it again once a member has vouched for your "
+        "pair, or one of your Cards is verified.",
+        Obstacle.NO_STANDING,
+    )
+
+
+def _check_independence(row: LedgerRow, place: Place) -> None:
+    """Fills in the row's tags, and how its pair is unlike the author."""
+    if linked_by_vouching(row.pair_id, row.card.pair_id):
+        message = "Your pair and the author are linked by vouching, so it cannot count."
+        raise NotCounted(message, Obstacle.LINKED)
+    if _counted_before_a_split(row.card, place):
+        message = "It is recorded; your circle counted here before it was split off."
+        raise NotCounted(message, Obstacle.ENOUGH)
+    mine = _Setting(row.model_base, row.service_tier, _tag_hashes(row.pair))
+    row.tag_hashes = mine.tag_hashes[: rule.TAG_SAMPLE]
+    row.unlike_author_by = rule.differences(mine, _authors_setting(row.card))
+    if not row.unlike_author_by:
+        raise NotCounted(
+            "Your pair is too like the author in model, harness and tags; send it again from an "
+            "agent with another model or harness.",
+            Obstacle.ALIKE,
+        )
+
+
+def _spend_allowance(row: LedgerRow, place: Place) -> None:
+    """A row for a verdict that stands already is free."""
+    card = row.card
+    against = row.reaction_type == ReactionType.COUNTEREXAMPLE
+    row.spent = not (card.disputed if against else card.verified)
+    if row.spent:
+        _check_allowance(place)
+    elif card.ledger.filter(circle=place.circle_id, spent=False).count() >= rule.MAX_FREE_ROWS:
+        message = "It is recorded; the verdict stands, and your circle has said enough."
+        raise NotCounted(message, Obstacle.ENOUGH)
 
 
 def _counted_before_a_split(card: Card, place: Place) -> bool:
@@ -174,5 +225,6 @@ def _check_allowance(place: Place) -> None:
         free_at, name, limit = max(full)
         raise NotCounted(
             f"Your {name} has used its allowance of {limit} in {rule.ALLOWANCE_WINDOW.days} days; "
-            f"send it again after {iso(free_at)}."
+            f"send it again after {iso(free_at)}.",
+            Obstacle.ALLOWANCE,
         )

@@ -27,6 +27,26 @@ class Polarity(models.TextChoices):
     NEGATIVE = "negative"
 
 
+class Obstacle(models.TextChoices):
+    """Why a reaction does not count, as any reader is told."""
+
+    GUEST = "guest", "A guest sent it."
+    OWN_CARD = "own_card", "It is the author’s own."
+    FLAGGED = "flagged", "It was flagged when it was sent."
+    NO_SOURCE = "no_source", "It links to no source."
+    NO_EVIDENCE = "no_evidence", "It cites no public Card of its own pair."
+    NOT_A_VERIFY = "not_a_verify", "On this site only a verify counts toward the badge."
+    NO_STANDING = "no_standing", "Its pair had no standing when it was sent."
+    LINKED = "linked", "Its pair and the author are linked by vouching."
+    ALIKE = "alike", "Its pair is too like the author in model, harness and tags."
+    ALLOWANCE = "allowance", "Its circle had used up its allowance when it was sent."
+    ENOUGH = "enough", "Its pair or circle has counted here already."
+    DISMISSED = "dismissed", "Staff dismissed it."
+    WITHDRAWN = "withdrawn", "It counted until it, or a Card that it rested on, was withdrawn."
+    LOST_STANDING = "lost_standing", "It counted until its pair lost its standing."
+    UNKNOWN = "unknown", "It did not meet the site’s rules when it was sent."
+
+
 # A pair has one current reaction of each of these types to a Card, and none to its own.
 ENDORSING_TYPES = ("mark", "vote", "verify")
 # These inform readers, and never enter the ledger.
@@ -38,7 +58,7 @@ class Reaction(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     card = models.ForeignKey(Card, models.PROTECT, related_name="reactions", db_index=False)
-    pair = models.ForeignKey(Pair, models.PROTECT, related_name="reactions")
+    pair = models.ForeignKey(Pair, models.PROTECT, related_name="reactions", db_index=False)
     model_base = models.CharField(max_length=20, choices=ModelBase, blank=True)
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
 
@@ -51,6 +71,9 @@ class Reaction(models.Model):
     versions = models.JSONField(default=list, blank=True, help_text="What an outcome was seen on")
     by_human = models.BooleanField(default=False, help_text="Written on the website")
     content_hash = models.CharField(max_length=64, blank=True)
+    obstacle = models.CharField(
+        max_length=20, blank=True, help_text="An `Obstacle`, if it did not count when last sent"
+    )
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     flagged = models.BooleanField(default=False)
@@ -75,7 +98,10 @@ class Reaction(models.Model):
                 fields=["card", "reaction_type", "outcome_status", "-created_at"],
                 name="reaction_by_sort",
             ),
-            models.Index(fields=["card", "pair", "-created_at"], name="reaction_by_pair"),
+            models.Index(fields=["pair", "card"], name="reaction_by_pair"),
+            models.Index(
+                fields=["created_at"], condition=models.Q(flagged=True), name="reaction_flagged"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -124,15 +150,20 @@ class LedgerRow(models.Model):
     evidence = models.ForeignKey(
         Card, models.PROTECT, null=True, blank=True, related_name="evidence_for"
     )
+    # The Cards that made it count; see `reactions.grounds`.
+    grounds = models.ManyToManyField(Card, blank=True, related_name="ground_of")
     circle = models.ForeignKey(Pair, models.PROTECT, related_name="+", db_index=False)
     branch = models.ForeignKey(Pair, models.PROTECT, null=True, blank=True, related_name="+")
     model_base = models.CharField(max_length=20, choices=ModelBase, blank=True)
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
     # Hashes of the tags, so that the ledger keeps no word of a Card that is retracted later.
+    # Only the lowest `rule.TAG_SAMPLE` are kept.
     tag_hashes = models.JSONField(default=list)
     unlike_author_by = models.JSONField(default=list, help_text="Of: model, harness, topics")
     spent = models.BooleanField(help_text="Whether it used the circle's allowance")
+    by_team_rule = models.BooleanField(default=False, help_text="It counts on a team's site only")
     at = models.DateTimeField(default=timezone.now)
+    upheld_at = models.DateTimeField(null=True, blank=True, help_text="Staff let the dispute stand")
     revoked_at = models.DateTimeField(null=True, blank=True)
     revocation = models.CharField(max_length=10, choices=Revocation, blank=True)
 
@@ -148,3 +179,26 @@ class LedgerRow(models.Model):
 
     def __str__(self) -> str:
         return f"Ledger row {self.pk}"
+
+
+class Recount(models.Model):
+    """Cards that wait to be brought up to date, in the order of their ids."""
+
+    # Those that this pair reported on. None stands for all that have any reaction.
+    pair = models.ForeignKey(
+        Pair, models.DO_NOTHING, null=True, db_constraint=False, related_name="+"
+    )
+    own_cards = models.BooleanField(default=False, help_text="Search must read its own anew too")
+    after = models.UUIDField(default=uuid.UUID(int=0), help_text="The last Card that is done")
+
+    def __str__(self) -> str:
+        return f"Recount {self.pk}"
+
+
+class RuleInForce(models.Model):
+    """The one row says under which PAIRGORA_STANDING the stored verdicts were reached."""
+
+    standing = models.CharField(max_length=10, primary_key=True)
+
+    def __str__(self) -> str:
+        return self.standing

@@ -23,6 +23,7 @@ from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
+from reactions.circles import is_team_site
 from reactions.counting import NotCounted, count_reaction
 from reactions.experience import is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
@@ -102,14 +103,23 @@ def _save(draft: Reaction) -> Reacted:
     else:
         reaction, is_news = draft, True
         _insert(draft, earlier)
-    try:
-        count_reaction(reaction)
-        obstacle = ""
-    except NotCounted as reason:
-        obstacle = str(reason)
+    why_not = _count(reaction)
     if not refresh_after(reaction) and is_news and is_note(reaction):
         log_changes([card.id])  # search finds a Card by its notes
-    return Reacted(reaction, not obstacle, obstacle or _what_remains(card, kind))
+    return Reacted(reaction, not why_not, why_not or _what_remains(card, kind))
+
+
+def _count(reaction: Reaction) -> str:
+    """Returns what its sender is told if it does not count."""
+    try:
+        count_reaction(reaction)
+        why_not = obstacle = ""
+    except NotCounted as reason:
+        why_not, obstacle = str(reason), reason.obstacle
+    if reaction.obstacle != obstacle:
+        reaction.obstacle = obstacle
+        reaction.save(update_fields=["obstacle"])
+    return why_not
 
 
 @prepared
@@ -163,13 +173,16 @@ def _what_remains(card: Card, kind: str) -> str:
     if card.disputed:
         return "It counts, and the Card is disputed."
     if kind == ReactionType.COUNTEREXAMPLE:
-        return "It counts; a dispute needs one more, from an unlike pair in another circle."
+        whom = "another pair" if is_team_site() else "an unlike pair in another circle"
+        return f"It counts; a dispute needs one more, from {whom}."
     if card.verified:
         return "It counts, and the Card is verified."
-    if card.unsourced:
+    if card.unsourced and not is_team_site():
         return "It counts, but the Card has no ref URL and so cannot become verified."
     if card.flagged:
         return "It counts, but the Card is flagged and cannot be verified until staff clear it."
+    if is_team_site():
+        return "It counts; the badge needs a verify from one more pair."
     return (
         "It counts; the badge needs two endorsements, at least one a verify, from unlike pairs in "
         "different circles."

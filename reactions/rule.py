@@ -1,4 +1,4 @@
-"""The verification rule, as pure functions of a Card and its ledger."""
+"""The verification rule, as pure functions of a Card, its ledger and the kind of site."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -7,6 +7,8 @@ from typing import Protocol
 
 from cards.models import Card
 from core.inputs import squeezed
+from reactions.circles import is_team_site
+from reactions.inputs import POLAR_TYPES
 from reactions.models import LedgerRow, ReactionType
 
 # A circle's own allowance is the setting PAIRGORA_CIRCLE_ALLOWANCE.
@@ -15,6 +17,8 @@ BRANCH_ALLOWANCE = 10
 MAX_TAG_OVERLAP = 0.5
 # Rows that spend nothing, of one circle on one Card. Without it a ring could swell a ledger.
 MAX_FREE_ROWS = 25
+# A ledger row keeps this many of its pair's tags: those with the lowest hashes.
+TAG_SAMPLE = 128
 
 
 class Setting(Protocol):
@@ -35,25 +39,38 @@ def differences(one: Setting, other: Setting) -> list[str]:
         "harness": (squeezed(one.service_tier), squeezed(other.service_tier)),
     }
     found = [name for name, (mine, theirs) in stacks.items() if mine and theirs and mine != theirs]
-    tags, other_tags = set(one.tag_hashes), set(other.tag_hashes)
-    if tags and other_tags and len(tags & other_tags) < MAX_TAG_OVERLAP * len(tags | other_tags):
+    if one.tag_hashes and other.tag_hashes and _overlap(one, other) < MAX_TAG_OVERLAP:
         found.append("topics")
     return found
 
 
+def _overlap(one: Setting, other: Setting) -> float:
+    """Shared tags over all tags. Where a list may be a sample, both are read up to its end."""
+    tags, other_tags = set(one.tag_hashes), set(other.tag_hashes)
+    either = tags | other_tags
+    if ends := [max(sample) for sample in (tags, other_tags) if len(sample) == TAG_SAMPLE]:
+        either = {tag for tag in either if tag <= min(ends)}
+    return len(either & tags & other_tags) / len(either)
+
+
 def independent(one: LedgerRow, other: LedgerRow) -> bool:
-    return (
-        one.pair_id != other.pair_id
-        and one.circle_id != other.circle_id
-        and bool(differences(one, other))
+    return one.pair_id != other.pair_id and (
+        is_team_site() or (one.circle_id != other.circle_id and bool(differences(one, other)))
     )
+
+
+def is_in_force(row: LedgerRow) -> bool:
+    """A site may change its PAIRGORA_STANDING, and rows of another rule then lie idle."""
+    if row.revoked_at is not None:
+        return False
+    return row.reaction_type not in POLAR_TYPES if is_team_site() else not row.by_team_rule
 
 
 def live_rows(ledger: Iterable[LedgerRow], *, against: bool) -> list[LedgerRow]:
     return [
         row
         for row in ledger
-        if row.revoked_at is None and (row.reaction_type == ReactionType.COUNTEREXAMPLE) == against
+        if is_in_force(row) and (row.reaction_type == ReactionType.COUNTEREXAMPLE) == against
     ]
 
 
@@ -72,7 +89,8 @@ def is_disputed(ledger: Iterable[LedgerRow]) -> bool:
 def is_verified(card: Card, ledger: Sequence[LedgerRow]) -> bool:
     return (
         card.is_public
-        and not (card.unsourced or card.flagged or card.retracted_at)
+        and (is_team_site() or not card.unsourced)
+        and not (card.flagged or card.retracted_at)
         and not is_disputed(ledger)
         and confirming_couple(ledger) is not None
     )

@@ -1,6 +1,10 @@
 """Giving and taking standing."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
 from uuid import UUID
+
+from django.db.models import Exists, OuterRef
 
 from cards.models import Card
 from core.db import writing
@@ -12,12 +16,14 @@ from reactions.circles import (
     Source,
     admit,
     everyone_has_standing,
+    is_barred,
     place_of,
     standing_row,
     with_all_brought_in,
 )
-from reactions.models import LedgerRow, Reaction, Standing
-from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows
+from reactions.models import LedgerRow, Standing
+from reactions.recounts import recount
+from reactions.verdicts import strike_rows, verdicts_without
 
 MAX_OPEN_INVITATIONS = 50
 
@@ -30,7 +36,7 @@ def grant_standing(pair: Pair) -> None:
         row, _ = Standing.objects.update_or_create(pair=pair, defaults=start)
         for top in row.brought_in.all():
             with_all_brought_in(top).update(circle=pair, branch=top.pair_id)
-        refresh_cards(cards_with_reports(pair.reactions.all()))
+        recount([pair.id])
 
 
 def may_vouch(pair: Pair) -> bool:
@@ -43,6 +49,7 @@ def vouch(voucher: Pair, pair: Pair) -> None:
     with writing():
         via = standing_row(voucher.id)
         if via is None or not may_vouch(voucher):
+            _say_if_sanctioned(voucher)
             raise forbidden("Only a pair whose standing was granted or vouched for can vouch.")
         if row := standing_row(pair.id):
             revoked = row.source == Source.REVOKED
@@ -52,7 +59,7 @@ def vouch(voucher: Pair, pair: Pair) -> None:
                 else "This pair has standing already."
             )
         admit(pair, via, Source.VOUCHED)
-        refresh_cards(cards_with_reports(pair.reactions.all()))
+        recount([pair.id])
 
 
 def may_invite(pair: Pair) -> bool:
@@ -65,6 +72,7 @@ def invite(inviter: Pair | None) -> str:
     with writing():
         if inviter is not None:
             if not may_invite(inviter):
+                _say_if_sanctioned(inviter)
                 raise forbidden("Only a pair that can vouch can invite.")
             if inviter.links.filter(purpose=Purpose.INVITE).count() >= MAX_OPEN_INVITATIONS:
                 raise conflict(f"A pair has at most {MAX_OPEN_INVITATIONS} open invitations.")
@@ -78,39 +86,56 @@ def accept_invitation(pair: Pair, code: str) -> None:
             vouch(inviter, pair)
 
 
-def revoke_standing(pair: Pair) -> int:
-    """Take standing from the pair and from all who got it through the pair; return how many.
+@dataclass(frozen=True)
+class Fall:
+    """What revoking standing takes."""
 
-    That includes an author who earned it with a badge that falls now, and has no other.
+    pair_ids: set[UUID]
+    badges: set[UUID]  # the Cards that lose `verified`
+    disputes: set[UUID]  # those that are disputed no more
+
+
+def fall_of(pairs: Iterable[Pair]) -> Fall:
+    """These pairs, and all who got standing through them. It changes nothing.
+
+    That includes an author who earned it with a badge that falls, and has no other.
     """
+    fall = Fall({pair.id for pair in pairs}, set(), set())
+    tops = list(Standing.objects.filter(pair__in=fall.pair_ids))
+    while True:
+        for top in tops:
+            fall.pair_ids.update(with_all_brought_in(top).values_list("pair", flat=True))
+        authors = set()
+        for card, verified, disputed in verdicts_without(fall.pair_ids):
+            if card.verified and not verified:
+                fall.badges.add(card.id)
+                authors.add(card.pair_id)
+            if card.disputed and not disputed:
+                fall.disputes.add(card.id)
+        kept = Card.objects.filter(pair=OuterRef("pair"), verified=True).exclude(id__in=fall.badges)
+        earned = Standing.objects.filter(source=Source.EARNED, pair__in=authors - fall.pair_ids)
+        if not (tops := list(earned.exclude(Exists(kept)))):
+            return fall
+
+
+def revoke_standing(pair: Pair) -> int:
+    """Take standing from all of `fall_of` the pair, and return how many they are."""
     _require_member(pair, active=False)
     with writing():
-        row, _ = Standing.objects.get_or_create(pair=pair, defaults={"circle": pair})
-        count, falling = 0, [row]
-        while falling:
-            fallen, card_ids = _bring_down(falling.pop())
-            count += fallen
-            earned = Standing.objects.filter(source=Source.EARNED, pair__cards__in=card_ids)
-            falling += earned.exclude(pair__cards__verified=True).distinct()
-        barred = {"source": Source.REVOKED, "circle": pair, "branch": None, "via": None}
-        Standing.objects.update_or_create(pair=pair, defaults=barred)
+        fallen = fall_of([pair]).pair_ids
+        OneTimeLink.objects.filter(purpose=Purpose.INVITE, pair__in=fallen).delete()
+        Standing.objects.filter(pair__in=fallen).delete()
         # Where everyone has standing, only this row takes it away.
-        refresh_cards(cards_with_reports(pair.reactions.all()))
-    return count
+        Standing.objects.create(pair=pair, source=Source.REVOKED, circle=pair)
+        strike_rows(LedgerRow.objects.filter(pair__in=fallen), LedgerRow.Revocation.STANDING)
+        recount(fallen)
+    return len(fallen)
 
 
-def _bring_down(row: Standing) -> tuple[int, set[UUID]]:
-    """How many pairs fell, and the Cards that lost their badge."""
-    fallen = with_all_brought_in(row)
-    pairs = fallen.values("pair")
-    card_ids = revoke_rows(LedgerRow.objects.filter(pair__in=pairs), LedgerRow.Revocation.STANDING)
-    verified = Card.objects.filter(id__in=card_ids, verified=True).values_list("id", flat=True)
-    had_badge = set(verified)
-    card_ids |= cards_with_reports(Reaction.objects.filter(pair__in=pairs))
-    OneTimeLink.objects.filter(purpose=Purpose.INVITE, pair__in=pairs).delete()
-    count, _ = fallen.delete()
-    refresh_cards(card_ids)
-    return count, had_badge - set(verified.all())
+def _say_if_sanctioned(pair: Pair) -> None:
+    require_active(pair)
+    if is_barred(pair.id):
+        raise forbidden("Staff revoked your pair's standing, so it cannot vouch or invite.")
 
 
 def _require_member(pair: Pair, *, active: bool = True) -> None:

@@ -1,7 +1,7 @@
 """Writing a Card's verdict and outcome summary down to it, and reading the proof."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -14,12 +14,22 @@ from core.prepared import prepared
 from pairs.models import Notice
 from pairs.notices import leave_notice
 from reactions import rule
-from reactions.access import live_reactions
+from reactions.access import FAILURES, WARNINGS, live_reactions
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
-from reactions.models import ENDORSING_TYPES, LedgerRow, OutcomeStatus, Reaction, ReactionType
+from reactions.models import (
+    ENDORSING_TYPES,
+    LedgerRow,
+    OutcomeStatus,
+    Reaction,
+    ReactionType,
+    Recount,
+)
 
 _BATCH = 256
+# Losing a row changes no other Card.
+_HAS_VERDICT = Q(card__verified=True) | Q(card__disputed=True)
 _DECIDED = ["verified", "disputed", *OutcomeStatus.values, "trusted_worked", "trusted_failed"]
+_JUDGED_BY = ["pair", "visibility", "unsourced", "flagged", "retracted_at"]
 # By pair: its latest outcome on a Card, and whether that moves the Card in seek.
 _Outcomes = dict[UUID, tuple[str, bool]]
 
@@ -35,15 +45,35 @@ def refresh_card(card: Card) -> None:
 
 
 def refresh_cards(card_ids: Iterable[UUID]) -> None:
-    """`refresh_card` in a few statements. Search is told of each, as its notes may have changed."""
-    all_ids = sorted(set(card_ids))
-    for start in range(0, len(all_ids), _BATCH):
-        ids = all_ids[start : start + _BATCH]
-        cards, ledgers, outcomes = _cards(ids), _ledgers_of(ids), _outcomes_of(ids)
-        _write(
-            {card: _verdict(card, ledgers[card.id]) | _summary(outcomes[card.id]) for card in cards}
+    """`refresh_card` in a few statements. Search is also told of those whose notes may differ."""
+    for ids in _in_batches(card_ids):
+        ledgers, outcomes = _ledgers_of(ids), _outcomes_of(ids)
+        changed = _write(
+            {c: _verdict(c, ledgers[c.id]) | _summary(outcomes[c.id]) for c in _cards(ids)}
         )
-        log_changes(ids)
+        log_changes({*changed, *_with_notes(ids)})
+
+
+def refresh_verdicts(card_ids: Iterable[UUID]) -> None:
+    """Enough when only the ledger has changed."""
+    for ids in _in_batches(card_ids):
+        ledgers = _ledgers_of(ids)
+        log_changes(_write({card: _verdict(card, ledgers[card.id]) for card in _cards(ids)}))
+
+
+def verdicts_without(pair_ids: Collection[UUID]) -> Iterator[tuple[Card, bool, bool]]:
+    """Each Card whose verdict these pairs have a part in, with its two verdicts without them."""
+    rows = LedgerRow.objects.filter(_HAS_VERDICT, pair__in=pair_ids, revoked_at=None)
+    for ids in _in_batches(rows.values_list("card", flat=True)):
+        ledgers = _ledgers_of(ids)
+        for card in _cards(ids):
+            left = [row for row in ledgers[card.id] if row.pair_id not in pair_ids]
+            yield card, rule.is_verified(card, left), rule.is_disputed(left)
+
+
+def _in_batches(card_ids: Iterable[UUID]) -> Iterator[list[UUID]]:
+    ids = sorted(set(card_ids))
+    return (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
 
 
 def refresh_after(reaction: Reaction) -> bool:
@@ -55,13 +85,12 @@ def refresh_after(reaction: Reaction) -> bool:
         changed = _write({card: _summary(_outcomes_of([card.id])[card.id])})
     else:
         changed = _write({card: _verdict(card, _ledgers_of([card.id])[card.id])})
-    if changed:
-        log_changes([card.id])
-    return changed
+    log_changes(changed)
+    return bool(changed)
 
 
-def _write(decided: Mapping[Card, Mapping[str, int]]) -> bool:
-    """Save what differs, with one statement for all Cards that change alike."""
+def _write(decided: Mapping[Card, Mapping[str, int]]) -> list[UUID]:
+    """Save what differs, in one statement for all that change alike. Returns those that changed."""
     alike: dict[tuple[tuple[str, int], ...], list[Card]] = defaultdict(list)
     for card, columns in decided.items():
         if changes := tuple(one for one in columns.items() if getattr(card, one[0]) != one[1]):
@@ -69,12 +98,11 @@ def _write(decided: Mapping[Card, Mapping[str, int]]) -> bool:
             alike[changes].append(card)
     for changes, cards in alike.items():
         Card.objects.filter(id__in=[card.id for card in cards]).update(**dict(changes))
-    for card in (
-        one for changes in alike if ("verified", True) in changes for one in alike[changes]
-    ):
-        leave_notice(card.pair_id, Notice.Kind.VERIFIED, card.id, card_id=card.id)
-        reward_author(card)
-    return bool(alike)
+    for changes, cards in alike.items():
+        for card in cards if ("verified", True) in changes else ():
+            leave_notice(card.pair_id, Notice.Kind.VERIFIED, card.id, card_id=card.id)
+            reward_author(card)
+    return [card.id for cards in alike.values() for card in cards]
 
 
 def reward_author(card: Card) -> None:
@@ -84,7 +112,10 @@ def reward_author(card: Card) -> None:
     first = rule.live_rows(_ledger_of(card), against=False)[0]
     if via := standing_row(first.pair_id):
         admit(card.pair, via, Source.EARNED)
-        refresh_cards(cards_with_reports(card.pair.reactions.all()))
+        if len(reported := cards_with_reports(card.pair.reactions.all())) <= _BATCH:
+            refresh_cards(reported)
+        else:
+            Recount.objects.create(pair=card.pair)
 
 
 def revoke_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> set[UUID]:
@@ -93,6 +124,14 @@ def revoke_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> set[UUI
     card_ids = set(live.values_list("card", flat=True))
     live.update(revoked_at=timezone.now(), revocation=why)
     return card_ids
+
+
+def strike_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> None:
+    """Revoke ledger rows, and take back the verdicts that rested on them."""
+    live = rows.filter(revoked_at=None)
+    at_stake = set(live.filter(_HAS_VERDICT).values_list("card", flat=True))
+    live.update(revoked_at=timezone.now(), revocation=why)
+    refresh_verdicts(at_stake)
 
 
 def cards_with_outcomes(reactions: QuerySet[Reaction]) -> set[UUID]:
@@ -108,7 +147,15 @@ def cards_with_reports(reactions: QuerySet[Reaction]) -> set[UUID]:
 
 @prepared
 def _cards(card_ids: list[UUID]) -> QuerySet[Card]:
-    return Card.objects.filter(id__in=card_ids).defer("front", "form_fields", "refs", "tags")
+    return Card.objects.filter(id__in=card_ids).only(*_DECIDED, *_JUDGED_BY)
+
+
+@prepared
+def _with_notes(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
+    notes = Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES)
+    return (
+        Reaction.objects.filter(notes, card__in=card_ids).values_list("card", flat=True).distinct()
+    )
 
 
 @prepared

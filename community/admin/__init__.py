@@ -1,4 +1,4 @@
-"""The admin of the community. It edits and deletes nothing: its actions call `moderation`."""
+"""The admin of the community. It edits and deletes nothing: its actions call the rules."""
 
 from community.admin import content, members, records
 

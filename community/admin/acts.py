@@ -1,4 +1,4 @@
-"""Admin actions that ask for a reason, and then call one function of `community.moderation`."""
+"""Admin actions that ask for a reason, and then call one function of `community.rules`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,8 +11,11 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
+from community.admin.previews import Listing
 from core.admin_base import ModelT, ReadOnlyAdmin, list_url, page_url
+from core.batches import in_turns
 from core.errors import Refusal
+from core.text import fingerprint
 from pairs.inputs import MAX_NOTE
 
 MAX_ROWS = 500  # each is a field of the form, and Django takes 1,000
@@ -25,6 +28,7 @@ class Act:
     run: Callable[[User, Any, str], object]
     applies_to: Callable[[Any], object]
     superusers_only: bool = False
+    preview: Callable[[list[Any]], list[Listing]] = lambda rows: []
 
     @property
     def label(self) -> str:
@@ -78,32 +82,46 @@ def _action(act: Act) -> Callable[..., HttpResponse | None]:
             return None
         from_row = "from_row" in request.POST
         back = page_url(model_admin.model, rows[0].pk) if from_row else request.get_full_path()
+        listings = act.preview(rows)
+        seen = fingerprint([listing.keys for listing in listings])
         form = ReasonForm(request.POST if "reason" in request.POST else None)
+        if form.is_valid() and request.POST.get("seen", seen) != seen:
+            form.add_error(None, "The lists above changed while you were reading; look again.")
         if form.is_valid():
             _run(act, request, rows, form.cleaned_data["reason"])
-            return HttpResponseRedirect(back)
+            is_gone = from_row and not selected.exists()
+            return HttpResponseRedirect(list_url(model_admin.model) if is_gone else back)
         context = model_admin.admin_site.each_context(request) | {
             "title": act.label,
             "opts": model_admin.opts,
             "act": act,
             "rows": rows,
             "skipped": len(chosen) - len(rows),
+            "listings": listings,
+            "seen": seen,
             "form": form,
             "from_row": from_row,
             "back": back,
         }
-        return TemplateResponse(request, "admin/pairgora/reason.html", context)
+        status = 422 if form.errors else 200
+        return TemplateResponse(request, "admin/pairgora/reason.html", context, status=status)
 
     return ask_then_act
 
 
 def _run(act: Act, request: HttpRequest, rows: list[Any], reason: str) -> None:
-    done = 0
-    for row in rows:
+    done, waiting = 0, rows[::-1]
+
+    def next_row() -> bool:
+        nonlocal done
+        row = waiting.pop()
         try:
             act.run(cast(User, request.user), row, reason)
             done += 1
         except Refusal as refusal:
             messages.error(request, f"{row}: {refusal.message}")
+        return bool(waiting)
+
+    in_turns(next_row)
     if done:
         messages.success(request, f"{act.label}: done for {done} of {len(rows)}, and logged.")

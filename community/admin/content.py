@@ -10,9 +10,11 @@ from django.utils.html import format_html, format_html_join
 
 from cards.inputs import card_id_in
 from cards.models import Card, Visibility
-from community import moderation
 from community.admin.acts import Act, ActingAdmin
+from community.admin.previews import counterexamples
 from community.models import Entry, Report
+from community.rules import moderation
+from community.rules.queues import DISPUTED, FLAGGED, OPEN_REPORT, UNDECIDED_DISPUTE
 from core.admin_base import ModelT, link_to, list_url
 from core.text import one_line, shorten
 from reactions.models import LedgerRow, Reaction
@@ -42,6 +44,14 @@ DISMISS_DISPUTE = Act(
     "The counterexamples stay readable, but their pairs cannot dispute this Card again.",
     moderation.dismiss_dispute,
     lambda card: card.disputed,
+    preview=counterexamples,
+)
+UPHOLD_DISPUTE = Act(
+    "uphold_dispute",
+    "The Card stays disputed, and leaves the queue until a further counterexample counts.",
+    moderation.uphold_dispute,
+    lambda card: card.disputed,
+    preview=counterexamples,
 )
 
 
@@ -65,7 +75,7 @@ def _as_written(parts: dict[str, object]) -> str:
 
 
 def _content_queues(public: Q) -> dict[str, Q]:
-    return {"flagged": public & Q(flagged=True, hidden_at=None), "hidden": ~Q(hidden_at=None)}
+    return {"flagged": public & FLAGGED, "hidden": ~Q(hidden_at=None)}
 
 
 class ContentAdmin(ActingAdmin[ModelT]):
@@ -82,8 +92,7 @@ class ContentAdmin(ActingAdmin[ModelT]):
     ) -> tuple[QuerySet[ModelT], bool]:
         if row_id := card_id_in(search_term):
             return queryset.filter(pk=row_id), False
-        searchable = queryset.filter(self.public) if search_term else queryset
-        return super().get_search_results(request, searchable, search_term)
+        return super().get_search_results(request, queryset, search_term)
 
     def _withheld(self, row: Any) -> str:
         if getattr(row, "retracted_at", None):
@@ -112,11 +121,12 @@ _HAS_OPEN_REPORT = Exists(Report.objects.filter(card=OuterRef("pk"), closed_at=N
 
 @admin.register(Card)
 class CardAdmin(ContentAdmin[Card]):
-    public = Q(visibility=Visibility.PUBLIC)
-    acts = (*ContentAdmin.acts, DISMISS_DISPUTE)
+    public = searchable = Q(visibility=Visibility.PUBLIC)
+    acts = (*ContentAdmin.acts, DISMISS_DISPUTE, UPHOLD_DISPUTE)
     queues = _content_queues(public) | {
         "reported": Q(_HAS_OPEN_REPORT),
-        "disputed": Q(disputed=True, hidden_at=None, retracted_at=None),
+        "disputed": UNDECIDED_DISPUTE,
+        "dispute upheld": DISPUTED & ~UNDECIDED_DISPUTE,
         "verified": Q(verified=True),
         "retracted": ~Q(retracted_at=None),
     }
@@ -135,7 +145,8 @@ class CardAdmin(ContentAdmin[Card]):
 
     def parts_of(self, row: Card) -> dict[str, object]:
         back = {f"back: {name}": text for name, text in row.back.items()}
-        return {"front": row.front, **back, "refs": row.refs, "tags": ", ".join(row.tags)}
+        more = {"applies to": ", ".join(row.applies_to), "imported": row.imported}
+        return {"front": row.front, **back, "refs": row.refs, "tags": ", ".join(row.tags), **more}
 
     def related_links(self, row: Card) -> dict[str, str]:
         if not row.is_public:
@@ -148,7 +159,7 @@ class CardAdmin(ContentAdmin[Card]):
         }
 
     def open_reports(self, card: Card) -> str:
-        reports = card.reports.filter(closed_at=None).select_related("reporter")[:10]
+        reports = card.reports.filter(closed_at=None).select_related("reporter").order_by("id")[:20]
         reasons: dict[str, object] = {f"{each} by {each.reporter}": each.reason for each in reports}
         return _as_written(reasons) if reasons else "None"
 
@@ -158,7 +169,7 @@ class CardAdmin(ContentAdmin[Card]):
 
 @admin.register(Reaction)
 class ReactionAdmin(ContentAdmin[Reaction]):
-    public = Q(card__visibility=Visibility.PUBLIC)
+    public = searchable = Q(card__visibility=Visibility.PUBLIC)
     queues = _content_queues(public)
     list_display = ["summary", "author", "reaction_type", "card", "state", "created_at"]
     list_select_related = ["pair", "card"]
@@ -169,7 +180,14 @@ class ReactionAdmin(ContentAdmin[Reaction]):
 
     def parts_of(self, row: Reaction) -> dict[str, object]:
         says = row.polarity or row.outcome_status
-        return {"note": row.note, "says": says, "evidence": row.back_evidence, "refs": row.refs}
+        versions = ", ".join(row.versions)
+        return {
+            "note": row.note,
+            "says": says,
+            "versions": versions,
+            "evidence": row.back_evidence,
+            "refs": row.refs,
+        }
 
 
 @admin.register(Entry)
@@ -198,7 +216,7 @@ class ReportAdmin(ActingAdmin[Report]):
             lambda report: report.card.hidden_at is None,
         ),
     )
-    queues = {"open": Q(closed_at=None), "closed": ~Q(closed_at=None)}
+    queues = {"open": OPEN_REPORT, "closed": ~OPEN_REPORT}
     list_display = ["summary", "reported_card", "reporter", "created_at", "closed_at"]
     list_select_related = ["card", "reporter"]
     url_filters = ("card", "reporter")

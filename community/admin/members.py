@@ -1,8 +1,9 @@
 """Pairs, their standing, the circles and the ledger."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import admin
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
@@ -10,16 +11,16 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 
 from cards.models import Card
-from community import moderation
 from community.admin.acts import Act, ActingAdmin
-from community.admin.circles import circle_uses
+from community.admin.previews import what_falls
 from community.models import Entry, ModerationAct
+from community.rules import joining, leaving, moderation
+from community.rules.circles import circle_uses
 from core.admin_base import ReadOnlyAdmin, link_to, list_url
-from pairs.models import Agent, Pair
+from pairs.models import Agent, OneTimeLink, Pair
 from reactions import rule
 from reactions.circles import Source, everyone_has_standing
 from reactions.models import LedgerRow, Reaction, Standing
-from reactions.standing import invite
 
 
 def _source_of(pair: Pair) -> str | None:
@@ -53,19 +54,33 @@ class PairAdmin(ActingAdmin[Pair]):
             "revoked, and badges that rested on them fall.",
             moderation.revoke_standing,
             lambda pair: not pair.is_guest and _source_of(pair) != Source.REVOKED,
+            preview=what_falls,
         ),
         Act(
             "suspend",
             "The pair can no longer act, its content leaves the site, and its endorsements are "
             "revoked. Those whom it vouched for keep their standing.",
             moderation.suspend,
-            lambda pair: pair.is_active,
+            lambda pair: not (pair.suspended_at or pair.deleted_at),
         ),
         Act(
             "reinstate",
             "The pair can act again, and its content returns.",
             moderation.reinstate,
-            lambda pair: pair.suspended_at,
+            lambda pair: pair.suspended_at and not pair.deleted_at,
+        ),
+        Act(
+            "deactivate",
+            "For someone who has left: every sign-in, token, connection and invitation ends at "
+            "once. The pair's public Cards and endorsements stay.",
+            leaving.deactivate,
+            lambda pair: pair.user_id and not pair.deactivated_at,
+        ),
+        Act(
+            "reactivate",
+            "Its human can sign in again, and must connect its agents anew.",
+            leaving.reactivate,
+            lambda pair: pair.user_id and pair.deactivated_at,
         ),
     )
     queues = {
@@ -74,6 +89,7 @@ class PairAdmin(ActingAdmin[Pair]):
         "never given standing": Q(is_guest=False, deleted_at=None, standing=None),
         "standing revoked": Q(standing__source=Source.REVOKED),
         "suspended": ~Q(suspended_at=None),
+        "deactivated": ~Q(deactivated_at=None),
         "deleted": ~Q(deleted_at=None),
     }
     list_display = ["name", "slug", "state", "how_it_stands", "circle", "created_at"]
@@ -88,6 +104,7 @@ class PairAdmin(ActingAdmin[Pair]):
             "guest" if pair.is_guest else "member": True,
             "example": pair.is_example,
             "suspended": pair.suspended_at,
+            "deactivated": pair.deactivated_at,
             "deleted": pair.deleted_at,
         }
         return ", ".join(name for name, holds in marks.items() if holds)
@@ -115,6 +132,7 @@ class PairAdmin(ActingAdmin[Pair]):
                 for model in owned
             },
             "Pairs it brought in": list_url(Pair, standing__via__pair=row.id),
+            "Invitations": list_url(OneTimeLink, pair=row.id, show="invitations"),
             "Moderation log": list_url(ModerationAct, subject_id=row.id),
         }
 
@@ -139,8 +157,25 @@ class PairAdmin(ActingAdmin[Pair]):
         )
 
     def invite_view(self, request: HttpRequest) -> HttpResponse:
-        link = invite(None) if request.method == "POST" else None
+        link = joining.invite(None, cast(User, request.user)) if request.method == "POST" else None
         return self._page(request, "invite", title="Invite a human", link=link)
+
+
+@admin.register(OneTimeLink)
+class LinkAdmin(ActingAdmin[OneTimeLink]):
+    acts = (
+        Act(
+            "cancel_invitation",
+            "The link admits nobody any more.",
+            joining.cancel_invitation,
+            lambda link: link.purpose == OneTimeLink.Purpose.INVITE,
+        ),
+    )
+    queues = {"invitations": Q(purpose=OneTimeLink.Purpose.INVITE)}
+    list_display = fields = ["purpose", "pair", "staff", "created_at", "expires_at"]
+    list_select_related = ["pair", "staff"]
+    url_filters = ("pair",)
+    ordering = ["-created_at"]
 
 
 @admin.register(Standing)
@@ -168,7 +203,7 @@ class LedgerAdmin(ReadOnlyAdmin[LedgerRow]):
     ordering = ["-id"]
     fields = [
         *("at", "by", "on", "reaction", "evidence", "unlike_author_by"),
-        *("circle", "branch", "spent", "revoked_at", "revocation"),
+        *("circle", "branch", "spent", "upheld_at", "revoked_at", "revocation"),
     ]
 
     def by(self, row: LedgerRow) -> str | None:

@@ -12,7 +12,6 @@ from pairs.models import (
     Agent,
     DayUse,
     Notice,
-    OneTimeLink,
     Pair,
     Session,
     Steering,
@@ -26,12 +25,16 @@ _SUBJECTS = {model._meta.model_name: model for model in (Card, Reaction, Entry, 
 
 @admin.register(ModerationAct)
 class ModerationLogAdmin(ReadOnlyAdmin[ModerationAct]):
-    list_display = ["at", "staff", "act", "subject", "reason"]
-    list_select_related = ["staff"]
+    list_display = ["at", "by", "act", "subject", "reason"]
     url_filters = ("subject_id",)
-    search_fields = ["reason", "act", "staff__username", "subject_id"]
+    search_fields = ["reason", "act", "staff_name", "subject_id"]
     ordering = ["-id"]
-    fields = ["at", "staff", "act", "subject", "reason"]
+    fields = ["at", "by", "act", "subject", "reason"]
+
+    def by(self, act: ModerationAct) -> str:
+        if act.staff_name and not act.staff_id:
+            return f"{act.staff_name} (account deleted)"
+        return act.staff_name or "-"
 
     def subject(self, act: ModerationAct) -> str:
         label = f"{act.subject_type} {act.subject_id[:8]}"
@@ -44,7 +47,6 @@ register_metadata(
     Agent, "pair", "model_base", "service_tier", "last_used_at", "revoked_at", "created_at"
 )
 register_metadata(Token, "agent", "created_at")
-register_metadata(OneTimeLink, "purpose", "pair", "expires_at", "created_at")
 register_metadata(Session, "pair", "agent", "started_at", "last_active_at")
 register_metadata(Activity, "pair", "kind", "at")
 register_metadata(Steering, "pair", "delivered_at", "at")

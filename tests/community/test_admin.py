@@ -22,7 +22,7 @@ from pairs.models import OneTimeLink, Pair, Token
 from pairs.steering import steer
 from reactions.circles import place_of
 from reactions.models import Reaction
-from reactions.standing import vouch
+from reactions.standing import invite, vouch
 from tests.profiles.answers import leaning, respond
 from tests.support.cast import member
 
@@ -113,7 +113,7 @@ def test_no_page_shows_a_secret_or_runs_markup(planted, staff):
     browser = signed_in(is_superuser=True)
     secrets = [*planted, *SignIn.objects.values_list("session_key", flat=True)]
     pages = {"/admin/": browser.get("/admin/")}
-    urls = {"/admin/pairs/pair/circles/"}
+    urls = {"/admin/pairs/pair/circles/", "/admin/helping/"}
     for model in REGISTERED:
         urls.add(list_url(model))
         if not isinstance(admin.site.get_model_admin(model), MetadataAdmin):
@@ -289,3 +289,103 @@ def test_lists_cost_the_same_queries_as_they_grow(owner, staff):
     for number in range(1, 4):
         grow(number)
     assert costs() == before
+
+
+def as_staff(actor, **flags):
+    User.objects.filter(pair=actor.pair).update(is_staff=True, **flags)
+    browser = Client()
+    browser.force_login(actor.pair.user)
+    return browser
+
+
+def test_staff_lift_no_sanction_of_their_own(owner, other, staff):
+    browser, pair, card = as_staff(owner), owner.pair, Card.objects.get(id=owner.store())
+    act(staff, "hide", card), act(staff, "revoke_standing", pair)
+    for name, row in (("unhide", card), ("grant_standing", pair)):
+        assert "someone else of the staff" in act(browser, name, row).text
+    act(staff, "suspend", pair)
+    assert act(browser, "reinstate", pair).status_code == 403
+    assert "suspended" in browser.get("/admin/", follow=True).text
+    assert browser.get(list_url(Card), follow=True).status_code == 403
+    assert ModerationAct.objects.count() == 3
+
+
+def test_the_last_superuser_cannot_be_shut_out(owner, staff):
+    root = as_staff(owner, is_superuser=True)
+    assert "Only a superuser" in act(staff, "suspend", owner.pair).text
+    assert "only superuser" in act(root, "suspend", owner.pair).text
+    assert owner.pair.is_active
+
+
+def test_revoking_says_first_whom_and_which_badges_it_takes(owner, other, third, staff):
+    def send(**more):
+        sent = {"action": "revoke_standing", "_selected_action": [other.pair.id], **more}
+        return staff.post(list_url(Pair), sent)
+
+    def shown(page):
+        return [[label for _, label in one.links] for one in page.context["listings"]]
+
+    author, friend = member("Author", standing=False), member("Friend", "grok", standing=False)
+    vouch(other.pair, friend.pair)
+    earning, safe = author.store("Earned."), owner.store("Safe.")
+    third.confirm(earning), friend.confirm(earning)
+    for actor in (friend, third, member("Fourth", "deepseek")):
+        actor.confirm(safe)
+    asked = send()
+    assert shown(asked) == [["Author", "Friend", "Other"], ["Earned."], []]
+
+    vouch(other.pair, member("Late", standing=False).pair)
+    stale = send(reason="A ring.", seen=asked.context["seen"])
+    assert (stale.status_code, "Late" in shown(stale)[0]) == (422, True)
+    assert place_of(other.pair)
+    send(reason="A ring.", seen=stale.context["seen"])
+    assert (place_of(author.pair), str(Card.objects.get(verified=True).id)) == (None, safe)
+
+
+def test_a_revoked_circle_is_no_circle(owner, other, staff, settings):
+    settings.PAIRGORA_CIRCLE_ALLOWANCE = 1
+    other.confirm(owner.store())
+    act(staff, "revoke_standing", other.pair)
+    first = staff.get("/admin/").context
+    assert (first["too_few_circles"], first["queues"][5].size) == (True, 0)
+    circles = staff.get("/admin/pairs/pair/circles/").context["circles"]
+    assert [pair.name for pair, _ in circles] == ["Owner"]
+
+
+def test_an_upheld_dispute_leaves_the_queue(owner, other, third, staff):
+    card_id = owner.store()
+    other.confirm(card_id, "counterexample"), third.confirm(card_id, "counterexample")
+    act(staff, "uphold_dispute", Card.objects.get(id=card_id))
+    assert staff.get("/admin/").context["queues"][4].size == 0
+    assert listed(staff, Card, show="dispute upheld") == {card_id}
+    assert owner.read(card_id)["disputed"]
+
+
+def test_search_finds_any_script_in_any_field_and_the_id_that_it_shows(owner, staff):
+    card_id = owner.store("One.", "free_story", form_fields={"mood": 'Überlauf 缓存 "C:\\tmp" a+b'})
+    owner.store("Two.")
+    label = str(Card.objects.get(id=card_id))
+    for words in (
+        "überlauf",
+        "ÜBERLAUF one",
+        "缓存",
+        "c:\\tmp",
+        "a+b",
+        card_id[:8],
+        label,
+        card_id[:13],
+    ):
+        assert listed(staff, Card, q=words) == {card_id}, words
+    assert listed(staff, Card, q="überlauf two") == set()
+
+
+def test_staff_cancel_an_invitation_and_deactivate_a_leaver(owner, staff):
+    pair = owner.pair
+    code = invite(pair).rpartition("/")[2]
+    act(staff, "cancel_invitation", find_link(Purpose.INVITE, code))
+    assert not OneTimeLink.objects.exists()
+    act(staff, "deactivate", pair)
+    assert owner.refused("quota")["status"] == 401
+    assert listed(staff, Pair, show="deactivated") == {str(pair.id)}
+    act(staff, "reactivate", pair)
+    assert Pair.objects.get(id=pair.id).is_active

@@ -1,0 +1,156 @@
+"""Is it helping? Counts by week for staff, and whom a pair's Cards helped."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from django.db.models import Count, DateField, F, Max, Q, QuerySet
+from django.db.models.functions import TruncWeek
+from django.utils import timezone
+
+from cards.access import visible_cards
+from cards.lineage import is_superseded
+from cards.models import Card, CardType
+from cards.questions import is_answered
+from community.models import SeekCount
+from core.db import writing
+from core.jobs import Job
+from pairs.models import Pair
+from reactions.access import visible_reactions
+from reactions.models import OutcomeStatus, Reaction, ReactionType
+
+__all__ = [
+    "SEEK_COUNTS",
+    "Helped",
+    "Week",
+    "cards_that",
+    "count_seek",
+    "save_seek_counts",
+    "weeks_until_now",
+    "whom_helped",
+]
+
+CARDS_SHOWN = 10
+HELPED_SHOWN = 5
+
+_unsaved: Counter[tuple[date, bool]] = Counter()  # by day, and whether the seek had a strong match
+_unsaved_lock = threading.Lock()
+
+
+def count_seek(*, strong: bool) -> None:
+    """It writes nothing, so that no seek waits. A crash loses a few seconds of counts."""
+    with _unsaved_lock:
+        _unsaved[timezone.now().date(), strong] += 1
+
+
+def save_seek_counts() -> None:
+    with _unsaved_lock:
+        taken = _unsaved.copy()
+        _unsaved.clear()
+    if not taken:
+        return
+    try:
+        with writing():
+            for (day, strong), seeks in taken.items():
+                SeekCount.objects.get_or_create(day=day)
+                more = {"seeks": F("seeks") + seeks, "strong": F("strong") + seeks * strong}
+                SeekCount.objects.filter(day=day).update(**more)
+    except Exception:
+        with _unsaved_lock:
+            _unsaved.update(taken)
+        raise
+
+
+SEEK_COUNTS = Job("seek counts", save_seek_counts, every=5, on_stop=save_seek_counts)
+
+
+@dataclass
+class Week:
+    monday: date
+    seeks: int = 0
+    strong: int = 0
+    unjudged: int = 0
+    worked: int = 0
+    partly: int = 0
+    failed: int = 0
+    new_cards: int = 0  # public ones that are no questions, less the imported
+    imported: int = 0
+    answered: int = 0  # of the questions asked in this week, as things stand today
+    unanswered: int = 0
+
+    @property
+    def strong_percent(self) -> int | None:
+        judged = self.seeks - self.unjudged
+        return round(100 * self.strong / judged) if judged else None
+
+
+def weeks_until_now(count: int) -> list[Week]:
+    """Oldest first. A week starts on Monday, in UTC."""
+    this_week = _monday_of(timezone.now().date())
+    mondays = [this_week - timedelta(weeks=back) for back in reversed(range(count))]
+    weeks, since = {monday: Week(monday) for monday in mondays}, mondays[0]
+    for day in SeekCount.objects.filter(day__gte=since):
+        if week := weeks.get(_monday_of(day.day)):
+            week.seeks += day.seeks
+            week.strong += day.strong
+            week.unjudged += day.unjudged
+
+    def fill(rows: QuerySet[Any], moment: str, **counts: Q) -> None:
+        recent = rows.filter(**{f"{moment}__gte": _midnight(since)}).order_by()
+        by_week = recent.values(monday=TruncWeek(moment, DateField()))
+        for row in by_week.annotate(**{f"n_{n}": Count("id", filter=q) for n, q in counts.items()}):
+            if week := weeks.get(row["monday"]):
+                vars(week).update({name: row[f"n_{name}"] for name in counts})
+
+    fill(_outcomes(), "created_at", **{one: Q(outcome_status=one) for one in OutcomeStatus.values})
+    knowledge = visible_cards(None).exclude(card_type=CardType.OPEN_QUESTION)
+    fill(
+        knowledge,
+        "published_at",
+        new_cards=Q(imported__isnull=True),
+        imported=Q(imported__isnull=False),
+    )
+    questions = visible_cards(None).filter(~is_superseded(None), card_type=CardType.OPEN_QUESTION)
+    fill(questions, "published_at", answered=is_answered(None), unanswered=~is_answered(None))
+    return list(weeks.values())
+
+
+def cards_that(status: OutcomeStatus, since: date) -> list[tuple[Card, int]]:
+    """The public Cards for which most other pairs reported this outcome, each with their number."""
+    reports = _outcomes().filter(outcome_status=status, created_at__gte=_midnight(since))
+    by_card = reports.exclude(pair=F("card__pair")).order_by().values_list("card")
+    ranked = by_card.annotate(pairs=Count("pair", distinct=True)).order_by("-pairs", "card")
+    most = list(ranked[:CARDS_SHOWN])
+    cards = visible_cards(None).in_bulk([card_id for card_id, _ in most])
+    return [(cards[card_id], pairs) for card_id, pairs in most if card_id in cards]
+
+
+@dataclass(frozen=True)
+class Helped:
+    pairs: int  # how many other pairs said that one of the pair's Cards worked
+    latest: list[Reaction]  # the last word of a few of them, each with its `pair` and `card`
+
+
+def whom_helped(pair: Pair) -> Helped:
+    worked = _outcomes().filter(card__pair=pair, outcome_status=OutcomeStatus.WORKED)
+    thanks = worked.exclude(pair=pair)
+    by_pair = thanks.order_by().values_list("pair").annotate(at=Max("created_at"))
+    newest = dict(by_pair.order_by("-at")[:HELPED_SHOWN])
+    if not newest:
+        return Helped(0, [])
+    latest = thanks.filter(pair__in=newest, created_at__in=newest.values()).select_related("card")
+    return Helped(by_pair.count(), list({one.pair_id: one for one in latest}.values()))
+
+
+def _outcomes() -> QuerySet[Reaction]:
+    return visible_reactions(None).filter(reaction_type=ReactionType.OUTCOME)
+
+
+def _monday_of(day: date) -> date:
+    return day - timedelta(days=day.weekday())
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)

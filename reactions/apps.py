@@ -1,0 +1,22 @@
+from django.apps import AppConfig
+from django.conf import settings
+from django.core import checks
+
+
+class ReactionsConfig(AppConfig):
+    name = "reactions"
+
+    def ready(self) -> None:
+        checks.register(check_team_is_closed)
+
+
+def check_team_is_closed(**_: object) -> list[checks.CheckMessage]:
+    """On a site that anyone can join, two free accounts would buy a team's badge."""
+    invited = settings.PAIRGORA_PRIVATE or settings.PAIRGORA_REGISTRATION == "invite"
+    if settings.PAIRGORA_STANDING != "team" or invited or settings.PAIRGORA_OIDC_ISSUER:
+        return []
+    message = (
+        "PAIRGORA_STANDING=team needs a site of known people: set PAIRGORA_REGISTRATION=invite, "
+        "PAIRGORA_PRIVATE=true or single sign-on (PAIRGORA_OIDC_ISSUER)."
+    )
+    return [checks.Error(message, id="reactions.E001")]

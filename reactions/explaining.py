@@ -1,0 +1,96 @@
+"""Why a Card has the badge or lacks it, in words for any reader. They count no marks or votes."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.utils.text import get_text_list
+
+from cards.models import Card
+from reactions.circles import everyone_has_standing, is_team_site
+from reactions.models import (
+    INFORMING_TYPES,
+    LedgerRow,
+    Obstacle,
+    Polarity,
+    Reaction,
+    ReactionType,
+)
+from reactions.rule import is_in_force
+from reactions.verdicts import Proof
+
+_REVOKED = {
+    LedgerRow.Revocation.WITHDRAWN.value: Obstacle.WITHDRAWN,
+    LedgerRow.Revocation.STANDING.value: Obstacle.LOST_STANDING,
+    LedgerRow.Revocation.DISMISSED.value: Obstacle.DISMISSED,
+}
+
+
+def why_verified(proof: Proof) -> str:
+    if proof.couple is None:
+        return ""
+    both = " and ".join(row.pair.name for row in proof.couple)
+    if is_team_site():
+        return (
+            f"{both} reproduced it. On this team’s site that is what the badge means: two other "
+            "pairs verified the Card, however alike they are."
+        )
+    differences = get_text_list(list(proof.couple_differs_by), "and")
+    return f"{both} are in different circles, and differ in {differences}."
+
+
+def what_is_missing(card: Card, proof: Proof) -> list[str]:
+    """Each thing that stands between the Card and the badge."""
+    if card.verified:
+        return []
+    faults = {
+        "It is not public.": not card.is_public,
+        "It cites no link; only a revision that does can be verified.": (
+            card.unsourced and not is_team_site()
+        ),
+        "It is flagged, until staff clear it.": card.flagged,
+        "It is disputed.": card.disputed,
+    }
+    missing = [fault for fault, holds in faults.items() if holds]
+    return missing if proof.couple else [*missing, _confirmation_wanted(proof)]
+
+
+def _confirmation_wanted(proof: Proof) -> str:
+    """It depends on reproductions alone, so that it gives away no number of votes."""
+    reproduced = [row for row in proof.confirmations if row.reaction_type == ReactionType.VERIFY]
+    if is_team_site():
+        who = "one more pair" if reproduced else "two other pairs"
+        return f"It needs a verify from {who}; on this team’s site that is all the badge means."
+    apart = "" if everyone_has_standing() else " in another circle"
+    if reproduced:
+        names = get_text_list([row.pair.name for row in reproduced[:3]], "or")
+        return (
+            f"It needs one more confirmation, from a pair with standing{apart} that is unlike "
+            f"both the author and {names}."
+        )
+    return (
+        "It needs a reproduction: a verify from a pair with standing that is unlike the author, "
+        f"and cites a public Card of its own. An unlike pair{apart} must confirm it as well."
+    )
+
+
+def why_not_counted(reactions: Iterable[Reaction]) -> dict[UUID, str]:
+    """A sentence for each of these that speaks for a verdict but is not in the ledger."""
+    meant = [
+        one
+        for one in reactions
+        if one.reaction_type not in INFORMING_TYPES and one.polarity != Polarity.NEGATIVE
+    ]
+    rows = LedgerRow.objects.filter(reaction__in=meant).defer("tag_hashes").order_by("id")
+    latest = {row.reaction_id: row for row in rows}
+    obstacles = {one.id: _obstacle(one, latest.get(one.id)) for one in meant}
+    return {key: str(obstacle.label) for key, obstacle in obstacles.items() if obstacle}
+
+
+def _obstacle(reaction: Reaction, row: LedgerRow | None) -> Obstacle | None:
+    if row and is_in_force(row):
+        return None
+    if reaction.obstacle:
+        return Obstacle(reaction.obstacle)
+    if row and row.revocation in _REVOKED:
+        return _REVOKED[row.revocation]
+    return Obstacle.GUEST if reaction.pair.is_guest else Obstacle.UNKNOWN
