@@ -3,10 +3,12 @@
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from cards.access import get_card, visible_to
 from cards.inputs import CardId
 from community.models import Entry
+from community.rules.moderation import was_hidden
 from core.db import writing
 from core.errors import invalid
 from core.injection import orders_reader
@@ -53,6 +55,7 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
             note=given.note,
             content_hash=content_hash,
             flagged=flagged,
+            hidden_at=timezone.now() if was_hidden(pair, content_hash) else None,
         )
 
 
