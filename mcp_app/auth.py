@@ -5,18 +5,23 @@ from django.conf import settings
 from core.errors import Refusal, forbidden
 from core.links import absolute_url
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from core.tokens import AGENT_PREFIX
+from core.tokens import AGENT_PREFIX, SEEK_PREFIX
 from mcp_app.definition import Access, Call, Tool
 from mcp_app.oauth.tokens import agent_id_for
 from pairs.accounts import agent_with_token, is_invite_only, recognise_agent, require_active
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.models import Agent, Pair
+from pairs.seek_tokens import seeker_with_token
+
+_FOR_SEEK_TOKENS = {"pairgora_seek", "find_hint", "list_unreported_hints", "read_caller"}
 
 
 def identify(token: str) -> Agent:
     """The agent behind one of our own tokens, or behind an OAuth access token."""
     if token.startswith(AGENT_PREFIX):
         return agent_with_token(token)
+    if token.startswith(SEEK_PREFIX):
+        return seeker_with_token(token)
     return recognise_agent(id=agent_id_for(token))
 
 
@@ -25,6 +30,8 @@ def reader_of(call: Call[Agent]) -> Pair | None:
 
 
 def admit(tool: Tool[Agent], call: Call[Agent]) -> None:
+    if call.who and call.who.seek_only and tool.name not in _FOR_SEEK_TOKENS:
+        raise forbidden("This token can only seek; use an agent's token from My pair.")
     admit_caller(call, tool.access, writes=tool.writes)
 
 
