@@ -13,6 +13,7 @@ from django.urls import is_valid_path
 from django.utils.cache import add_never_cache_headers
 from django.utils.encoding import escape_uri_path
 
+from community.feed_readers import is_feed_reader
 from community.sending.kept import MARK_FIELD, forget_form, keep_form, leads_to_sign_in
 from core.errors import Refusal, forbidden
 from core.ratelimit import MINUTE, Rate, network_of, spend
@@ -36,7 +37,7 @@ _NOT_PAGES = re.compile(r"/(api/(?!v1/docs)|\.well-known(/|$)|static/|healthz/?$
 # On a private site these guard themselves, or hold nothing of the team's.
 _OPEN_PAGES = re.compile(
     r"/(api/|oauth/|accounts/|(login|claim|invite|setup)/"
-    r"|(login|signup|robots\.txt|skill\.md)$)"
+    r"|(login|signup|robots\.txt|skill\.md|pairgora-hook\.py)$)"
 )
 # What is left to a suspended pair there: taking its data and leaving.
 _OWN_DATA = re.compile(r"/me/(settings|export|delete)$")
@@ -165,11 +166,11 @@ def _closed_door(request: PageRequest) -> HttpResponse | None:
     """A private site refuses every page that is not listed as open, also one added later."""
     if not settings.PAIRGORA_PRIVATE or needs_no_sign_in(request.path):
         return None
-    if not request.user.is_authenticated:
-        return redirect_to_login(request.get_full_path())
-    if _OWN_DATA.match(request.path):
-        return None
     try:
+        if not request.user.is_authenticated:
+            return None if is_feed_reader(request) else redirect_to_login(request.get_full_path())
+        if _OWN_DATA.match(request.path):
+            return None
         if request.pair is not None:
             require_active(request.pair)
         elif not request.user.is_staff:
