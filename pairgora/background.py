@@ -8,11 +8,14 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing.process import BaseProcess
 
 from cards import search
+from community.rules.deletion import ERASURES
+from community.rules.helping import SEEK_COUNTS
 from core import outbox
 from core.jobs import Job, Runner
 from matching import worker as matcher
 from pairgora.pruning import prune
 from pairs import deferred
+from reactions.recounts import RECOUNTS, SETTING
 
 FIRST_PRUNE_SECONDS = 60
 PRUNE_SECONDS = 3600
@@ -22,6 +25,10 @@ JOBS = [
     outbox.MAIL.job,
     outbox.TIDY,
     deferred.JOB,
+    ERASURES,
+    RECOUNTS,
+    SETTING,
+    SEEK_COUNTS,
 ]
 
 
