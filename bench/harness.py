@@ -6,12 +6,13 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -19,6 +20,8 @@ from urllib.parse import urlsplit
 
 import psutil
 import psycopg
+
+from core.db import COMMUNITY_LOCK
 
 Json = dict[str, Any]
 
@@ -180,7 +183,10 @@ class Site:
     def worker_processes(self) -> list[psutil.Process]:
         assert self.process is not None
         main = psutil.Process(self.process.pid)
-        workers = [child for child in main.children() if "spawn_main" in " ".join(child.cmdline())]
+        workers = []
+        for child in main.children():
+            with suppress(psutil.NoSuchProcess):
+                workers += [child] if "spawn_main" in " ".join(child.cmdline()) else []
         return workers or [main]  # release 0.1.0 has no child for a lone worker
 
     def worker_memory(self) -> list[int]:
@@ -192,6 +198,19 @@ class Site:
 
     def __exit__(self, *_: object) -> None:
         self.stop()
+
+
+@contextmanager
+def write_lock(site: Site) -> Iterator[None]:
+    """Hold the lock that every write to the community needs."""
+    if url := site.env.get("DATABASE_URL"):
+        with psycopg.connect(url) as postgres:
+            postgres.execute("SELECT pg_advisory_xact_lock(%s)", [COMMUNITY_LOCK])
+            yield
+    else:
+        with closing(sqlite3.connect(site.data_dir / "pairgora.sqlite3", timeout=60)) as sqlite:
+            sqlite.execute("BEGIN IMMEDIATE")
+            yield
 
 
 def _is_running(process: psutil.Process) -> bool:

@@ -99,7 +99,8 @@ def ids_in(reply: Json) -> list[str]:
 def client_of_each_worker(site: Site) -> list[Client]:
     """Connects until it holds a connection to every worker process."""
     held: dict[int, Client] = {}
-    for _ in range(2000):
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
         client = site.client()
         client.call("pairgora_quota")
         port = client.connection.sock.getsockname()[1]

@@ -106,7 +106,8 @@ OPTIONS = {
     "PAIRGORA_SEMANTIC": Option("off", "`on` adds local embeddings to seek."),
     "PAIRGORA_EMBEDDING_MODEL": Option(
         "Xenova/all-MiniLM-L6-v2",
-        "Where all-MiniLM-L6-v2 in ONNX form comes from: a name on the model hub, or a folder.",
+        "Where all-MiniLM-L6-v2 in ONNX form comes from: a name on the model hub, or a folder. "
+        "`name@revision` picks a revision; the default model is pinned.",
     ),
     "PAIRGORA_MATCHING": Option("on", "`off` removes private intent matching."),
     "PAIRGORA_JUDGE_URL": Option(

@@ -7,6 +7,8 @@ from datetime import timedelta
 import time_machine
 from django.utils import timezone
 
+from cards.changes import log_changes
+from cards.models import Card, Change
 from core.models import RateWindow
 from pairgora.logs import Formatter
 from pairgora.pruning import prune
@@ -32,6 +34,23 @@ def test_old_envelopes_and_expired_rows_go_and_the_rest_stays(owner, guest):
     assert summaries == ["Opened the session", "Sought and got 0 Cards"]
     assert [link.purpose for link in OneTimeLink.objects.all()] == ["claim"]
     assert not DayUse.objects.exists()
+
+
+def test_the_change_log_is_cut_and_an_index_that_is_behind_recovers(owner, monkeypatch):
+    monkeypatch.setattr("pairgora.pruning.KEPT_CHANGES", 2)
+    assert owner.seek("tapir") == []  # the index is made, and then falls behind
+    fronts = ["The tapir stalls.", "The okapi fails.", "The quoll hangs.", "The dingo leaks."]
+    ids = [_store_unseen(owner, front) for front in fronts]
+    prune()
+    assert [str(change.card_id) for change in Change.objects.order_by("id")] == ids[2:]
+    assert [owner.seek(front)[0] for front in fronts] == ids
+
+
+def _store_unseen(author, front):
+    usual = {"card_type": "free_story", "visibility": "public", "unsourced": True}
+    card = Card.objects.create(pair=author.pair, front=front, form_fields={}, **usual)
+    log_changes([card.id])
+    return str(card.id)
 
 
 def test_a_logged_exception_keeps_its_place_and_loses_its_message():
