@@ -191,6 +191,9 @@ def require_active(pair: Pair) -> None:
     if pair.deactivated_at:
         raise Refusal(403, "deactivated", "This pair is deactivated; staff can undo that.")
     if not pair.is_active:
-        raise Refusal(
-            403, "suspended", "This pair is suspended; its human can ask the site's staff."
+        message = (
+            "Staff have suspended this guest, so it cannot act or be claimed."
+            if pair.is_guest
+            else "This pair is suspended; its human can ask the site's staff."
         )
+        raise Refusal(403, "suspended", message)

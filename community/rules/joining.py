@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from community.moderation import grant_standing, logged
+from community.rules.moderation import grant_standing, logged
 from core.db import writing
 from core.errors import conflict, forbidden
 from core.inputs import parse

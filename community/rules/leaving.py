@@ -10,7 +10,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
-from community.moderation import logged
+from community.rules.moderation import logged
 from core.errors import conflict, forbidden
 from core.outbox import forget_mail_to
 from pairs.accounts import revoke_agent

@@ -2,7 +2,7 @@
 
 from allauth.mfa.models import Authenticator
 
-from community.moderation import logged
+from community.rules.moderation import logged
 from core.errors import conflict
 from pairs.models import Pair
 

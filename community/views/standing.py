@@ -14,7 +14,7 @@ from community.views.paging import page_of
 from pairs.links import LIFETIMES, Purpose
 from pairs.models import Pair
 from reactions import standing
-from reactions.circles import everyone_has_standing, place_of, standing_row
+from reactions.circles import everyone_has_standing, is_team_site, place_of, standing_row
 from reactions.counting import spent_rows
 from reactions.models import Standing
 
@@ -31,6 +31,7 @@ def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
         "place": place,
         "row": standing_row(pair.id),
         "everyone": everyone_has_standing(),
+        "team": is_team_site(),
         "may_invite": standing.may_invite(pair),
         "spent": spent_rows().filter(circle=place.circle_id).count() if place else 0,
         "allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
