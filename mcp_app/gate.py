@@ -5,7 +5,7 @@ from typing import Any
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.asgi import client_address, read_body, with_body
 from core.errors import Refusal
@@ -17,6 +17,38 @@ from mcp_app.server import ARGUMENTS, CALL, INNER_PATH
 from mcp_app.threads import in_thread
 
 _PARSE_ERROR, _INVALID_REQUEST = -32700, -32600
+
+
+class _LateCall(Call[Any]):
+    """Looks up its token when first asked who calls: in the tool's thread, which saves a hop."""
+
+    def __init__(self, service: Service[Any], authorization: str | None, address: str) -> None:
+        object.__setattr__(self, "address", address)  # as a frozen dataclass sets its fields
+        self._service, self._authorization = service, authorization
+        self._is_checked = not authorization
+        self._who: Any = None
+        self._refusal: Refusal | None = None
+
+    @property
+    def who(self) -> Any:
+        if not self._is_checked:
+            try:
+                self._who = self._service.from_header(self._authorization)
+            except Refusal as refusal:
+                self._refusal = refusal
+            self._is_checked = True
+        if self._refusal:
+            raise self._refusal
+        return self._who
+
+    async def refusal(self) -> Refusal | None:
+        """What is wrong with the token, also where no tool has asked."""
+        if not self._is_checked:
+            try:
+                await in_thread(lambda: self.who)
+            except Refusal as refusal:  # which may be an outage
+                self._is_checked, self._refusal = True, refusal
+        return self._refusal
 
 
 @dataclass(frozen=True)
@@ -32,25 +64,34 @@ class Gate:
         scope = {**scope, "path": INNER_PATH, "raw_path": INNER_PATH.encode()}
         sent = Headers(scope=scope)
         authorization = sent.get("authorization") or sent.get(self.service.token_header)
+        call = scope[CALL] = _LateCall(self.service, authorization, client_address(scope))
+        is_tool_call = False
         try:
             body = await read_body(scope, receive)
-            who = None
-            if authorization:
-                who = await in_thread(lambda: self.service.from_header(authorization))
-            elif self.challenge:
+            if self.challenge and not authorization:
                 message = "This address needs a credential: sign in with OAuth, or send a token."
                 raise Refusal(401, "credential_required", message)
             if scope["method"] == "POST":
-                body, scope[ARGUMENTS] = _split_off_arguments(body)
+                body, scope[ARGUMENTS], is_tool_call = _split_off_arguments(body)
+            if not is_tool_call and (refusal := await call.refusal()):
+                raise refusal
         except Refusal as refusal:
-            await self._refuse(refusal, had_token=bool(authorization))(scope, receive, send)
+            first = await call.refusal() or refusal
+            await self._refuse(first, had_token=bool(authorization))(scope, receive, send)
             return
-        scope[CALL] = Call(who, client_address(scope))
+
+        async def send_unless_refused(message: Message) -> None:
+            refusal = await call.refusal()
+            if refusal is None:
+                await send(message)
+            elif message["type"] == "http.response.start":
+                await self._refuse(refusal, had_token=True)(scope, receive, send)
+
         headers = MutableHeaders(scope=scope)
         headers["accept"] = "application/json, text/event-stream"
         headers["content-type"] = "application/json"
         del headers["mcp-session-id"]
-        await self.server(scope, with_body(scope, body, receive), send)
+        await self.server(scope, with_body(scope, body, receive), send_unless_refused)
 
     def _refuse(self, refusal: Refusal, *, had_token: bool) -> Response:
         reply = self.service.error_reply(refusal)
@@ -66,8 +107,8 @@ class Gate:
         return JSONResponse({"jsonrpc": "2.0", "id": None, "error": failure}, status)
 
 
-def _split_off_arguments(body: bytes) -> tuple[bytes, object]:
-    """The message without a tool call's arguments, and those.
+def _split_off_arguments(body: bytes) -> tuple[bytes, object, bool]:
+    """The message without a tool call's arguments, those, and whether it is a tool call.
 
     The SDK would reject a lone surrogate or arguments sent as a string, with text that quotes them.
     So they go around it, to our own cleaning.
@@ -77,6 +118,7 @@ def _split_off_arguments(body: bytes) -> tuple[bytes, object]:
         raise Refusal(
             422, "invalid_request", "Send one JSON-RPC message as an object, not a batch."
         )
-    if message.get("method") == "tools/call" and isinstance(message.get("params"), dict):
+    is_tool_call = message.get("method") == "tools/call"
+    if is_tool_call and isinstance(message.get("params"), dict):
         arguments = message["params"].pop("arguments", None)
-    return compact_json(clean_json(message)).encode(), arguments
+    return compact_json(clean_json(message)).encode(), arguments, is_tool_call

@@ -7,10 +7,11 @@ family bears the subject's id, so the toolkit's own tables are all that is neede
 from datetime import timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken, clear_expired
 
+from core.prepared import prepared
 from core.tokens import OAUTH_PREFIX, digest_of, new_token
 from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience
 from pairs.accounts import revoke_agent
@@ -36,12 +37,14 @@ def identity_id_for(token: str) -> UUID | None:
     return _subject_of(token, MATCHING)
 
 
+@prepared
+def _access_tokens(checksum: str) -> QuerySet[AccessToken]:
+    tokens: QuerySet[AccessToken] = AccessToken.objects.filter(token_checksum=checksum)
+    return tokens.filter(user__isnull=False).select_related("refresh_token")
+
+
 def _subject_of(token: str, audience: Audience) -> UUID | None:
-    access = (
-        AccessToken.objects.filter(token_checksum=digest_of(token), user__isnull=False)
-        .select_related("refresh_token")
-        .first()
-    )
+    access = next(iter(_access_tokens(digest_of(token))), None)
     # The toolkit would take a token that names no resource for every resource.
     if not (access and access.is_valid([audience.scope]) and audience.resource in access.resource):
         return None

@@ -95,6 +95,22 @@ def test_a_bad_bearer_is_http_401_even_where_none_is_needed(server, header, says
     assert says in json.loads(response.text)["error"]["message"]
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        PING,
+        b"{",
+        calling("no_such_tool"),
+        calling("pairgora_seek", arguments=[]),
+        calling("pairgora_join", arguments={"model_base": "gpt"}),
+    ],
+    ids=range(5),
+)
+def test_a_bad_bearer_comes_before_whatever_else_is_asked(server, body):
+    response = post(server, body, Authorization="Bearer pgr_wrong")
+    assert (response.status, json.loads(response.text)["error"]["code"]) == (401, "invalid_token")
+
+
 def test_a_missing_credential_is_a_tool_error_naming_both_ways_in(server):
     response = post(server, calling("pairgora_quota"))
     result = result_of(response)
