@@ -1,0 +1,125 @@
+"""Mail to a pair's human: what waits on them, and what came back."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.core.mail import EmailMessage
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from cards.models import Card, Visibility
+from community.inbox import Item, items_of, notices_of
+from community.notification_models import Subscription
+from community.rules.notifications.subscriptions import (
+    Frequency,
+    last_morning,
+    reachable,
+    spend_mail,
+    subscribe_newcomers,
+    write_to,
+)
+from community.rules.notifications.wording import SETTLE, Line, line_of_item, title_of
+from core.db import writing
+from core.outbox import MAIL
+from pairs.models import Notice, Pair
+from profiles.models import Take
+from profiles.status import waiting_takes
+
+BATCH = 50  # humans in one transaction
+MAX_LINES = 20  # in each part of a mail; the rest are counted
+# These are for the agent, or tell of the human's own acts.
+_NOT_NEWS = (Notice.Kind.STEERING, Notice.Kind.UNREPORTED_OUTCOME, Notice.Kind.PROFILE)
+_HELD = Q(held=True, visibility=Visibility.PAIR, quiet=False, retracted_at=None)
+
+
+def queue_news() -> bool:
+    """Queue a mail for some of the humans who have news, and say whether there were any."""
+    subscribe_newcomers()
+    now = timezone.now()
+    ahead = Subscription.objects.filter(told_until__gt=now + timedelta(minutes=1))
+    if ahead.exists():  # a clock that was ahead must not silence them until then
+        ahead.update(told_until=now, paused_until=now)
+    busy = False
+    for frequency, until in ((Frequency.AT_ONCE, now), (Frequency.DAILY, last_morning())):
+        until = min(until, now - SETTLE)
+        due = _with_news(until).filter(frequency=frequency, paused_until__lte=now)
+        if ids := list(due.values_list("pk", flat=True)[:BATCH]):
+            # Under the lock, all that is stamped before `until` has been committed.
+            with writing():
+                for subscription in due.filter(pk__in=ids):
+                    _queue(subscription, until)
+            busy = True
+    return busy
+
+
+def _with_news(until: datetime) -> QuerySet[Subscription]:
+    own, span = Q(pair=OuterRef("user__pair")), (OuterRef("told_until"), until)
+    notices = Notice.objects.filter(own, _between("at", *span)).exclude(kind__in=_NOT_NEWS)
+    held = Card.objects.filter(own, _between("created_at", *span), _HELD)
+    takes = Take.objects.filter(own, _between("created_at", *span), on_website=False)
+    return reachable().filter(Exists(notices) | Exists(held) | Exists(takes))
+
+
+def _between(field: str, since: object, until: object) -> Q:
+    return Q(**{f"{field}__gt": since, f"{field}__lte": until})
+
+
+def _queue(subscription: Subscription, until: datetime) -> None:
+    if spend_mail(subscription):
+        span = {"since": subscription.told_until.isoformat(), "until": until.isoformat()}
+        MAIL.queue(write_news, {"user_id": subscription.user_id, **span})
+        subscription.told_until = until
+        subscription.save(update_fields=["told_until"])
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    lines: list[Line]
+    total: int
+
+    @property
+    def left_out(self) -> int:
+        return self.total - len(self.lines)
+
+
+def write_news(user_id: int, since: str, until: str) -> EmailMessage | None:
+    """None if its reader wants no mail any more, or if nothing of that time is left to tell."""
+    subscription = reachable().filter(user=user_id).first()
+    pair = Pair.objects.filter(user=user_id).first()
+    if subscription is None or pair is None:
+        return None
+    span = datetime.fromisoformat(since), datetime.fromisoformat(until)
+    notices = notices_of(pair).filter(_between("at", *span)).exclude(kind__in=_NOT_NEWS)
+    questions = notices.filter(kind=Notice.Kind.QUESTION)
+    parts = [
+        _waiting(pair, *span),
+        _inbox_part("You may know the answer", questions),
+        _inbox_part("What came back", notices.exclude(kind=Notice.Kind.QUESTION)),
+    ]
+    parts = [part for part in parts if part.lines]
+    if not parts:
+        return None
+    others = sum(part.total for part in parts) - 1
+    context = {"parts": parts, "first": parts[0].lines[0], "others": others}
+    return write_to(subscription, "news", context)
+
+
+def _waiting(pair: Pair, since: datetime, until: datetime) -> Part:
+    held = pair.cards.filter(_HELD, _between("created_at", since, until)).order_by("created_at")
+    cards = [
+        Line("A Card waits for your review", title_of(card), card.get_absolute_url())
+        for card in held[:MAX_LINES]
+    ]
+    takes = [
+        Line("A Pair Profile result waits for your approval", "", reverse("profile"))
+        for take in waiting_takes(pair)
+        if since < take.created_at <= until
+    ][:1]
+    return Part("Waiting for you", cards + takes, held.count() + len(takes))
+
+
+def _inbox_part(heading: str, notices: QuerySet[Notice]) -> Part:
+    items: list[Item] = items_of(notices[:MAX_LINES])
+    return Part(heading, [line_of_item(item) for item in items], notices.count())
