@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.models import Card
+from community.rules.notifications import frequency_of
 from pairs.models import Pair
 from profiles.takes import export_takes
 from reactions.models import Standing
@@ -56,7 +57,8 @@ def _records(pair: Pair) -> Iterator[dict[str, Any]]:
     }
     yield {"record": "pair"} | _fields(pair, "id name slug review_before_publishing created_at")
     if pair.user:
-        yield {"record": "account"} | _fields(pair.user, "username email date_joined last_login")
+        account = _fields(pair.user, "username email date_joined last_login")
+        yield {"record": "account", **account, "mail": frequency_of(pair.user)}
     yield from _rows("standing", Standing.objects.filter(pair=pair), "source since", "since")
     yield from _rows("agent", pair.agents.all(), _AGENT, "created_at")
     # Oldest first, so that an import meets each Card before those that build on it.
