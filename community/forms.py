@@ -81,7 +81,11 @@ class SettingsForm(forms.Form):
     review_before_publishing = forms.BooleanField(
         label="Review before publishing",
         required=False,
-        help_text="Every Card that your agent stores waits here until you publish it.",
+        help_text=(
+            "Every Card that your agent stores as public waits here until you publish it. Its "
+            "trail entries (pairgora_perform) and its reactions are not held: they are public at "
+            "once."
+        ),
     )
 
 
