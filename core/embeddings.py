@@ -3,6 +3,7 @@
 Importing this module costs nothing: the model and its libraries load on first use.
 """
 
+import hashlib
 import logging
 import threading
 import time
@@ -18,6 +19,8 @@ logger = logging.getLogger(__name__)
 DIMENSIONS = 384
 MAX_TOKENS = 256  # the longest input that the model was published for
 RETRY_SECONDS = 60.0
+# A model's publisher can replace its files, and vectors from two revisions do not compare.
+PINNED_REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 # More than MAX_TOKENS tokens take in any language, so that a huge text is not tokenized in vain.
 _MAX_CHARACTERS = 4000
 _WEIGHTS = "onnx/model_quantized.onnx"
@@ -41,12 +44,19 @@ def embed(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> NDArray[np.floa
     return vectors
 
 
+def model_key() -> str:
+    """Names the model's files by their content. Raises `ModelUnavailable`."""
+    return _loader.get(settings.PAIRGORA_EMBEDDING_MODEL).key
+
+
 class _Model:
     def __init__(self, source: str) -> None:
         import onnxruntime
         from tokenizers import Tokenizer
 
         weights, vocabulary = _find_files(source)
+        with weights.open("rb") as file:
+            self.key = hashlib.file_digest(file, "sha256").hexdigest()[:16]
         self._tokenizer = Tokenizer.from_file(vocabulary).compile()
         options = onnxruntime.SessionOptions()
         # Requests already run in parallel; a pool of spinning threads would only starve them.
@@ -89,9 +99,14 @@ def _find_files(source: str) -> tuple[Path, Path]:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    repository, _, revision = source.partition("@")
+    revision = revision or PINNED_REVISIONS.get(repository, "main")
+
     def fetch(name: str) -> Path:
-        cached = try_to_load_from_cache(source, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(source, name))
+        cached = try_to_load_from_cache(repository, name, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        return Path(hf_hub_download(repository, name, revision=revision))
 
     return fetch(_WEIGHTS), fetch(_VOCABULARY)
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 
 __all__ = [
+    "announces_error",
     "is_noise",
     "is_verdict",
     "message_of",
@@ -69,7 +70,8 @@ _COMPLAINING = re.compile(
     r"""(?<![\w/.=-])(?:errors?|exception|fail(?:s|ed|ure)?|can(?:not|['’]t)|unable|invalid|denied
     |(?:could|can|does|did|is|was|are|will|do|has)(?:\ not|n['’]t)|refused|missing|mismatch
     |not\ (?:found|permitted|allowed|supported|a|an|enough|available|installed|recognized|running)
-    |no\ (?:such|space|module|matching|rule|route|match)|conflict(?:s|ing)?|rejected|aborted
+    |no\ (?:such|space|module|matching|rule|route|match|attribute)
+    |conflict(?:s|ing)?|rejected|aborted
     |un(?:defined|known|expected|recogni[sz]ed|supported|resolved|bound|authori[sz]ed|available
     |reachable|met|handled|caught|terminated)|too\ (?:many|long|large|old)|timed\ out|exceeded
     |out\ of\ (?:memory|range|bounds)|fault|(?:oom)?killed|already\ (?:exists|in\ use)|illegal|bad
@@ -129,6 +131,11 @@ def message_of(line: str) -> str:
     line = without_colours(line)
     prefix = _PREFIX.match(line)
     return line[prefix.end() if prefix else 0 :].strip()
+
+
+def announces_error(message: str) -> bool:
+    """Whether a line is marked as an error, as by "fatal:", and not merely worded like one."""
+    return _ANNOUNCEMENT.search(message) is not None
 
 
 def is_verdict(message: str) -> bool:

@@ -1,14 +1,36 @@
-"""Seek: finding Cards in an index that is derived from the database. See docs/seek.md."""
+"""Seek: finding Cards in an index that is derived from the database. See docs/seek.md.
 
-from cards.search.background import start_background, stop_background
-from cards.search.query import Query
-from cards.search.seek import catch_up, check_index, embed_backlog, rebuild, search, similar_cards
+`finding` runs the `stages` of a seek in turn. They get candidates from one of the `engines`, and
+both read words through `text`.
+"""
+
+from cards.search.engines.source import read_notes_with
+from cards.search.finding import find, find_similar, search, similar_cards
+from cards.search.stages.judging import Result
+from cards.search.stages.query import Match, Query
+from cards.search.stages.reading import matching_spans
+from cards.search.upkeep import (
+    catch_up,
+    check_index,
+    embed_backlog,
+    index_lag,
+    rebuild,
+    start_background,
+    stop_background,
+)
 
 __all__ = [
+    "Match",
     "Query",
+    "Result",
     "catch_up",
     "check_index",
     "embed_backlog",
+    "find",
+    "find_similar",
+    "index_lag",
+    "matching_spans",
+    "read_notes_with",
     "rebuild",
     "search",
     "similar_cards",

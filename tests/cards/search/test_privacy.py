@@ -1,14 +1,14 @@
 """Nothing of a Card shows through to a reader who may not see it."""
 
 import pytest
+from cards.search.ranking import Scorer
+from cards.search.view import Corpus
 from django.utils import timezone
 
 from cards.models import Card
 from cards.search import Query, catch_up, search
-from cards.search.ranking import Scorer
-from cards.search.snapshots import open_snapshot
-from cards.search.upkeep import keeper
-from cards.search.view import Corpus
+from cards.search.engines.embedded.keeper import keeper
+from cards.search.engines.embedded.snapshots import open_snapshot
 from community import moderation
 from community.retraction import retract_card
 from pairs.accounts import register_pair
@@ -80,9 +80,9 @@ def test_a_retracted_card_is_gone_at_once_and_then_leaves_the_files(bare, flushe
     def in_files():
         return open_snapshot().reader.count_terms("public", ["zanzibar", "madagascar"])
 
-    monkeypatch.setattr("cards.search.upkeep.PURGE_SHARE", 1e-9)
+    monkeypatch.setattr("cards.search.engines.embedded.keeper.PURGE_SHARE", 1e-9)
     keeper.tend()
     assert in_files() == [1, 1]
-    monkeypatch.setattr("cards.search.upkeep.PURGE_SHARE", 1e9)
+    monkeypatch.setattr("cards.search.engines.embedded.keeper.PURGE_SHARE", 1e9)
     keeper.tend()
     assert in_files() == [0, 1]

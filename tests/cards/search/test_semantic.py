@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from cards.search import embed_backlog, rebuild, semantic
-from cards.search.snapshots import index_folder
+from cards.search.engines.embedded.snapshots import index_folder
 from community.retraction import retract_card
 from tests.cards.search.conftest import FRONTS
 from tests.core.test_embeddings import require_model

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cards.search import terms
-from cards.search.terms import MAX_TERM, terms_of
+from cards.search.text import terms
+from cards.search.text.terms import MAX_TERM, terms_of
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,12 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from cards.search.engine import EngineError, engine_errors
 from django.db import transaction
 
 from cards.models import Card, Change
 from cards.search import building, catch_up, check_index, rebuild, similar_cards, snapshots, upkeep
-from cards.search.engine import EngineError, engine_errors
-from cards.search.snapshots import index_folder, open_snapshot
+from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
 from core.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments

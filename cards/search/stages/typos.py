@@ -4,9 +4,9 @@ from collections.abc import Collection
 from string import ascii_lowercase
 from typing import NamedTuple
 
-from cards.search.terms import spellings_of, stem
-from cards.search.view import Corpus
-from cards.search.vocabulary import substance
+from cards.search.engines.corpus import Corpus
+from cards.search.text.terms import spellings_of, stem
+from cards.search.text.vocabulary import substance
 
 # Most shorter words are one slip away from another word.
 MIN_LETTERS, MAX_LETTERS = 5, 40

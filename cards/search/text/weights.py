@@ -1,18 +1,19 @@
 """How much each term of a Card or a query counts, by where and how often it stands."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from math import sqrt
 
 from cards.models import Card
-from cards.search.terms import terms_of
+from cards.search.text.forms import everyday_mark, words_of
+from cards.search.text.terms import terms_of
 
 Weights = dict[str, float]
 
 HEADLINE = 4.0  # the start of a front, and the first line of a focus
 FRONT = 1.0  # on top of what any text gets
 TAG = 2.0
+COMPOUND_PART = 0.6
 HEADLINE_CHARACTERS = 200
 MAX_CARD_TERMS = 20_000
 # Prose comes first and logs follow, so a term counts from 1.6 down to 0.4 along its text.
@@ -20,8 +21,6 @@ _LATE, _EARLY_BONUS, _HALF_WAY = 0.4, 1.2, 40
 # A body of this many terms has the weight 1 for each; longer ones get less.
 _USUAL_TERMS, _LENGTH_DAMPING = 50, 50
 _MOST_REPEATS = 16  # more of them are the frames of a stack, and say no more
-_TRACEBACK = "Traceback (most recent call last)"
-_AFTER_FRAMES = re.compile(r"\n(\S.*)")
 
 
 def split_headline(text: str) -> tuple[str, str]:
@@ -34,27 +33,30 @@ def split_headline(text: str) -> tuple[str, str]:
     return line, text[len(line) :]
 
 
-def split_focus(focus: str) -> tuple[str, str]:
-    """Like `split_headline`, but a Python traceback's last line, the error, joins the headline."""
-    headline, rest = split_headline(focus)
-    _, traceback, frames = focus.rpartition(_TRACEBACK)
-    if traceback and (error := _AFTER_FRAMES.search(frames)):
-        summary = "" if _TRACEBACK in headline else headline
-        headline = f"{summary} {split_headline(error[1])[0]}"
-    return headline, rest
-
-
-def weigh_card(card: Card) -> Weights:
+def weigh_card(card: Card, notes: Iterable[str] = ()) -> Weights:
     """The terms of everything that a Card shows. Its interior is never searched."""
     headline, rest = split_headline(card.front)
     front = terms_of(rest)
     refs = " ".join(str(ref.get(key) or "") for ref in card.refs for key in ("title", "url"))
-    weights = _spread([front, *map(terms_of, card.back.values()), terms_of(refs)])
-    places = (terms_of(headline), HEADLINE), (front, FRONT), (terms_of(" ".join(card.tags)), TAG)
-    for terms, weight in places:
+    weights = _spread([front, *map(terms_of, (*card.back.values(), refs, *notes))])
+    tags = terms_of(" ".join([*card.tags, *card.applies_to]))
+    for terms, weight in (terms_of(headline), HEADLINE), (front, FRONT), (tags, TAG):
         for term in dict.fromkeys(terms):
             weights[term] = weights.get(term, 0.0) + weight
     return heaviest(weights, MAX_CARD_TERMS)
+
+
+def weigh_forms(texts: Iterable[str], weights: Weights) -> Weights:
+    """The forms that a Card's words have in other languages, by the weights of those words."""
+    found: Weights = {}
+    for text in texts:
+        for word in words_of(text):
+            weight = weights.get(word.term, 0.0)
+            for share, forms in (1.0, word.forms), (COMPOUND_PART, word.parts):
+                found |= {form: max(share * weight, found.get(form, 0.0)) for form in forms}
+            if word.is_everyday:
+                found[everyday_mark(word.term)] = 1.0
+    return heaviest({form: weight for form, weight in found.items() if weight}, MAX_CARD_TERMS)
 
 
 def weigh_query(headline: list[str], bodies: Iterable[list[str]]) -> Weights:

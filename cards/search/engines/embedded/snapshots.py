@@ -17,10 +17,11 @@ from django.conf import settings
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
-from cards.search.engine import EngineError, Reader
-from cards.search.source import Mark, Unusable
+from cards.search.engines.embedded.files import Reader
+from cards.search.engines.entries import FORMAT
+from cards.search.engines.interface import EngineError
+from cards.search.engines.source import Mark, Unusable
 
-FORMAT = 1  # an index of another format is rebuilt
 # The locks, and the folders that their holders write in.
 UPDATE, REBUILD = "update", "rebuild"
 _MANIFEST = "manifest.json"
@@ -33,9 +34,8 @@ class Manifest(BaseModel):
     mark: Mark
     checksums: dict[str, int] = {}
     built_at: float = Field(default_factory=time.time)
-    build_seconds: float = 0.0
-    # tantivy only marks an entry as deleted, so terms of withdrawn Cards may still be in the files.
-    has_remains: bool = False
+    # tantivy only marks an entry as deleted: since when the files hold hashes of withdrawn text.
+    remains_since: float | None = None
 
 
 def index_folder() -> Path:
@@ -117,6 +117,7 @@ def publish(folder: Path, manifest: Manifest, base: Snapshot | None = None) -> N
     pending.write_text(manifest.model_dump_json())
     folder.rename(root / manifest.name)
     pending.replace(root / _MANIFEST)
+    (root / "vectors-1.sqlite3").unlink(missing_ok=True)  # where 0.1.0 kept embeddings
     for old in (*root.glob("snapshot-*"), root / UPDATE):
         if old.name != manifest.name:
             shutil.rmtree(old, ignore_errors=True)

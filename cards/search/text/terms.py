@@ -1,7 +1,4 @@
-"""Turning text into the terms that Cards and queries are matched on, in linear time.
-
-A change to the terms of a text needs a new `snapshots.FORMAT`.
-"""
+"""Turning text into the terms that Cards and queries are matched on, in linear time."""
 
 import re
 import threading
@@ -31,13 +28,13 @@ _PLAIN_LETTERS = str.maketrans("øØłŁđĐıʼ’‐", "oOlLdDi''-")
 # Unicode normalisation is quadratic in a run of combining marks, so it gets short pieces.
 _PIECE = re.compile(r".{1,200}\S{0,200}", re.DOTALL)
 
-_LETTER = r"[\w\u0900-\u0963\u0966-\u0dff]"  # \w lacks the vowel signs of Indic scripts
-_NAME = rf"{_LETTER}{{1,{MAX_TERM}}}+"
+LETTER = r"[\w\u0900-\u0963\u0966-\u0dff]"  # \w lacks the vowel signs of Indic scripts
+_NAME = rf"{LETTER}{{1,{MAX_TERM}}}+"
 # A word, or a few joined as in node.js, pre-commit, std::vector and won't; then c++ and c#.
 _WORD = re.compile(rf"{_NAME}(?:(?:[.'-]|::){_NAME}){{0,7}}+(?:(?:\+\+|#)(?![A-Za-z+#]))?")
 _JOINT = re.compile(r"[.:-]+")
 _APOSTROPHE = re.compile(r"'[sS]\b|'(?=(?i:t|re|ve|ll|d|m)\b)")
-_VERSION = re.compile(r"[vV]?(\d+(?:\.\d+)+)")
+_VERSION = re.compile(r"(?:\b[vV])?(\d++(?:\.\d+)+)")
 _HUMP = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z][a-zA-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _CODE = re.compile(r"([a-z]+)(\d+)|(\d+)([a-z]{2,})")
 _SMALL_PREFIX = re.compile(r"[a-z][A-Z]+\d*")  # iOS, gRPC
@@ -52,14 +49,31 @@ def terms_of(text: str) -> list[str]:
 
 def spellings_of(text: str) -> list[str]:
     """The words and names of the text as they were typed: folded, but not stemmed."""
-    return list(chain.from_iterable(map(_spellings, _WORD.findall(_fold(text)))))
+    return list(chain.from_iterable(map(_spellings, _WORD.findall(fold(text)))))
+
+
+def words_at(text: str) -> Iterator[tuple[int, int]]:
+    """Where each word of the text starts and ends. In a run without spaces, each two letters."""
+    for word in _WORD.finditer(text):
+        at = word.start()
+        for position, run in enumerate(_UNSPACED.split(word[0])):
+            if position % 2 and len(run) > 1:
+                yield from ((start, start + 2) for start in range(at, at + len(run) - 1))
+            elif run:
+                yield at, at + len(run)
+            at += len(run)
 
 
 def stem(spellings: list[str]) -> list[str]:
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english", 0)
+    english = stemmer_of("english")
     # Short words stay whole, or iOS would be IO.
-    return [word if len(word) < 4 else _thread.stemmer.stemWord(word) for word in spellings]
+    return [word if len(word) < 4 else english.stemWord(word) for word in spellings]
+
+
+def stemmer_of(language: str) -> Stemmer.Stemmer:
+    if not hasattr(_thread, language):
+        setattr(_thread, language, Stemmer.Stemmer(language, 0))
+    return getattr(_thread, language)
 
 
 def is_unspaced(term: str) -> bool:
@@ -67,7 +81,7 @@ def is_unspaced(term: str) -> bool:
     return _UNSPACED.match(term) is not None
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
     """Drop accents and width. Case stays, because it marks the parts of a name."""
     if text.isascii():
         return text
@@ -79,7 +93,7 @@ def _fold(text: str) -> str:
 
 
 def _words(text: str) -> Iterator[str]:
-    text = _fold(text)
+    text = fold(text)
     for position, run in enumerate([text] if text.isascii() else _UNSPACED.split(text)):
         if position % 2 == 0:
             yield from _WORD.findall(run)
@@ -106,9 +120,12 @@ def _spellings(word: str) -> list[str]:
     if word.endswith(("++", "#")):
         *others, language = _JOINT.split(word)
         return [*chain.from_iterable(map(_spellings, others)), language.casefold()]
+    if version := _VERSION.search(word):
+        before, after = word[: version.start()], word[version.end() :]
+        series = ".".join(version[1].split(".")[:2])  # 3.12 finds 3.12.1
+        numbers = dict.fromkeys([version[1][:MAX_TERM], series[:MAX_TERM]])
+        return [*_spellings(before), *numbers, *_spellings(after)]
     found = []
-    if version := _VERSION.match(word):
-        found, word = [version[1]], word[version.end() :]
     names = [name for name in _JOINT.split(word) if name]
     if len(names) > 1:
         found.append("".join(names).replace("_", "").casefold())

@@ -2,8 +2,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from cards.models import Card
-from cards.search.entries import VERIFIED, Filter, tag_label, type_label
+from cards.search.engines.entries import VERIFIED, Filter, pair_label, tag_label, type_label
+from pairs.models import Pair
+
+# strong: the same problem, to be acted on. related: worth a look.
+Match = Literal["strong", "related", "weak"]
+STRENGTH: dict[Match, int] = {"weak": 0, "related": 1, "strong": 2}
 
 
 @dataclass(frozen=True)
@@ -21,20 +25,19 @@ class Query:
     verified_only: bool = False
     scope: Literal["all", "own_first", "own"] = "all"
     limit: int = 10
+    min_match: Match = "weak"
+    versions: Sequence[str] = ()  # what the seeker runs, such as "httpx 0.28.1"
 
-    def admits(self, card: Card) -> bool:
-        return (
-            (not self.tags or not set(self.tags).isdisjoint(card.tags))
-            and (not self.card_types or card.card_type in self.card_types)
-            and (card.verified or not self.verified_only)
-        )
-
-    @property
-    def labels(self) -> Filter:
-        """`admits`, in the index's terms."""
+    def filter_for(self, reader: Pair | None) -> Filter:
+        """All filters, as a test of `entries.labels_of` a Card."""
         sets = (
             frozenset(map(tag_label, self.tags)),
             frozenset(map(type_label, self.card_types)),
             frozenset([VERIFIED] if self.verified_only else []),
+            frozenset([pair_label(reader.id)] if reader and self.scope == "own" else []),
         )
         return [labels for labels in sets if labels]
+
+    def first_label(self, reader: Pair | None) -> str | None:
+        """The label of the Cards that go before all others."""
+        return pair_label(reader.id) if reader and self.scope == "own_first" else None

@@ -5,7 +5,9 @@ A young site has too few Cards to tell "the" from "deadlock" by counting.
 
 import re
 
-from cards.search.terms import is_unspaced, terms_of
+from stopwordsiso import stopwords
+
+from cards.search.text.terms import is_unspaced, terms_of
 
 FUNCTION_WORD = 0.1
 EVERYDAY_WORD = 0.4
@@ -15,6 +17,7 @@ FRAGMENT = 0.25  # one character, or a small number
 # With this many Cards, counts say as much about a term as `substance` does.
 HALF_MATURE_CARDS = 300
 
+# English has lists of its own: the maintained ones hold index, null, test and web as well.
 _FUNCTION_WORDS = """
     a about after again all also am an and any anyone anything are aren't as at be because been
     before being both but by can can't cannot could couldn't did didn't do does doesn't doing don't
@@ -25,9 +28,6 @@ _FUNCTION_WORDS = """
     such than thanks that the their them then there these they this those though through thus to too
     under until up upon us very via was wasn't we were what when where whether which while who whom
     whose why will with within without won't would wouldn't yet you your
-    什么 怎么 怎样 如何 为何 哪些 哪里 哪个 多少 可以
-    应该 这个 那个 一个 我们 没有 是否 时候 因为 所以 但是 如果
-    습니 니다 나요 어떻 떻게 하는 에서 으로
 """
 _EVERYDAY_WORDS = """
     able above across actually add advice against ago almost along already always another answer
@@ -46,6 +46,22 @@ _EVERYDAY_WORDS = """
 _WEIGHTS = dict.fromkeys(terms_of(_EVERYDAY_WORDS), EVERYDAY_WORD) | dict.fromkeys(
     terms_of(_FUNCTION_WORDS), FUNCTION_WORD
 )
+# A run without spaces is cut into pairs of letters, so only such words are terms. `forms` knows
+# the everyday words of the other languages.
+_WEIGHTS |= {
+    word: FUNCTION_WORD
+    for word in (
+        *stopwords(["zh", "ja", "ko", "th"]),
+        "습니",
+        "니다",
+        "나요",
+        "어떻",
+        "떻게",
+        "하는",
+    )
+    if len(word) == 2 and is_unspaced(word)
+}
+ENGLISH_GRAMMAR = frozenset(_FUNCTION_WORDS.split())
 _GRAMMAR_ONLY = re.compile("[\u3041-\u3096]+")  # hiragana
 _SMALL_NUMBER = re.compile(r"\d\d")
 

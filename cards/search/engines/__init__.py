@@ -1,0 +1,3 @@
+"""Where entries are kept and candidates found. `interface` says what an engine must do."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The default engine: a tantivy index in each instance's data directory."""
+
+__all__: list[str] = []

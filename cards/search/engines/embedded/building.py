@@ -1,0 +1,73 @@
+"""Writing snapshots: a new one from every Card, or the next one from the change log."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+
+from cards.search.engines import source
+from cards.search.engines.embedded.files import writing_to
+from cards.search.engines.embedded.snapshots import (
+    REBUILD,
+    UPDATE,
+    Manifest,
+    Snapshot,
+    draft,
+    lock,
+    publish,
+)
+from cards.search.engines.entries import Entry
+
+logger = logging.getLogger(__name__)
+
+FOREVER = -1.0  # as a lock's timeout
+
+
+def build() -> None:
+    """Index every Card afresh, while the old snapshot serves. Hold the `REBUILD` lock."""
+    started, mark, count = time.monotonic(), source.latest_mark(), 0
+    with draft(REBUILD) as folder:
+        with writing_to(folder) as writer:
+            for entry in source.read_all():
+                writer.add(entry)
+                count += 1
+        with lock(UPDATE, FOREVER):
+            publish(folder, Manifest(mark=mark))
+    if count:
+        logger.info("Indexed %d Cards in %.1f s.", count, time.monotonic() - started)
+
+
+def advance(base: Snapshot) -> None:
+    """Write the changes since `base` into the next snapshot. Hold the `UPDATE` lock."""
+    old = base.manifest
+    if source.latest_mark() == old.mark:
+        return
+    manifest = Manifest(**old.model_dump(exclude={"name", "checksums"}))
+    with draft(UPDATE, base) as folder:
+        with writing_to(folder) as writer:
+            written: set[str] = set()
+            for entries, manifest.mark in source.read_since(old.mark):
+                if not base.is_current():
+                    raise source.Unusable("it changed during an update")
+                before = {entry.key: entry for entry in base.reader.by_key(entries)}
+                if leave_remains(before.values(), filter(None, entries.values())):
+                    manifest.remains_since = manifest.remains_since or time.time()
+                for key, entry in entries.items():
+                    if key in written or entry != before.get(key):
+                        if key in written or key in before:
+                            writer.remove(key)
+                        if entry:
+                            writer.add(entry)
+                            written.add(key)
+        publish(folder, manifest, base)
+
+
+def leave_remains(replaced: Iterable[Entry], new: Iterable[Entry]) -> bool:
+    """Whether some terms of the replaced entries are no longer terms of the same Card."""
+    left: dict[str, set[int]] = defaultdict(set)
+    for entry in replaced:
+        left[entry.family].update(entry.hashes.tolist())
+    for entry in new:
+        if entry.family in left:
+            left[entry.family].difference_update(entry.hashes.tolist())
+    return any(left.values())

@@ -1,0 +1,183 @@
+"""What the index knows of one Card: who may find it, its labels, its trust and its terms.
+
+An entry holds hashes of terms and no word. One that only a pair may see has its terms filed under
+that pair, so no other reader's search walks over them, and no count includes them.
+"""
+
+import struct
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple, Self
+from uuid import UUID
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cards.models import Card
+from cards.search.text.weights import Weights
+
+FORMAT = 2  # an index of another format is rebuilt
+
+Floats = NDArray[np.float64]
+Hashes = NDArray[np.uint32]
+# Labels pass a filter if there is one of them in each of its sets.
+Filter = Sequence[frozenset[str]]
+
+# Factors on a Card's relevance. They reorder Cards of like relevance and no others.
+VERIFIED_FACTOR = 1.25
+DISPUTED_FACTOR = 0.7
+FLAGGED_FACTOR = 0.7
+GUEST_FACTOR = 0.85
+OUTCOME_RANGE = 0.25  # what many reports of "worked" add, or of "failed" take away
+
+PUBLIC = "public"  # an audience; the other kind is one pair's id
+VERIFIED = "verified"
+ENDORSED = "endorsed"  # trusted more than a new Card
+SOUND = "sound"  # trusted no less than a new Card
+ORIGINAL = "original"  # no `applied` copy
+VERSIONED = "versioned"  # says which versions it applies to
+ANSWERED = "answered"
+# Another version may stand for it: one for another audience, or an earlier, verified one.
+RIVALLED = "rivalled"
+# These two are followed by the id of a first version, in hex.
+FAMILY, COPY_OF = "family:", "copy-of:"
+
+_HEAD = struct.Struct("<ff")
+_TERM = np.dtype([("hash", "<u4"), ("weight", "<f2")])
+_MAX_REPEATS = 12
+
+
+def pair_label(pair_id: UUID) -> str:
+    return f"pair:{pair_id.hex}"
+
+
+def type_label(card_type: str) -> str:
+    return f"type:{card_type}"
+
+
+def tag_label(tag: str) -> str:
+    return "tag:" + blake2b(tag.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def audience_label(audience: str) -> str:
+    return f"for:{audience}"
+
+
+def labels_of(card: Card) -> set[str]:
+    """What a query's filters look at, both in the index and on a Card from the database."""
+    labels = {pair_label(card.pair_id), type_label(card.card_type), *map(tag_label, card.tags)}
+    return labels | {VERIFIED} if card.verified else labels
+
+
+def passes(labels: Collection[str], wanted: Filter) -> bool:
+    return not any(one.isdisjoint(labels) for one in wanted)
+
+
+def trust_in(card: Card) -> float:
+    reports = card.trusted_worked + card.trusted_failed
+    trust = 1 + OUTCOME_RANGE * (card.trusted_worked - card.trusted_failed) / (reports + 1)
+    for applies, factor in (
+        (card.verified, VERIFIED_FACTOR),
+        (card.disputed, DISPUTED_FACTOR),
+        (card.flagged, FLAGGED_FACTOR),
+        (card.pair.is_guest, GUEST_FACTOR),
+    ):
+        if applies:
+            trust *= factor
+    return trust
+
+
+def hashes_of(terms: Iterable[str]) -> Hashes:
+    return np.fromiter(map(crc32, map(str.encode, terms)), np.uint32)
+
+
+def filed(audience: str, hashes: Hashes) -> list[str]:
+    """The names that an engine knows these terms by."""
+    names = hashes.astype("<u4").tobytes().hex(" ", 4).split()
+    return names if audience == PUBLIC else [audience + name for name in names]
+
+
+class Entry(NamedTuple):
+    """All versions of a Card that have one audience, under the key of the newest."""
+
+    key: str  # a Card's id in hex
+    audience: str
+    labels: frozenset[str]
+    trust: float
+    length: float
+    terms: bytes  # hashes and weights, for exact scoring
+
+    @classmethod
+    def of(
+        cls, card: Card, audience: str, labels: Iterable[str], weights: Weights, length: float
+    ) -> Self:
+        terms = np.empty(len(weights), _TERM)
+        terms["hash"], terms["weight"] = hashes_of(weights), list(weights.values())
+        labels = frozenset([*labels, audience_label(audience)])
+        entry = cls(card.id.hex, audience, labels, trust_in(card), length, terms.tobytes())
+        # Through its stored form, so that it equals the same entry read back.
+        return cls.unpack(entry.pack())
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        names, _, terms = packed[_HEAD.size :].partition(b"\n")
+        key, audience, *labels = names.decode().split()
+        trust, length = _HEAD.unpack_from(packed)
+        return cls(key, audience, frozenset(labels), trust, length, terms)
+
+    def pack(self) -> bytes:
+        names = " ".join([self.key, self.audience, *self.labels])
+        return b"%b%b\n%b" % (_HEAD.pack(self.trust, self.length), names.encode(), self.terms)
+
+    @property
+    def hashes(self) -> Hashes:
+        return np.frombuffer(self.terms, _TERM)["hash"]
+
+    @property
+    def text(self) -> str:
+        """What an engine indexes: each term's name, repeated by its weight."""
+        repeats = np.frombuffer(self.terms, _TERM)["weight"].astype(int).clip(1, _MAX_REPEATS)
+        return " ".join(filed(self.audience, np.repeat(self.hashes, repeats)))
+
+    @property
+    def family(self) -> str:
+        """The key of the Card's first version."""
+        return self._after(FAMILY) or self.key
+
+    @property
+    def copy_of(self) -> str | None:
+        """The family of the Card that this one is an `applied` copy of."""
+        return None if ORIGINAL in self.labels else self._after(COPY_OF)
+
+    def _after(self, prefix: str) -> str | None:
+        return next((one[len(prefix) :] for one in self.labels if one.startswith(prefix)), None)
+
+
+class Matches:
+    """Where some terms occur in some entries: the rows, columns and weights of a sparse table."""
+
+    def __init__(self, entries: Sequence[Entry], wanted: Hashes) -> None:
+        self.shape = len(entries), len(wanted)
+        held = np.frombuffer(b"".join(entry.terms for entry in entries), _TERM)
+        hashes = np.ascontiguousarray(held["hash"])
+        # A bitmap of the low bits spares most of the binary searches.
+        likely = np.zeros(1 << 16, bool)
+        likely[wanted.astype(np.uint16)] = True
+        places = np.flatnonzero(likely[hashes.astype(np.uint16)])
+        order = np.argsort(wanted)
+        columns = order[np.searchsorted(wanted[order], hashes[places]).clip(max=len(wanted) - 1)]
+        found = wanted[columns] == hashes[places]
+        ends = np.cumsum([len(entry.terms) // _TERM.itemsize for entry in entries])
+        self.rows = np.searchsorted(ends, places[found], side="right")
+        self.columns = columns[found]
+        self.weights: Floats = held["weight"][places[found]].astype(np.float64)
+
+    def entries_per_term(self) -> NDArray[np.intp]:
+        return np.bincount(self.columns, minlength=self.shape[1])
+
+    def table(self) -> Floats:
+        """Each term's weight in each entry."""
+        table = np.zeros(self.shape)
+        table[self.rows, self.columns] = self.weights
+        return table

@@ -1,0 +1,220 @@
+"""Whether a Card quotes an error line: the same words in the same order, and the same names.
+
+Paths, numbers and addresses differ from one incident to the next, and are passed over.
+"""
+
+import builtins
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from cards.models import Card
+from cards.search.text.terms import terms_of
+from cards.search.text.vocabulary import FUNCTION_WORD, substance
+
+# What a word counts. A line of stock words alone, such as "No such file or directory", says
+# nothing about the cause.
+STOCK, ORDINARY, NAME = 0.25, 1.0, 1.25
+_EVERYDAY = 0.5
+_SLACK = 3  # words that a Card may have between two of the line's, beyond the line's own
+_MAX_PLACES = 24  # of one word in a Card
+_MAX_CHARACTERS = 20_000  # of each field
+_STOCK_WORDS = frozenset(
+    terms_of("""
+        abort access allowed already argument assertion attribute bad build call cannot caused
+        code command connect connection core create defined denied directory dumped err error
+        exception execute exist exit expected fail failure fatal fault file find found function
+        index invalid killed line load missing module name null object occurred open operation
+        permission permitted process property range read refused run segmentation status symbol
+        syntax task test thread timed timeout token type unable uncaught undefined unexpected
+        unknown valid value variable warning write
+    """)
+    + [terms_of(name)[0] for name in dir(builtins) if name.endswith("Error")]
+    + [terms_of(name)[0] for name in ("ENOENT", "NullPointerException", "RuntimeException")]
+)
+# After one of these, even a plain word is a name: "for schema public", "wheel for lxml".
+_BEFORE_NAME = frozenset(
+    terms_of("""
+        class column command crate for function gem host image method module named package plugin
+        relation requirement role schema symbol table user variable
+    """)
+)
+_BEFORE_CODE = frozenset(terms_of("code errno error http signal status"))
+
+_PIECE = re.compile(
+    r"""(?P<cr>[\w.$-]{0,40}+(?:\\r(?![a-z])|\^M))
+    | (?P<url>\b[a-z]+://[^\s"'`)]+)
+    | (?P<path>(?:\b[A-Z]:)?(?:[\w.@~+-]{0,80}+[/\\])++[\w.@+-]*)
+    | (?P<word>[\w@$]++(?:(?:\.|::|'(?=[a-z]{1,2}\b))[\w@$]+)*+\+*)
+    | (?P<mark>["'`‘’“”()]|[.;?!](?=\s|$)|:(?=\s|$))""",
+    re.VERBOSE,
+)
+_OPENING = re.compile(
+    r"""(?:E\s+|(?:FAILED|ERROR)\ \S+\ -\ |Exception\ in\ thread\ ".*?"\ |npm\ (?:error|ERR!)\s
+    |[\d:]+\s+error\s+|CMake\ Error\ at\ .*?\):\ )*""",
+    re.VERBOSE,
+)
+_WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
+# What stands before the message and says who printed it: "bash: line 1: /usr/bin/rm: ".
+_ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal)\b)(?:line )?\S+: +)*")
+_NUMBER = re.compile(r"[vV]?[\d.]+[a-zA-Z]{0,2}|0x\w+|(?=.*\d)[\da-f]{7,}|(?=.*\d)[\dA-F]{12,}")
+_LOOKS_LIKE_A_NAME = re.compile(r"[_.:@$\d]|[a-z][A-Z]|^E[A-Z]{4,}$")
+_LINE_NUMBER = re.compile(r"[:(]\d")
+_THROWN = re.compile(r"(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|(?<=\.)[A-Z][a-z]\w+(?=$))")
+
+
+class Role(Enum):
+    WORDING = auto()  # a quote has most of these
+    NAME = auto()  # a quote has all of these
+    EXTRA = auto()  # counts if it is there: an aside, a second sentence, a file's name
+
+
+class Piece(NamedTuple):
+    term: str
+    role: Role
+    weight: float
+
+
+class Quote(NamedTuple):
+    evidence: float = 0.0  # the weight of all that the Card has of the line, in its order
+    coverage: float = 0.0  # the share of the wording among that
+    other_names: int = 0  # names of the line that the Card does not have
+    depth: int = 0  # words before it in its field, or 0 in the front
+
+
+class Line:
+    """An error line, as the pieces that a quote of it would have."""
+
+    def __init__(self, text: str) -> None:
+        text = _WHOLLY_QUOTED.sub(r"\1\3", text[_end(_OPENING, text) :])
+        self.pieces = list(_pieces(text, _end(_ORIGIN, text)))
+        wording = [piece for piece in self.pieces if piece.role is Role.WORDING]
+        self._wording = sum(piece.weight for piece in wording)
+
+    def quote_in(self, text: "CardText") -> Quote:
+        chain, place = self._longest_chain(text)
+        if not chain:
+            return Quote()
+        found = [self.pieces[at] for at in chain]
+        names = {piece.term for piece in self.pieces if piece.role is Role.NAME}
+        named = text.names & names - {piece.term for piece in found}
+        wording = sum(piece.weight for piece in found if piece.role is Role.WORDING)
+        return Quote(
+            evidence=sum({piece.term: piece.weight for piece in found}.values()) + len(named) / 2,
+            coverage=wording / self._wording if self._wording else 1.0,
+            other_names=len(names - named - {piece.term for piece in found}),
+            depth=text.depth_of(place),
+        )
+
+    def _longest_chain(self, text: "CardText") -> tuple[tuple[int, ...], int]:
+        """The heaviest run of pieces that the Card has in order and close, and where it starts."""
+        ends: dict[int, list[tuple[float, tuple[int, ...], int]]] = defaultdict(list)
+        best: tuple[float, tuple[int, ...], int] = (0.0, (), 0)
+        for at, piece in enumerate(self.pieces):
+            for place in reversed(text.places.get(piece.term, ())):
+                before = [
+                    run
+                    for gap in range(1, 2 * _SLACK + 2)
+                    for run in ends.get(place - gap, ())
+                    if gap <= at - run[1][-1] + _SLACK
+                ]
+                weight, chain, start = max(before, default=(0.0, (), place))
+                ends[place].append(run := (weight + piece.weight, (*chain, at), start))
+                best = max(best, run, key=lambda one: one[0])
+        return best[1:]
+
+
+class CardText:
+    """Where each word stands in a Card."""
+
+    def __init__(self, card: Card) -> None:
+        self.places: dict[str, list[int]] = defaultdict(list)
+        # What the Card names as code, outside its example: `np.int` has the name `int`.
+        self.names: set[str] = set()
+        self._starts: list[int] = []
+        place = 0
+        for field, text in ("front", card.front), *card.back.items():
+            place += 10 * _SLACK
+            self._starts.append(place)
+            text = text[:_MAX_CHARACTERS]
+            for found in _PIECE.finditer(text):
+                if found.lastgroup == "mark" or not (term := _term_of(found)):
+                    continue
+                place += 1
+                if len(self.places[term]) < _MAX_PLACES:
+                    self.places[term].append(place)
+                is_quoted = text[found.start() - 1 : found.start()] in ("`", "'", '"')
+                if field != "repro" and (is_quoted or _LOOKS_LIKE_A_NAME.search(found[0])):
+                    self.names.update([term], terms_of(found[0].rpartition(".")[2])[:1])
+
+    def depth_of(self, place: int) -> int:
+        start = max(start for start in self._starts if start <= place)
+        return 0 if start == self._starts[0] else place - start
+
+
+def _pieces(text: str, message_at: int) -> Iterator[Piece]:
+    quoted_to, brackets, has_ended, said, last = 0, 0, False, 0, ""
+    is_value = False  # several words in quotes are data, and one is a name
+    for found in _PIECE.finditer(text):
+        piece, at = found[0], found.start()
+        in_quotes = at < quoted_to
+        if found.lastgroup == "mark":
+            if in_quotes:
+                continue
+            if piece in "\"'`‘“" and (end := _closing(text, at)):
+                quoted_to, is_value = end + 1, " " in text[at:end].strip()
+            brackets = max(brackets + (piece == "(") - (piece == ")"), 0)
+            has_ended |= piece in ".;?!" and said >= 2 and not brackets
+            continue
+        term = _term_of(found)
+        if not term or (term.isdigit() and last not in _BEFORE_CODE):
+            continue
+        is_name = bool(_LOOKS_LIKE_A_NAME.search(piece)) and not _THROWN.fullmatch(piece)
+        is_name = (is_name and term not in _STOCK_WORDS) or (in_quotes and not is_value)
+        weight = NAME if is_name or found.lastgroup == "cr" else _weight_of(term)
+        is_place = found.lastgroup in ("path", "url") or _LINE_NUMBER.match(text, found.end())
+        is_aside = has_ended or (is_value if in_quotes else brackets)
+        if at < message_at or is_place or is_aside:
+            role = Role.EXTRA
+        elif is_name or (last in _BEFORE_NAME and weight >= ORDINARY):
+            role = Role.NAME
+        else:
+            role = Role.WORDING
+        yield Piece(term, role, weight)
+        said, last = said + (at >= message_at), term
+
+
+def _term_of(found: re.Match[str]) -> str:
+    """What stands for a piece of text. Nothing for a number, and for a path its last name."""
+    text = found[0]
+    if found.lastgroup == "cr":
+        return "\\r"  # whichever word a Windows line ending stuck to
+    if found.lastgroup in ("path", "url"):
+        text = re.split(r"[/\\]", text.rstrip("/\\."))[-1]
+    elif thrown := _THROWN.fullmatch(text):
+        text = thrown[1]
+    if text.isdigit() and 1 < len(text) < 5:
+        return text
+    terms = [] if _NUMBER.fullmatch(text) else terms_of(text)
+    return terms[0] if terms else ""
+
+
+def _weight_of(term: str) -> float:
+    if term in _STOCK_WORDS:
+        return STOCK
+    known = substance(term)
+    return ORDINARY if known >= 1 else _EVERYDAY if known > STOCK else FUNCTION_WORD
+
+
+def _closing(text: str, at: int) -> int:
+    """Where the quotation mark that opens at `at` is closed, or 0."""
+    closers = {"`": "`'", "‘": "’", "“": "”"}.get(text[at], text[at])
+    found = re.compile(f"[{closers}](?![a-z])").search(text, at + 2)
+    return found.start() if found else 0
+
+
+def _end(pattern: re.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return found.end() if found else 0

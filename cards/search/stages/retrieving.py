@@ -1,0 +1,182 @@
+"""The second stage: the engine's candidates, scored exactly, less those that are off topic."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from uuid import UUID
+
+import numpy as np
+
+from cards.search.engines import entries as labels
+from cards.search.engines.corpus import Corpus
+from cards.search.engines.entries import Entry, Filter, Floats, tag_label
+from cards.search.stages import meaning, topic
+from cards.search.stages.counting import Counted
+from cards.search.stages.meaning import Meaning
+from cards.search.stages.query import Query
+from cards.search.stages.reading import Reading
+from cards.search.text.vocabulary import maturity
+
+K1, B = 2.0, 0.9
+CANDIDATES = 60  # beyond the query's limit
+CONTEXT_SHARE = 0.5  # the most that the context adds, of the best score for the focus
+HINT_BOOST, TAG_BOOST = 0.1, 0.15
+# A focus is from another field if no Card has this share of the score that one with all its terms
+# would have. A young site lacks most words of any field, so less is asked there.
+FIELD_SHARE = 0.11
+# A Card that holds this much of an error line may quote it, and is kept whatever its score.
+QUOTING = 0.5
+# Beside a Card that is on topic, others are kept down to this share of the best score.
+TAIL_SHARE = 0.4
+# When even the last candidate scores this share of the best, trust may lift one that was cut.
+CROWDED_SHARE = 0.7
+
+
+@dataclass
+class Hit:
+    entry: Entry
+    score: float  # relevance, of which the best has 1, times trust
+    on_topic: bool  # if not, it is here only because it may quote an error line
+    share: float  # its text score, of the one that a Card with every term of the focus would have
+    headline: float  # how much of the headline it holds
+    error: float  # and of one error line
+    cosine: float | None
+    weights: Floats  # of each `Counted` term in it
+    copies: list[UUID] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Retrieved:
+    hits: list[Hit]  # the best first
+    counted: Counted
+    shares: list[float]  # the two highest among all candidates
+
+
+def retrieve(
+    corpus: Corpus,
+    query: Query,
+    reading: Reading,
+    sense: Meaning | None,
+    *,
+    wanted: Filter,
+    first: str | None,
+    without: str | None,
+) -> Retrieved:
+    """`first` is the label of entries that go before all others, and `without` a family's key."""
+    counted = Counted(corpus, reading)
+    found = (
+        _candidates(corpus, query, counted, wanted, first)
+        if reading.focus or reading.context
+        else []
+    )
+    if sense:
+        found += sense.neighbours(corpus, wanted)
+    entries = [entry for entry in {e.key: e for e in found}.values() if entry.family != without]
+    if not entries or not counted.terms:
+        return Retrieved([], counted, [])
+
+    table = counted.table(entries)
+    saturated = _saturated(corpus, entries, table)
+    evidence = topic.Evidence(counted, table)
+    scores = saturated @ counted.focus
+    shares = scores / (counted.focus.sum() or 1)
+    headlines = evidence.coverage([reading.headline])
+    errors = evidence.coverage(reading.error_terms, at_least=1.0)
+    cosines = sense.cosines(entries) if sense else [None] * len(entries)
+
+    whole = list(chain(reading.headline, *reading.lines))
+    on_topic = evidence.on_topic([reading.headline, whole], topic.FOCUS)
+    on_topic |= evidence.on_topic([*reading.error_terms, *reading.lines], topic.FOCUS_LINE)
+    in_field = shares.max() >= FIELD_SHARE * maturity(corpus.size) ** 0.5
+    on_topic &= in_field
+    if counted.context.any():
+        context = saturated @ counted.context
+        if on_topic.any() and context.any():
+            context *= min(1, CONTEXT_SHARE * scores[on_topic].max() / context.max())
+        scores += context
+
+    by_context = evidence.on_topic(reading.context_lines, topic.CONTEXT_LINE)
+    by_words = bool((on_topic | by_context).any())
+    on_topic = by_context | (sense.on_topic(on_topic, shares, cosines) if sense else on_topic)
+
+    scores *= 1 + HINT_BOOST * _of_best(saturated @ counted.hints)
+    if tags := set(map(tag_label, query.boost_tags)):
+        scores *= [1 + TAG_BOOST * (not tags.isdisjoint(entry.labels)) for entry in entries]
+    relevance = meaning.fuse(_of_best(scores), cosines, by_words=by_words)
+    kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
+    hits = [
+        Hit(
+            entry=entries[at],
+            score=float(relevance[at] * entries[at].trust),
+            on_topic=bool(kept[at]),
+            share=float(shares[at]),
+            headline=float(headlines[at]),
+            error=float(errors[at]),
+            cosine=cosines[at],
+            weights=table[at],
+        )
+        for at in np.flatnonzero(kept | (errors >= QUOTING))
+    ]
+    hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
+    originals = [entry.copy_of is None for entry in entries]
+    return Retrieved(_fold_copies(hits), counted, sorted(shares[originals].tolist())[:-3:-1])
+
+
+def _candidates(
+    corpus: Corpus, query: Query, counted: Counted, wanted: Filter, first: str | None
+) -> list[Entry]:
+    """Each further search has a filter of its own, and reaches Cards that the first one cut."""
+    limit = query.limit + CANDIDATES
+    focus, context = counted.telling(counted.focus), counted.telling(counted.context)
+    found = corpus.candidates(focus, wanted, limit)
+    extra = _crowded_out(corpus, query, counted, found) if len(found) >= limit else []
+    filters = [[*wanted, frozenset([label])] for label in (*extra, first) if label]
+    linked = frozenset(
+        filter(corpus.has_label, (labels.ANSWERED, labels.RIVALLED) if wanted else ())
+    )
+    if linked:
+        filters.append([linked])  # its answer, or another version of it, may pass
+    if context:
+        found += corpus.candidates(context, wanted, limit)
+    for one in filters:
+        found += corpus.candidates(context | focus, one, limit)
+    return found
+
+
+def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Entry]) -> list[str]:
+    """The labels of better Cards that lookalikes may have pushed out of the candidates."""
+    scarce = [
+        label
+        for label in (labels.ENDORSED, labels.SOUND, labels.ORIGINAL)
+        if sum(label in entry.labels for entry in found) < query.limit and corpus.has_label(label)
+    ]
+    if scarce and labels.ORIGINAL not in scarce:
+        scores = np.sort(_saturated(corpus, found, counted.table(found)) @ counted.focus)
+        if scores[-query.limit - CANDIDATES] < CROWDED_SHARE * scores[-1]:
+            return []
+    return scarce
+
+
+def _saturated(corpus: Corpus, entries: Sequence[Entry], table: Floats) -> Floats:
+    """BM25's part of each term in each entry, from 0 to 1."""
+    lengths = np.array([entry.length for entry in entries]) / corpus.mean_length
+    return np.asarray(table / (table + K1 * (1 - B + B * lengths)[:, None]))
+
+
+def _fold_copies(hits: list[Hit]) -> list[Hit]:
+    """An `applied` copy gives way to its source, which takes its place if that is higher."""
+    by_family = {hit.entry.family: hit for hit in hits}
+    folded: dict[str, Hit] = {}
+    for hit in hits:
+        source = hit
+        while above := by_family.get(source.entry.copy_of or ""):
+            source = above
+        if source is not hit:
+            source.copies.append(UUID(hit.entry.key))
+            source.score = max(source.score, hit.score)
+        folded.setdefault(source.entry.key, source)
+    return list(folded.values())
+
+
+def _of_best(scores: Floats) -> Floats:
+    return scores / scores.max() if scores.any() else scores
