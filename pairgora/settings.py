@@ -76,6 +76,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 
 INSTALLED_APPS = [
     "community",
+    "community.importing",
     "profiles",
     "reactions",
     "cards",
