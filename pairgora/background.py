@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from multiprocessing.process import BaseProcess
 
-from cards import search
+from cards import asking, search
 from community.rules.deletion import ERASURES
 from community.rules.helping import SEEK_COUNTS
 from core import outbox
@@ -25,6 +25,7 @@ JOBS = [
     outbox.MAIL.job,
     outbox.TIDY,
     deferred.JOB,
+    asking.JOB,
     ERASURES,
     RECOUNTS,
     SETTING,
