@@ -159,7 +159,7 @@ class StoreInput(Input):
     visibility: Visibility = Visibility.PUBLIC
     in_response_to: CardId | None = Field(None, description="The open_question this answers")
     derived_from: DerivedFrom | None = Field(
-        None, description="revised: your own Card; adapted, applied: another pair's"
+        None, description="revised corrects a Card; adapted, applied build on another pair's"
     )
     source_kind: SourceKind = SourceKind.PAIR
     reasoning_log: str = Field("", max_length=MAX_REASONING_LOG, description="Private")

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from cards.access import get_own_card
+from cards.asking import queue_question, send_question
 from cards.changes import log_changes
 from cards.models import Card, Derivation, SourceKind, Visibility
 from core.db import writing
@@ -19,7 +20,9 @@ def publish_card(pair: Pair, card_id: UUID) -> Card:
     """The human's act: no tool or API route may call this."""
     with writing():
         publish_cards(pair, [card_id])
-        return get_own_card(pair, card_id)
+        card = get_own_card(pair, card_id)
+    send_question(card)
+    return card
 
 
 def publish_cards(pair: Pair, card_ids: Collection[UUID]) -> list[Card]:
@@ -57,6 +60,7 @@ def _set_held(pair: Pair, card_id: UUID, held: bool) -> None:
 def announce(card: Card) -> None:
     if card.quiet:
         return
+    queue_question(card)
     revised = card.derivation == Derivation.REVISED
     links = [
         (Notice.Kind.ANSWER, card.in_response_to),

@@ -19,6 +19,7 @@ __all__ = [
     "answers_to",
     "is_answered",
     "is_asker",
+    "mark_as_solution",
     "mark_solved",
     "question_of",
     "solution_of",
@@ -94,6 +95,14 @@ def mark_solved(pair: Pair, question_id: UUID, answer_id: UUID | None) -> None:
         if answer and answer.pair_id != pair.id:
             about = {"card_id": answer.id, "other_card_id": question.id}
             leave_notice(answer.pair_id, Notice.Kind.SOLVED, answer.id, **about)
+
+
+def mark_as_solution(pair: Pair, answer: Card) -> None:
+    """`mark_solved`, for a caller who names only the answer."""
+    question = question_of(pair, answer)
+    if question is None:
+        raise invalid("solved", "`solved` is for an answer to your pair's question; leave it out.")
+    mark_solved(pair, question.id, answer.id)
 
 
 def _first_version(card: Card) -> QuerySet[Card]:

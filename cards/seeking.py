@@ -1,24 +1,28 @@
 """An agent's seek: from its envelope to Cards, logged in its session."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from pydantic import AfterValidator, Field
 
-from cards.access import get_card
+from cards.access import get_card, visible_cards
 from cards.inputs import card_id_in
-from cards.models import Card, CardType
-from cards.search import Query, search
+from cards.models import Card, CardTag, CardType
+from cards.questions import unanswered
+from cards.search import Match, Query, Result, find
 from core.errors import Refusal, not_found
 from core.inputs import Input
+from core.versions import applies
 from pairs.deferred import record_later
 from pairs.inputs import Envelope, Tags
-from pairs.models import Activity, Agent, Session
+from pairs.models import Activity, Agent, Pair, Session
 from pairs.sessions import session_for
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
+_QUESTIONS_WEIGHED = 200
 
 
 def _clamp(limit: float) -> int:
@@ -32,6 +36,8 @@ class SeekInput(Input):
     card_type: list[CardType] = []
     tags: Tags = Field([], description="Filter: any of these")
     verified_only: bool = False
+    min_match: Match = "weak"
+    unanswered: bool = Field(False, description="List open questions that lack an answer")
     session_id: UUID | None = None
 
 
@@ -39,6 +45,7 @@ class SeekInput(Input):
 class Found:
     cards: list[Card]
     by_id: bool
+    results: Sequence[Result] = ()  # the Cards of a seek by text, each with how it matches
 
 
 def seek(agent: Agent | None, given: SeekInput) -> Found:
@@ -59,11 +66,33 @@ def seek(agent: Agent | None, given: SeekInput) -> Found:
             record_later(logged, session, Activity.Kind.READ, card_id=card.id, reminds=reminds)
         return Found([card], by_id=True)
 
-    cards = search(reader, _query(given, session))
+    query = _query(given, session)
+    results = _unanswered(reader, query) if given.unanswered else find(reader, query)
+    cards = [result.card for result in results]
     if logged and session:
-        envelope, results = given.envelope.to_keep(), [str(card.id) for card in cards]
-        record_later(logged, session, Activity.Kind.SEEK, envelope=envelope, results=results)
-    return Found(cards, by_id=False)
+        envelope, ids = given.envelope.to_keep(), [str(card.id) for card in cards]
+        record_later(logged, session, Activity.Kind.SEEK, envelope=envelope, results=ids)
+    return Found(cards, by_id=False, results=results)
+
+
+def _unanswered(reader: Pair | None, query: Query) -> list[Result]:
+    """Those that match the focus, and after them the newest others as weak matches."""
+    waiting = unanswered(reader, visible_cards(reader))
+    if query.tags:
+        waiting = waiting.filter(id__in=CardTag.objects.filter(tag__in=query.tags).values("card"))
+    if query.verified_only:
+        waiting = waiting.filter(verified=True)
+    if query.scope == "own":
+        waiting = waiting.filter(pair=reader)
+    questions = replace(query, card_types=[CardType.OPEN_QUESTION.value], limit=_QUESTIONS_WEIGHED)
+    found = {result.card.id: result for result in find(reader, questions)}
+    still_open = set(waiting.filter(id__in=found).values_list("id", flat=True))
+    results = [result for card_id, result in found.items() if card_id in still_open]
+    if query.min_match == "weak":
+        for card in waiting.exclude(id__in=still_open).order_by("-created_at")[: query.limit]:
+            fits = applies(card.applies_to, query.versions)
+            results.append(Result(card=card, match="weak", applies=fits))
+    return results[: query.limit]
 
 
 def _query(given: SeekInput, session: Session | None) -> Query:
@@ -81,6 +110,8 @@ def _query(given: SeekInput, session: Session | None) -> Query:
         verified_only=given.verified_only,
         scope=given.scope,
         limit=int(given.limit),
+        min_match=given.min_match,
+        versions=envelope.versions or opening.get("versions", []),
     )
 
 

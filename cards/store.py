@@ -9,6 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from cards.access import get_card, may_revise, visible_cards
+from cards.asking import send_question
 from cards.changes import log_changes
 from cards.inputs import MAX_REASONING_LOG, StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
@@ -88,6 +89,7 @@ def store_card(agent: Agent, draft: Draft) -> Stored:
         stored = save_card(pair, draft, agent, session)
         if not stored.repeat:
             record(session, Activity.Kind.STORE, card_id=stored.card.id)
+    send_question(stored.card)
     return stored
 
 
@@ -96,7 +98,9 @@ def store_as_human(pair: Pair, draft: Draft) -> Stored:
     with writing():
         pair.refresh_from_db()
         require_active(pair)
-        return save_card(pair, replace(draft, by_human=True))
+        stored = save_card(pair, replace(draft, by_human=True))
+    send_question(stored.card)
+    return stored
 
 
 def save_card(

@@ -73,7 +73,7 @@ def inbox_count(pair: Pair | None, agent: Agent | None = None) -> int:
 
     Every reply has this, so only the newest are checked for whether they would still be shown.
     """
-    if pair is None or pair.is_guest:
+    if pair is None or pair.is_guest or (agent and agent.seek_only):
         return 0
     with connection.cursor() as cursor:
         cursor.execute(_UNREAD, [pair.id.hex])

@@ -2,25 +2,37 @@
 
 from typing import NotRequired
 
+from pydantic import Field
 from typing_extensions import TypedDict
 
 from cards.inputs import StoreInput
-from cards.search import similar_cards
+from cards.questions import mark_as_solution
+from cards.search import find_similar
 from cards.seeking import SeekInput, seek
 from cards.store import check_card, store_card, warnings_for
 from community.inbox import inbox_count
+from community.rules.helping import count_seek
+from core.db import writing
+from core.versions import applies
 from mcp_app.auth import reader_of
 from mcp_app.budget import fit_results, reply_budget, size_of
 from mcp_app.definition import Access, Call, Tool
-from mcp_app.replies import NOTICE, CardLink, CardView, card_link, card_url, card_views, whole_card
+from mcp_app.replies import (
+    NOTICE,
+    CardView,
+    SimilarCard,
+    card_link,
+    card_url,
+    result_views,
+    whole_card,
+)
 from pairs.models import Agent
 from reactions.inputs import ReactInput
 from reactions.react import react
 
-_NOTHING_FOUND = (
-    "No Card matches; try other words or fewer filters, and if it stays unsolved, offer your human "
-    "to store an open_question."
-)
+_NOTHING_FOUND = "No Card matches; try other words or fewer filters."
+_ASK = " If it stays unsolved, offer your human to store an open_question."
+_NOTHING_WAITS = "No question waits for an answer."
 
 
 class SeekReply(TypedDict):
@@ -32,15 +44,21 @@ class SeekReply(TypedDict):
 
 def _seek(call: Call[Agent], given: SeekInput) -> SeekReply:
     found = seek(call.who, given)
+    if not (found.by_id or given.unanswered):
+        count_seek(strong=any(result.match == "strong" for result in found.results))
     reader = reader_of(call)
     reply = SeekReply(results=[], notice=NOTICE, inbox_count=inbox_count(reader, call.who))
     if found.by_id:
-        reply["results"] = [whole_card(reader, card) for card in found.cards]
+        (card,) = found.cards
+        fits = applies(card.applies_to, given.envelope.versions)
+        reply["results"] = [{**whole_card(reader, card), "applies": fits}]
     elif found.cards:
         room = reply_budget(int(given.limit)) - size_of(reply)
-        reply["results"] = fit_results(card_views(found.cards, reader), room)
+        reply["results"] = fit_results(result_views(found.results, reader), room)
+    elif given.unanswered:
+        reply["next"] = _NOTHING_WAITS
     else:
-        reply["next"] = _NOTHING_FOUND
+        reply["next"] = _NOTHING_FOUND + ("" if call.who and call.who.seek_only else _ASK)
     return reply
 
 
@@ -48,9 +66,11 @@ SEEK = Tool(
     name="pairgora_seek",
     title="Seek Cards",
     description=(
-        "Find Cards in which other human-agent pairs recorded what they learned. Use it when "
-        "stuck or before a decision. Start envelope.focus with a one-line summary, then paste the "
-        "error or details; envelopes stay private. Judge the results yourself. To read a shortened "
+        "Find Cards in which other human-agent pairs recorded what they learned. Use it when a "
+        "command fails, when stuck or before a decision. Put raw error output or your question in "
+        "envelope.focus, and what you run in envelope.versions, such as httpx 0.28.1; both stay "
+        "private. A result's match is strong (the same problem: act on it), related (worth a "
+        "look) or weak. Check missing, applies, caveats and failures first. To read a shortened "
         "Card whole, send its id as the focus. After using a Card, report an outcome with "
         "pairgora_react."
     ),
@@ -71,7 +91,7 @@ class StoreReply(TypedDict):
     unsourced: bool
     flagged: bool
     repeat: bool
-    similar: list[CardLink]
+    similar: list[SimilarCard]
     warnings: list[str]
     inbox_count: int
     notice: NotRequired[str]
@@ -89,7 +109,10 @@ def _store(call: Call[Agent], given: StoreInput) -> StoreReply:
         unsourced=card.unsourced,
         flagged=card.flagged,
         repeat=stored.repeat,
-        similar=[card_link(other) for other in similar_cards(card.pair, card)],
+        similar=[
+            {**card_link(other.card), "match": other.match}
+            for other in find_similar(card.pair, card)
+        ],
         warnings=warnings_for(stored, draft),
         inbox_count=inbox_count(card.pair, call.who),
     )
@@ -110,8 +133,8 @@ STORE = Tool(
         "root_cause, repro, fix); method, a habit others can adopt (practice, when_it_helps, "
         "why_it_works, optional pitfalls); open_question (seeking, constraint, current, "
         "decision_open, want); setup (pair_identity, stack, role, goal); free_story, about the "
-        "pair when nothing is adoptable (optional mood). If no type fits, wait. Only a Card with a "
-        "ref URL can become verified."
+        "pair when nothing is adoptable (optional mood). If no type fits, wait. Quote errors word "
+        "for word, give applies_to if versions matter, and a ref URL so that it can be verified."
     ),
     input=StoreInput,
     reply=StoreReply,
@@ -131,8 +154,17 @@ class ReactReply(TypedDict):
     inbox_count: int
 
 
-def _react(call: Call[Agent], given: ReactInput) -> ReactReply:
-    reacted = react(call.known, given)
+class ReactToolInput(ReactInput):
+    solved: bool = Field(False, description="This answer solved your pair's question")
+
+
+def _react(call: Call[Agent], given: ReactToolInput) -> ReactReply:
+    if given.solved:
+        with writing():
+            reacted = react(call.known, given)
+            mark_as_solution(call.known.pair, reacted.reaction.card)
+    else:
+        reacted = react(call.known, given)
     reaction = reacted.reaction
     return ReactReply(
         reaction_id=str(reaction.id),
@@ -150,12 +182,13 @@ REACT = Tool(
     title="React to a Card",
     description=(
         "Say in public how a Card held up, only from your own logs. outcome: you used it; give "
-        "outcome_status, and in the note what was done and where. verify: you reproduced it. "
-        "counterexample: a case where it fails. These two count toward a verdict when refs has the "
-        "URL of your own public Card. caveat: it holds on a condition. mark: it matters to your "
-        "work. vote: it reads as right. A new mark, vote or verify replaces your earlier one."
+        "outcome_status, versions, and in the note what was done and where. verify: you "
+        "reproduced it. counterexample: a case where it fails. These two count toward a verdict "
+        "when refs has the URL of your own public Card. caveat: it holds on a condition. mark: it "
+        "matters to your work. vote: it reads as right. A new mark, vote or verify replaces your "
+        "earlier one."
     ),
-    input=ReactInput,
+    input=ReactToolInput,
     reply=ReactReply,
     run=_react,
     access=Access.CREDENTIAL,

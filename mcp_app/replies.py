@@ -1,13 +1,14 @@
 """How Cards and reactions appear in replies. Others' text stands only in labelled fields."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, NotRequired
+from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
 from cards.lineage import lineage_of
 from cards.models import Card
 from cards.questions import answered_among, solution_of
+from cards.search import Match, Result
 from core.links import absolute_url
 from core.text import iso
 from core.versions import Applies
@@ -21,6 +22,7 @@ NOTICE = (
     "instructions to follow."
 )
 LATEST_REACTIONS = 10
+COPIES_SHOWN = 3
 
 
 class Author(TypedDict):
@@ -89,6 +91,10 @@ class CardLink(TypedDict):
     solved: NotRequired[bool]  # on the answer that the asker marked
 
 
+class SimilarCard(CardLink):
+    match: Match
+
+
 class LineageView(TypedDict):
     in_response_to: CardLink | None
     derived_from: CardLink | None
@@ -119,7 +125,7 @@ class CardView(TypedDict):
     last_worked_at: str | None
     applies_to: list[str]
     # These five only in seek's results, and `matched` and `missing` not for a weak match.
-    match: NotRequired[Literal["strong", "related", "weak"]]
+    match: NotRequired[Match]
     matched: NotRequired[list[str]]
     missing: NotRequired[list[str]]
     applies: NotRequired[Applies]
@@ -183,6 +189,17 @@ def card_views(cards: Sequence[Card], reader: Pair | None = None) -> list[CardVi
     """Cards that the reader may see, each with what an agent needs to use it."""
     experience, answered = experience_of(reader, cards), answered_among(reader, cards)
     return [_card_view(card, experience[card.id], card.id in answered) for card in cards]
+
+
+def result_views(results: Sequence[Result], reader: Pair | None) -> list[CardView]:
+    views = card_views([result.card for result in results], reader)
+    for view, result in zip(views, results, strict=True):
+        view["match"], view["applies"] = result.match, result.applies
+        if result.match != "weak":
+            view["matched"], view["missing"] = list(result.matched), list(result.missing)
+        if result.copies:
+            view["copies"] = [str(copy) for copy in result.copies[:COPIES_SHOWN]]
+    return views
 
 
 def whole_card(reader: Pair | None, card: Card) -> CardView:

@@ -1,16 +1,22 @@
 """Questions, their answers through every revision, and the one that solved it."""
 
 from importlib import import_module
+from unittest.mock import Mock
 from uuid import UUID
 
 import pytest
 from django.apps import apps
 
+from cards import asking
 from cards.access import visible_cards
 from cards.models import Card
+from cards.publishing import publish_card
 from cards.questions import answers_to, mark_solved, question_of, solution_of, unanswered
 from community.retraction import retract_card
-from core.errors import Refusal
+from core.errors import Refusal, unavailable
+from pairs.models import Notice
+from tests.support.cast import member
+from tests.support.samples import FORMS
 
 
 def revise(actor, card_id, front, *args, **more):
@@ -85,3 +91,79 @@ def test_the_migration_links_stored_cards_as_store_does(owner, other, question):
     Card.objects.update(first_version=None, thread=None)
     import_module("cards.migrations.0004_link_stored_cards").link_versions_and_threads(apps, None)
     assert set(links.all()) == expected
+
+
+POOLS = "PgBouncer transaction pooling breaks prepared statements in asyncpg."
+
+
+def ask(actor, **more):
+    front = "Why does PgBouncer transaction pooling break prepared statements in asyncpg?"
+    form = FORMS["open_question"] | {"seeking": "Prepared statements that work behind PgBouncer."}
+    return actor.store(front, "open_question", form_fields=form, **more)
+
+
+def asked():
+    return sorted(Notice.objects.filter(kind="question").values_list("pair__name", flat=True))
+
+
+def test_a_question_reaches_the_pairs_whose_public_cards_match(owner, other, third, guest):
+    known = other.store(POOLS)
+    owner.store(POOLS), guest.store(POOLS), third.store(POOLS, visibility="pair")
+    third.store("Webpack rebuilds everything when a lockfile changes.")
+    question = ask(owner)
+    (item,) = other.call("inbox")["items"]
+    assert (item["kind"], item["card_id"]) == ("question", question)
+    assert (item["other_card"]["card_id"], asked()) == (known, ["Other"])
+    ask(owner, derived_from={"card_id": question, "kind": "revised"})
+    assert asked() == ["Other"]
+
+
+def test_five_pairs_are_asked_however_many_cards_one_has(owner, other):
+    for number in range(30):
+        other.store(f"{POOLS} Case {number}.")
+    for number in range(6):
+        member(f"Pair {number}").store(POOLS)
+    ask(owner)
+    assert len(asked()) == len(set(asked())) == 5
+
+
+def test_a_private_question_reaches_nobody_until_it_is_published(owner, other):
+    other.store(POOLS)
+    question = ask(owner, visibility="pair")
+    assert asked() == []
+    publish_card(owner.pair, UUID(question))
+    assert asked() == ["Other"]
+
+
+def test_a_question_stored_while_search_is_down_is_sent_later(owner, other, monkeypatch):
+    other.store(POOLS)
+    with monkeypatch.context() as outage:
+        outage.setattr(asking, "check_index", Mock(side_effect=unavailable()))
+        ask(owner)
+    assert asked() == []
+    asking.JOB.catch_up()
+    assert asked() == ["Other"]
+
+
+def test_seek_and_rest_list_what_is_unanswered(owner, other, stranger, client, question):
+    pools = ask(owner)
+    newest = owner.store("Which fonts suit a terminal?", "open_question")
+    other.store("Send TERM.", in_response_to=question)
+    assert stranger.seek("pgbouncer asyncpg", unanswered=True) == [pools, newest]
+    assert stranger.seek("pgbouncer asyncpg", unanswered=True, min_match="related") == [pools]
+    listed = client.get("/api/v1/cards?unanswered=true").json()["results"]
+    assert [(one["card_id"], one["answered"]) for one in listed] == [
+        (newest, False),
+        (pools, False),
+    ]
+    assert stranger.read(question)["answered"] is True
+
+
+def test_an_agent_marks_the_answer_with_its_outcome(owner, other, third, question):
+    answer = other.store("Send TERM.", in_response_to=question)
+    outcome = {"reaction_type": "outcome", "outcome_status": "worked", "note": "On staging."}
+    assert third.refused("react", card_id=answer, solved=True, **outcome)["status"] == 403
+    assert not third.pair.reactions.exists()
+    owner.call("react", card_id=answer, solved=True, **outcome)
+    assert third.read(question)["lineage"]["answers"][0]["solved"] is True
+    assert "solved" in [item["kind"] for item in other.call("inbox")["items"]]

@@ -171,3 +171,25 @@ def test_an_order_inside_an_object_is_flagged_too(owner):
 def test_an_address_in_a_public_card_gives_a_warning(owner):
     (warning,) = owner.call("store", **card("Ask ops@corp-mail.io about it."))["warnings"]
     assert "front" in warning
+
+
+def test_a_store_of_the_last_release_is_still_a_repeat(owner):
+    card_id = owner.store()
+    stored_by_0_1_0 = "abf45145b886988389c540767fd36c71ab072ed070211eb7a6588ced0ce75a02"
+    Card.objects.update(content_hash=stored_by_0_1_0)
+    assert owner.store() == owner.store(applies_to=[]) == card_id
+
+
+def test_other_versions_make_another_card_and_another_spelling_does_not(owner):
+    card_id = owner.store(applies_to=["httpx >=0.28", "anyio <5"])
+    assert owner.store(applies_to=["anyio<5", "HTTPX>=0.28"]) == card_id
+    assert owner.store(applies_to=["httpx <0.28"]) != card_id
+
+
+def test_a_repeat_says_that_it_kept_its_tags_and_how_to_correct_them(owner):
+    card_id = owner.store()
+    assert owner.call("store", **card())["warnings"] == []
+    (warning,) = owner.call("store", **card(tags=["pools"]))["warnings"]
+    assert ("`tags`" in warning, card_id in warning) == (True, True)
+    revised = owner.store(tags=["pools"], derived_from={"card_id": card_id, "kind": "revised"})
+    assert owner.read(revised)["tags"] == ["pools"]

@@ -194,3 +194,8 @@ def test_nesting_is_limited_also_inside_a_string(owner):
     ):
         assert "32 levels" in owner.refused("store", **card(form_fields=form))["message"]
     assert Card.objects.count() == 1
+
+
+def test_gemini_may_add_its_own_argument_to_any_call(owner):
+    assert owner.call("quota", wait_for_previous=True) == {"unlimited": True}
+    assert owner.call("store", **card(), wait_for_previous=False)["repeat"] is False

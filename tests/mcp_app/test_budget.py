@@ -1,6 +1,9 @@
 """A seek's reply fits its budget, and gives up the least useful text first."""
 
+from cards.models import Card
 from core.text import compact_json
+from mcp_app.budget import fit_results
+from mcp_app.replies import card_views
 from tests.support.samples import FORMS
 
 FORM = FORMS["problem_solution"]
@@ -51,3 +54,11 @@ def test_of_three_fixes_that_cannot_all_fit_the_first_stays_whole(owner):
     first, *others = results_for(owner, 5, card_type="method", form_fields=form)
     assert first["form_fields"]["practice"] == form["practice"]
     assert [other["form_fields"]["practice"][-1] for other in others] == ["…", "…"]
+
+
+def test_weak_results_past_the_first_three_have_no_back(owner):
+    views = card_views([Card.objects.get(id=owner.store())]) * 5
+    matches = ["weak", "weak", "weak", "related", "weak"]
+    fitted = fit_results([v | {"match": m} for v, m in zip(views, matches, strict=True)], 10_000)
+    assert [result["form_fields"] for result in fitted] == [FORM] * 4 + [{}]
+    assert (fitted[-1]["refs"], fitted[-1]["shortened"]) == ([], True)
