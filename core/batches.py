@@ -7,7 +7,10 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-BATCH = 128  # rows in one transaction
+from core import jobs
+
+BATCH = 32  # rows in one transaction
+PATIENCE_SECONDS = 5
 
 
 def in_turns(step: Callable[[], object]) -> None:
@@ -16,10 +19,19 @@ def in_turns(step: Callable[[], object]) -> None:
         pass
 
 
+def finish(step: Callable[[], object], job: jobs.Job) -> None:
+    """`in_turns`, but a server leaves what is left after a few seconds to `job`, and answers."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while take_turn(step):
+        if time.monotonic() > deadline and any(job in runner.jobs for runner in set(jobs.running)):
+            job.wake()
+            return
+
+
 def take_turn(step: Callable[[], object]) -> bool:
     """Call `step`. If it returns true there is more to do, so first rest as long as it took.
 
-    Without the rest, other writers would starve: SQLite keeps no queue for its lock.
+    The rest leaves half of the write lock, and of this process's time, to everybody else.
     """
     started = time.monotonic()
     more = bool(step())

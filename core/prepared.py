@@ -25,7 +25,7 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
     @lru_cache(maxsize=64)
     def query_for(shapes: tuple[Hashable, ...]) -> _Query:
         stand_ins = [_stand_in(shape) for shape in shapes]
-        return _Query(build(*stand_ins), stand_ins)  # type: ignore[call-arg]
+        return _Query(build(*stand_ins), stand_ins)  # type: ignore[call-arg, arg-type]
 
     @wraps(build)
     def run(*arguments: Any) -> list[Row]:
@@ -41,8 +41,10 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 class _Query:
     def __init__(self, queryset: QuerySet[Any, Any], stand_ins: Sequence[object]) -> None:
         self._queryset = queryset
-        self._compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
         self._sql, self._parameters = self._compiler.as_sql()
+        columns = [column for column, *_ in self._compiler.select[: self._compiler.col_count]]
+        self._converters = self._compiler.get_converters(columns)
         self._stand_ins = list(_values(stand_ins))
         if any(one not in self._parameters for one in self._stand_ins):
             raise TypeError("A prepared query must pass each value to the database unchanged.")
@@ -52,10 +54,11 @@ class _Query:
         parameters = [
             given.get(one, one) if isinstance(one, UUID | str) else one for one in self._parameters
         ]
-        # Django's own compiler turns the rows into objects; only its building step is skipped.
-        compiler: Any = copy(self._compiler)
+        # Django's own compiler turns the rows into objects; only its preparing is skipped.
+        compiler = copy(self._compiler)
         compiler.connection = connections[DEFAULT_DB_ALIAS]
         compiler.as_sql = lambda: (self._sql, parameters)
+        compiler.get_converters = lambda _: self._converters
         queryset: Any = self._queryset.all()
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
@@ -63,7 +66,8 @@ class _Query:
 
 def _padded(values: list[object]) -> list[object]:
     """Repeat the last value up to a power of two, so that a few queries serve every length."""
-    return values + values[-1:] * (2 ** (len(values) - 1).bit_length() - len(values))
+    length = 1 << (len(values) - 1).bit_length()
+    return values + values[-1:] * (length - len(values))
 
 
 def _shape(argument: Any) -> Hashable:

@@ -24,7 +24,8 @@ class StaffSite(admin.AdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         return (
-            super().has_permission(request) and acting_staff().filter(id=request.user.pk).exists()
+            super().has_permission(request)
+            and acting_staff().filter(id=str(request.user.pk)).exists()
         )
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

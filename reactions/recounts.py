@@ -13,7 +13,7 @@ from django.db import transaction
 
 from cards.changes import log_changes
 from cards.models import Card
-from core.batches import BATCH, in_turns, take_turn
+from core.batches import BATCH, finish, take_turn
 from core.db import writing
 from core.jobs import Job
 from reactions import verdicts
@@ -29,7 +29,7 @@ def recount(pair_ids: Iterable[UUID | None], *, own_cards: bool = False) -> None
     """
     due = Recount.objects.bulk_create(Recount(pair_id=one, own_cards=own_cards) for one in pair_ids)
     if due and (_advance(due[:PAIRS_AT_ONCE]) or len(due) > PAIRS_AT_ONCE):
-        transaction.on_commit(lambda: in_turns(_step), robust=True)
+        transaction.on_commit(lambda: finish(_step, RECOUNTS), robust=True)
 
 
 def follow_the_setting() -> None:

@@ -4,8 +4,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef
-
 from cards.models import Card
 from core.db import writing
 from core.errors import conflict, forbidden
@@ -23,7 +21,7 @@ from reactions.circles import (
 )
 from reactions.models import LedgerRow, Standing
 from reactions.recounts import recount
-from reactions.verdicts import strike_rows, verdicts_without
+from reactions.verdicts import losses_without, strike_rows
 
 MAX_OPEN_INVITATIONS = 50
 
@@ -100,22 +98,18 @@ def fall_of(pairs: Iterable[Pair]) -> Fall:
 
     That includes an author who earned it with a badge that falls, and has no other.
     """
-    fall = Fall({pair.id for pair in pairs}, set(), set())
-    tops = list(Standing.objects.filter(pair__in=fall.pair_ids))
+    fallen = {pair.id for pair in pairs}
+    tops = list(Standing.objects.filter(pair__in=fallen))
     while True:
         for top in tops:
-            fall.pair_ids.update(with_all_brought_in(top).values_list("pair", flat=True))
-        authors = set()
-        for card, verified, disputed in verdicts_without(fall.pair_ids):
-            if card.verified and not verified:
-                fall.badges.add(card.id)
-                authors.add(card.pair_id)
-            if card.disputed and not disputed:
-                fall.disputes.add(card.id)
-        kept = Card.objects.filter(pair=OuterRef("pair"), verified=True).exclude(id__in=fall.badges)
-        earned = Standing.objects.filter(source=Source.EARNED, pair__in=authors - fall.pair_ids)
-        if not (tops := list(earned.exclude(Exists(kept)))):
-            return fall
+            fallen.update(with_all_brought_in(top).values_list("pair", flat=True))
+        lost = losses_without(LedgerRow.objects.filter(pair__in=fallen))
+        authors = set(lost.badges.values()) - fallen
+        earned = list(Standing.objects.filter(source=Source.EARNED, pair__in=authors))
+        badges = Card.objects.filter(pair__in=[row.pair_id for row in earned], verified=True)
+        safe = {pair for card, pair in badges.values_list("id", "pair") if card not in lost.badges}
+        if not (tops := [row for row in earned if row.pair_id not in safe]):
+            return Fall(fallen, set(lost.badges), lost.disputes)
 
 
 def revoke_standing(pair: Pair) -> int:

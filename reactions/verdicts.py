@@ -1,11 +1,11 @@
 """Writing a Card's verdict and outcome summary down to it, and reading the proof."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from cards.changes import log_changes
@@ -26,8 +26,6 @@ from reactions.models import (
 )
 
 _BATCH = 256
-# Losing a row changes no other Card.
-_HAS_VERDICT = Q(card__verified=True) | Q(card__disputed=True)
 _DECIDED = ["verified", "disputed", *OutcomeStatus.values, "trusted_worked", "trusted_failed"]
 _JUDGED_BY = ["pair", "visibility", "unsourced", "flagged", "retracted_at"]
 # By pair: its latest outcome on a Card, and whether that moves the Card in seek.
@@ -52,23 +50,6 @@ def refresh_cards(card_ids: Iterable[UUID]) -> None:
             {c: _verdict(c, ledgers[c.id]) | _summary(outcomes[c.id]) for c in _cards(ids)}
         )
         log_changes({*changed, *_with_notes(ids)})
-
-
-def refresh_verdicts(card_ids: Iterable[UUID]) -> None:
-    """Enough when only the ledger has changed."""
-    for ids in _in_batches(card_ids):
-        ledgers = _ledgers_of(ids)
-        log_changes(_write({card: _verdict(card, ledgers[card.id]) for card in _cards(ids)}))
-
-
-def verdicts_without(pair_ids: Collection[UUID]) -> Iterator[tuple[Card, bool, bool]]:
-    """Each Card whose verdict these pairs have a part in, with its two verdicts without them."""
-    rows = LedgerRow.objects.filter(_HAS_VERDICT, pair__in=pair_ids, revoked_at=None)
-    for ids in _in_batches(rows.values_list("card", flat=True)):
-        ledgers = _ledgers_of(ids)
-        for card in _cards(ids):
-            left = [row for row in ledgers[card.id] if row.pair_id not in pair_ids]
-            yield card, rule.is_verified(card, left), rule.is_disputed(left)
 
 
 def _in_batches(card_ids: Iterable[UUID]) -> Iterator[list[UUID]]:
@@ -126,12 +107,45 @@ def revoke_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> set[UUI
     return card_ids
 
 
+@dataclass(frozen=True)
+class Losses:
+    badges: dict[UUID, UUID]  # each Card that loses `verified`, with its author
+    disputes: set[UUID]  # the Cards that are disputed no more
+
+
+def losses_without(rows: QuerySet[LedgerRow]) -> Losses:
+    """What revoking these rows would take. It changes nothing."""
+    going = rows.filter(revoked_at=None)
+    staying = LedgerRow.objects.filter(revoked_at=None).exclude(id__in=going.values("id"))
+    at_stake = Card.objects.filter(Q(verified=True) | Q(disputed=True), id__in=going.values("card"))
+    # Either verdict needs two rows, so most Cards are settled without reading their ledgers.
+    two_stay = Exists(staying.filter(card=OuterRef("id"))[1:])
+    facts = at_stake.annotate(two_stay=two_stay).values_list(
+        "id", "pair", "verified", "disputed", "two_stay"
+    )
+    losses = Losses(
+        {card_id: author for card_id, author, verified, _, _ in facts if verified},
+        {card_id for card_id, _, _, disputed, _ in facts if disputed},
+    )
+    for ids in _in_batches(card_id for card_id, *_, may_hold in facts if may_hold):
+        gone = set(going.filter(card__in=ids).values_list("id", flat=True))
+        ledgers = _ledgers_of(ids)
+        for card in _cards(ids):
+            left = [row for row in ledgers[card.id] if row.id not in gone]
+            if rule.is_verified(card, left):
+                losses.badges.pop(card.id, None)
+            if rule.is_disputed(left):
+                losses.disputes.discard(card.id)
+    return losses
+
+
 def strike_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> None:
     """Revoke ledger rows, and take back the verdicts that rested on them."""
-    live = rows.filter(revoked_at=None)
-    at_stake = set(live.filter(_HAS_VERDICT).values_list("card", flat=True))
-    live.update(revoked_at=timezone.now(), revocation=why)
-    refresh_verdicts(at_stake)
+    losses = losses_without(rows)
+    rows.filter(revoked_at=None).update(revoked_at=timezone.now(), revocation=why)
+    Card.objects.filter(id__in=losses.badges).update(verified=False)
+    log_changes(losses.badges)
+    refresh_cards(losses.disputes)  # these may be verified now
 
 
 def cards_with_outcomes(reactions: QuerySet[Reaction]) -> set[UUID]:

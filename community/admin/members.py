@@ -172,7 +172,8 @@ class LinkAdmin(ActingAdmin[OneTimeLink]):
         ),
     )
     queues = {"invitations": Q(purpose=OneTimeLink.Purpose.INVITE)}
-    list_display = fields = ["purpose", "pair", "staff", "created_at", "expires_at"]
+    list_display = ["purpose", "pair", "staff", "created_at", "expires_at"]
+    fields = ["purpose", "pair", "staff", "created_at", "expires_at"]
     list_select_related = ["pair", "staff"]
     url_filters = ("pair",)
     ordering = ["-created_at"]

@@ -7,13 +7,14 @@ from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
+from django.db import connection
 from django.db.models import CASCADE, ForeignObjectRel, QuerySet
 from django.utils import timezone
 
 from community.models import Erasure
 from community.rules.staff import require_another_superuser
 from community.rules.withdrawal import WITHDRAWN, erase_cards, erase_reactions, withdraw_pair
-from core.batches import BATCH, in_turns, next_batch, take_turn
+from core.batches import BATCH, finish, next_batch, take_turn
 from core.db import scrub_after_commit, writing
 from core.jobs import Job
 from core.outbox import forget_mail_to
@@ -24,19 +25,24 @@ from reactions.models import Standing
 __all__ = ["ERASURES", "delete_account"]
 
 _PLAIN_BATCH = 4 * BATCH  # for rows that only need deleting
+# These are by far the most, and Django would load each one before deleting it.
+_DELETE_ACTIVITIES = """
+    DELETE FROM pairs_activity
+    WHERE id IN (SELECT id FROM pairs_activity WHERE pair_id = %s LIMIT 500)
+"""
 
 
 def delete_account(pair: Pair) -> None:
     """Retract everything of a pair, and erase its interior, its name and its login.
 
     Its place in a circle stays, nameless and useless to it: those whom it vouched for keep their
-    standing, and staff can still take that away in one act. If this is cut off, `ERASURES` ends it.
+    standing, and staff can still take that away in one act. `ERASURES` ends what this leaves.
     """
     with writing():
         pair.refresh_from_db()
         if not pair.deleted_at:
             _close(pair)
-    in_turns(partial(_step, Erasure.objects.filter(pair=pair)))
+    finish(partial(_step, Erasure.objects.filter(pair=pair)), ERASURES)
     pair.refresh_from_db()
 
 
@@ -76,21 +82,34 @@ def _erase_some(pair: Pair) -> bool:
     """Returns whether anything was left. What others may look for goes first."""
     if ids := next_batch(pair.cards.filter(retracted_at=None)):
         erase_cards(ids)
-    elif ids := next_batch(pair.reactions.filter(retracted_at=None)):
+        return True
+    if ids := next_batch(pair.reactions.filter(retracted_at=None)):
         erase_reactions(ids)
-    else:
-        for rows in _rows_to_delete(pair):
-            if ids := next_batch(rows, _PLAIN_BATCH):
-                rows.model._base_manager.filter(pk__in=ids).delete()
-                break
-    return bool(ids)
-
-
-def _rows_to_delete(pair: Pair) -> Iterator[QuerySet[Any]]:
+        return True
     # In this order no batch takes many other rows with it.
-    for many in (pair.entries, pair.notices, pair.steerings, pair.activities, pair.sessions):
-        yield many.all()
-    # The pair's own row stays, so whatever would go with that row is found here.
+    return (
+        _delete_some([pair.entries.all(), pair.notices.all(), pair.steerings.all()])
+        or _delete_some_activities(pair)
+        or _delete_some([pair.sessions.all(), *_dependents_of(pair)])
+    )
+
+
+def _delete_some(tables: list[QuerySet[Any]]) -> bool:
+    for rows in tables:
+        if ids := next_batch(rows, _PLAIN_BATCH):
+            rows.model._base_manager.filter(pk__in=ids).delete()
+            return True
+    return False
+
+
+def _delete_some_activities(pair: Pair) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(_DELETE_ACTIVITIES, [pair.id.hex])
+        return bool(cursor.rowcount)
+
+
+def _dependents_of(pair: Pair) -> Iterator[QuerySet[Any]]:
+    """Whatever would go with the pair's own row, which stays."""
     for link in Pair._meta.get_fields(include_hidden=True):
         if (
             isinstance(link, ForeignObjectRel)

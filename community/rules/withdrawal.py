@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from cards.access import get_own_card
 from cards.changes import log_changes
-from cards.models import Card, CardInterior, CardTag, Citation
+from cards.models import Card, CardInterior, CardTag, Citation, Embedding
 from community.models import Report
 from core.db import scrub_after_commit, writing
 from core.errors import not_found
@@ -94,6 +94,7 @@ def erase_cards(ids: Collection[UUID]) -> None:
         unpublish_told_by(publication.card)
     CardInterior.objects.filter(card__in=ids).delete()
     CardTag.objects.filter(card__in=ids).delete()
+    Embedding.objects.filter(card__in=ids).delete()
     Citation.objects.filter(synthesis__in=ids).delete()
     Notice.objects.filter(Q(card_id__in=ids) | Q(other_card_id__in=ids)).delete()
     # A report's reason may quote the Card.

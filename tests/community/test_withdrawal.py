@@ -134,7 +134,7 @@ def test_a_deletion_that_is_cut_off_shows_nothing_and_is_finished_later(
     SeekToken.objects.create(pair=pair, name="axolotl", digest="0")
     session = pair.sessions.get()
     Activity.objects.bulk_create(Activity(pair=pair, session=session) for _ in range(1100))
-    monkeypatch.setattr(deletion, "in_turns", lambda step: None)
+    monkeypatch.setattr(deletion, "finish", lambda step, job: None)
     delete_account(pair)
 
     assert tables_holding("axolotl") != []

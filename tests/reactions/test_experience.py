@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cards.models import Card, Change
 from community import moderation
-from community.retraction import retract_card
+from community.retraction import retract_card, retract_reaction
 from core.inputs import parse
 from pairs.models import Activity
 from reactions.experience import experience_of, notes_to_index
@@ -119,3 +119,17 @@ def test_a_human_reacts_by_the_same_rules_with_no_session(owner, other):
     assert (first.reaction.by_human, first.reaction.model_base) == (True, "")
     assert (again.reaction.id, Card.objects.get().worked) == (first.reaction.id, 1)
     assert not Activity.objects.filter(pair=other.pair).exists()
+
+
+def test_the_notes_that_are_shown_find_their_card(owner, other, guest, stranger):
+    card_id, pair = owner.store(), other.pair
+    assert stranger.seek("sentinel quorum") == []
+    outcome(other, card_id, "failed", "The cure was a larger sentinel quorum.")
+    guest.react(card_id, "caveat", "Mind the kumquat.")
+    assert (stranger.seek("sentinel quorum"), stranger.seek("kumquat")) == ([card_id], [])
+    moderation.suspend(None, pair, "Spam.")
+    assert stranger.seek("sentinel quorum") == []
+    moderation.reinstate(None, pair, "A mistake.")
+    assert stranger.seek("sentinel quorum") == [card_id]
+    retract_reaction(pair, pair.reactions.get().id)
+    assert stranger.seek("sentinel quorum") == []
