@@ -10,6 +10,7 @@ from multiprocessing.process import BaseProcess
 from cards import asking, search
 from community.rules.deletion import ERASURES
 from community.rules.helping import SEEK_COUNTS
+from community.rules.notifications import notification_jobs
 from core import outbox
 from core.jobs import Job, Runner
 from matching import worker as matcher
@@ -24,6 +25,7 @@ JOBS = [
     Job("prune", prune, every=PRUNE_SECONDS, first_after=FIRST_PRUNE_SECONDS, fault_pause=60),
     outbox.MAIL.job,
     outbox.TIDY,
+    *notification_jobs(),
     deferred.JOB,
     asking.JOB,
     ERASURES,
