@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from cards.interiors import prune_copied_envelopes
 from cards.models import Change
+from community.importing.uploads import prune_uploads
 from core import windows
 from core.db import writing
 from core.models import RateWindow
@@ -46,6 +47,7 @@ def prune() -> None:
                 batch.delete()
     windows.prune_file(now.timestamp())
     prune_oauth()
+    prune_uploads()
     while tidy_up():  # needs expire also where matching was switched off
         pass
 
