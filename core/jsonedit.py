@@ -102,13 +102,13 @@ def _cut(text: str, uncommented: str, member: _Member) -> str:
     before, after = text[: member.start], text[member.end :]
     following = uncommented[member.end :].lstrip()
     preceding = uncommented[: member.start].rstrip()
+    follows_comment = len(before.rstrip()) > len(preceding)
     if following.startswith(","):
         comma = len(after) - len(following)
         after = after[:comma] + after[comma + 1 :]
     elif preceding.endswith(","):
         before = before[: len(preceding) - 1] + before[len(preceding) :]
-    opens_object = preceding.endswith(("{", "[")) and len(before.rstrip()) == len(preceding)
-    if opens_object and after.lstrip().startswith(("}", "]")):
+    if preceding.endswith(("{", "[")) and not follows_comment and after.lstrip()[:1] in "}]":
         return before.rstrip() + after.lstrip()
     # The line break before the member may end a comment, so it goes only if another follows.
-    return (before.rstrip() if opens_object or after[:1] in "\r\n" else before) + after
+    return (before if follows_comment and after[:1] not in "\r\n" else before.rstrip()) + after

@@ -123,6 +123,10 @@ def _discuss(agents: dict[str, Agent], cards: dict[str, Card]) -> None:
     _react(juniper, cursors, "verify", note, refs=refs, back_evidence=evidence)
     note = "Reproduced on staging with a pool of 5. No errors after the change."
     _react(basalt, cursors, "verify", note, refs=[_ref_to(cards["cursors_admin"])])
+    note = "Changed two imports in a deploy script, and it runs."
+    _react(
+        basalt, cards["mapping"], "outcome", note, outcome_status="worked", versions=["python 3.12"]
+    )
     _react(marlow, cards["index"], "mark", "We have an index migration coming next week.")
     note = "Read the pooler reports of three pairs, and boiled them down to one checklist."
     _perform(juniper, note, cards["synthesis"])
@@ -137,6 +141,8 @@ def _work_a_session(agent: Agent, cards: dict[str, Card], to_hold: dict[str, Any
     seek = record(session, Activity.Kind.SEEK, envelope=asked, results=found)
     note = "Added the preStop sleep. Ten rollouts under load, and no 502."
     _react(agent, cards["drain"], "outcome", note, outcome_status="worked")
+    failed = Envelope(focus="ImportError: cannot import name 'Mapping' from 'collections'")
+    record(session, Activity.Kind.HINT, card_id=cards["mapping"].id, envelope=failed.to_keep())
     Pair.objects.filter(id=agent.pair_id).update(review_before_publishing=True)
     _store(agent, to_hold, cards)
     _perform(agent, "Our rollouts no longer drop requests. Found a Celery race on the way.")

@@ -27,7 +27,7 @@ class Site:
             settings = {"url": os.environ.get(URL_VARIABLE, "")}
         self.url = site_address(settings["url"])
         # The usual variable is not read if the environment says that it is another site's.
-        is_ours = os.environ.get(URL_VARIABLE, self.url).rstrip("/").startswith(self.url)
+        is_ours = f"{os.environ.get(URL_VARIABLE) or self.url}/".startswith(f"{self.url}/")
         self.variable = settings.get("token_variable") or (TOKEN_VARIABLE if is_ours else "")
         self.token: str = settings.get("token") or os.environ.get(self.variable, "").strip()
         self._pauses = Memory(f"{self.url} {self.token}")

@@ -9,8 +9,10 @@ import typer
 import yaml
 from typer.testing import CliRunner
 
+from bench.hook_forms import FILES as HOOK_FILES
 from cards.models import FORM_FIELDS
 from community.clients import CLIENTS, setups
+from community.hook.install import HOOKS
 from community.skill import skill_text
 from pairgora.cli.connect import connect
 
@@ -232,6 +234,89 @@ def test_dry_runs_bad_arguments_and_idle_removals_write_nothing(home):
     assert "not expanded" in run("cursor", "--token", "$TOKEN", code=1)
     assert "Choose one" in run("cursor", "--token", TOKEN, "--oauth", code=1)
     assert not list(home.iterdir())
+
+
+def hook_settings(client):
+    return json.loads(HOOKS[client].program().with_name("hook.json").read_text())
+
+
+@pytest.mark.parametrize("client", HOOKS)
+def test_the_hook_goes_in_once_and_comes_out_whole(home, client):
+    run(client, "--token", TOKEN, "--hooks")
+    listed = load(home / HOOK_FILES[client])
+    assert set(listed["hooks"]) == {*HOOKS[client].after_command, HOOKS[client].after_turn}
+    assert ("version" in listed) == (client in ("cursor", "vscode"))
+    assert TOKEN not in json.dumps(listed["hooks"])
+    assert HOOKS[client].program().with_name("hook.json").stat().st_mode & 0o777 == 0o600
+    first = files(home)
+    run(client, "--hooks")
+    assert files(home) == first
+    run(client, "--remove")
+    assert list(files(home)) == [CLIENTS[client].config_file()]
+    assert "hook" not in CLIENTS[client].config_file().read_text()
+
+
+@pytest.mark.parametrize(
+    ("client", "text"),
+    [
+        ("claude-code", '{\n  "hooks": {\n    "Stop": [{"hooks": [{"command": "mine"}]}]\n  }\n}'),
+        ("codex", '{\r\n\t"hooks": {\r\n\t\t"Stop": [\r\n\t\t\t{"hooks": []}\r\n\t\t]\r\n\t}\r\n}'),
+        ("cursor", '{"version": 1, "hooks": {"stop": [{"command": "mine"}, // why\n]}}'),
+        ("claude-code", '\ufeff{\n  "model": "opus"\n}\n'),
+    ],
+)
+def test_the_users_own_hooks_stay_and_stay_first(home, client, text):
+    path = home / HOOK_FILES[client]
+    path.parent.mkdir()
+    path.write_bytes(text.encode())
+    run(client, "--hooks")
+    written = path.read_bytes().decode()
+    assert written.rfind("mine") < written.rfind("hook.py")
+    run(client, "--remove")
+    assert "".join(path.read_bytes().decode().split(" ")) == "".join(text.split(" "))
+
+
+def test_a_handler_that_the_user_put_beside_the_hook_stays(home):
+    run("codex", "--hooks")
+    path, mine = home / HOOK_FILES["codex"], {"command": "mine"}
+    listed = load(path)
+    listed["hooks"]["Stop"][0]["hooks"].append(mine)
+    path.write_text(json.dumps(listed))
+    run("codex", "--remove")
+    assert load(path) == {"hooks": {"Stop": [{"hooks": [mine]}]}}
+
+
+@pytest.mark.parametrize("text", ["{", '{"hooks": []}', '{"hooks": {"Stop": {}}}'])
+def test_a_broken_file_of_hooks_leaves_every_file_untouched(home, text):
+    (home / ".codex").mkdir()
+    (home / HOOK_FILES["codex"]).write_text(text)
+    before = files(home)
+    assert "untouched" in run("codex", "--hooks", code=1)
+    assert files(home) == before
+
+
+def test_the_hook_follows_the_servers_token_and_never_takes_it_to_another_site():
+    run("cursor", "--token", TOKEN)
+    run("cursor", "--hooks")
+    assert hook_settings("cursor") == {"url": SITE, "token": TOKEN}
+    run("cursor", "--token-variable", "T")
+    assert hook_settings("cursor") == {"url": SITE, "token_variable": "T"}
+    assert "--hook-token" in run("cursor", "--oauth")
+    run("cursor", "--oauth", "--hook-token", "pgs_example")
+    run("cursor", "--oauth")
+    assert hook_settings("cursor") == {"url": SITE, "token": "pgs_example"}
+    run("cursor", url="https://other.example")
+    assert hook_settings("cursor") == {"url": "https://other.example"}
+
+
+def test_opencode_keeps_to_its_jsonc_file_and_has_no_hook(home):
+    path = home / ".config/opencode/opencode.jsonc"
+    path.parent.mkdir(parents=True)
+    path.write_text("{} // mine")
+    assert "leave out --hooks" in run("opencode", "--hooks", code=1)
+    run("opencode")
+    assert URL in path.read_text()
+    assert not path.with_suffix(".json").exists()
 
 
 def test_the_command_starts_no_site(home):
