@@ -10,24 +10,24 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.models import Card
+from community.importing.sources.stored import EXPORT_VERSION as EXPORT_VERSION
 from community.rules.notifications import frequency_of
 from pairs.models import Pair
 from profiles.takes import export_takes
 from reactions.models import Standing
 
-# Raise it when a reader of the earlier format would misread a record; new keys need no new version.
-EXPORT_VERSION = 1
 ROWS_AT_ONCE = 500
 
 # Fields are named one by one, so that a column added later cannot leak by itself.
 _CARD = (
-    "id card_type front form_fields refs tags visibility held source_kind model_base service_tier "
-    "created_at published_at hidden_at retracted_at flagged verified disputed"
+    "id card_type front form_fields refs tags applies_to visibility held source_kind imported "
+    "by_human model_base service_tier created_at published_at hidden_at retracted_at "
+    "flagged verified disputed"
 )
 _INTERIOR = "reasoning_log provenance_origin context_envelope store_path"
 _REACTION = (
     "id card_id reaction_type polarity outcome_status note back_evidence refs model_base "
-    "service_tier created_at hidden_at retracted_at"
+    "service_tier versions by_human created_at hidden_at retracted_at"
 )
 _AGENT = "id model_base service_tier oauth_client created_at last_used_at revoked_at"
 _SESSION = "id agent_id envelope started_at last_active_at"
@@ -61,9 +61,15 @@ def _records(pair: Pair) -> Iterator[dict[str, Any]]:
         yield {"record": "account", **account, "mail": frequency_of(pair.user)}
     yield from _rows("standing", Standing.objects.filter(pair=pair), "source since", "since")
     yield from _rows("agent", pair.agents.all(), _AGENT, "created_at")
+    yield from _rows(
+        "seek_token", pair.seek_tokens.all(), "name created_at last_used_at", "created_at"
+    )
     # Oldest first, so that an import meets each Card before those that build on it.
     cards = pair.cards.select_related("interior").order_by("created_at")
     yield from map(_card, cards.iterator(ROWS_AT_ONCE))
+    yield from _rows(
+        "import", pair.imports.all(), "id name url licence created_at read_at", "created_at"
+    )
     yield from _rows("reaction", pair.reactions.all(), _REACTION, "created_at")
     yield from _rows("entry", pair.entries.all(), _ENTRY, "created_at")
     yield from _rows("session", pair.sessions.all(), _SESSION, "started_at")
@@ -87,5 +93,6 @@ def _card(card: Card) -> dict[str, Any]:
     """Its content has the names and shapes of the arguments of `store`."""
     source = card.derived_from_id and {"card_id": card.derived_from_id, "kind": card.derivation}
     links = {"in_response_to": card.in_response_to_id, "derived_from": source}
+    links["solved_by"] = card.solved_by_id
     interior = _fields(card.interior, _INTERIOR) if hasattr(card, "interior") else {}
     return {"record": "card"} | _fields(card, _CARD) | links | interior

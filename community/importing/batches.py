@@ -1,40 +1,31 @@
-"""Storing records as one pair's Cards, with the checks of `store`."""
+"""Storing items as one pair's Cards, with the checks of `store`, a short transaction at a time."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any
-from uuid import UUID
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
-from django.utils import timezone
+from django.db import transaction
 
-from cards.access import visible_cards
-from cards.inputs import DerivedFrom, StoreInput, cited_card_ids
-from cards.models import Card, CardType, Citation, Derivation, SourceKind
-from cards.store import Draft, check_card, save_card, save_cards
-from community.exporting import EXPORT_VERSION
+from cards.models import Card, Visibility
 from community.importing.files import Record
-from community.importing.formats import Origin, exported_arguments, origin_of, store_arguments
+from community.importing.incoming import Incoming
+from community.importing.incoming import Outcome as Outcome
+from community.importing.items import Ending, Gone, Item, Options, in_batches
+from community.importing.models import Import, Note
+from community.importing.reading import Reading
+from community.importing.syncing import (
+    gone_since,
+    notes_for,
+    source_for,
+)
+from community.importing.writing import Writer
 from core.db import writing
 from core.errors import Refusal
-from core.inputs import parse
-from pairs.accounts import check_label, require_active
+from core.links import absolute_url
+from core.secrets import privacy_warnings
+from pairs.accounts import require_active
 from pairs.models import Pair
 
-# A batch is checked without the write lock, which is when a running server gets its turn.
-BATCH = 100
-
-
-@dataclass
-class Outcome:
-    """What became of one record: a Card or an error."""
-
-    line: int
-    file: str
-    card_id: UUID | None = None
-    error: Refusal | None = None
-    repeat: bool = False
-    lost_links: int = 0  # to Cards that are not on this site
+GONE_LISTED = 1_000
 
 
 def import_records(pair: Pair, records: Iterable[Record]) -> Iterator[Outcome]:
@@ -42,131 +33,61 @@ def import_records(pair: Pair, records: Iterable[Record]) -> Iterator[Outcome]:
 
     Raises a `Refusal` only for what ends the whole import.
     """
-    restorer = _Restorer(pair)
-    records = iter(records)
-    while batch := list(islice(records, BATCH)):
-        checked = [_checked(record) for record in batch if _is_card(record.value)]
-        with writing():
-            pair.refresh_from_db()
-            require_active(pair)
-            _save(
-                pair,
-                [(outcome, draft) for outcome, draft, origin in checked if draft and not origin],
-            )
-            for outcome, draft, origin in checked:
-                if origin:  # one by one, as each may build on the one before
-                    restorer.take(outcome, draft, origin)
-        yield from (outcome for outcome, _, _ in checked if outcome.card_id or outcome.error)
+    with Reading() as reading:
+        reading.add_records(records)
+        for batch in in_batches(reading):
+            outcomes = store_items(pair, Options(name="Records"), batch, by_operator=True)
+            yield from (outcome for outcome in outcomes if not outcome.skipped)
 
 
-def _is_card(value: Any) -> bool:
-    """An export's other records tell of a history that happened on another site."""
-    if not isinstance(value, dict) or value.keys() & {"front", "insight"}:
-        return True
-    kind = value.get("record")
-    if kind == "export" and value.get("version") not in range(1, EXPORT_VERSION + 1):
-        message = "This export is from a newer Pairgora; upgrade this site to import it."
-        raise Refusal(422, "unknown_version", message)
-    return kind in (None, "card")
+def store_items(
+    pair: Pair, options: Options, items: Sequence[Item], *, by_operator: bool = False
+) -> list[Outcome]:
+    """An outcome for each item. It is safe to repeat, so a broken run can start again."""
+    source = source_for(pair, options, items)
+    batch = [Incoming(item, source, publish=options.publish) for item in items]
+    known = notes_for(source, batch)
+    for one in batch:
+        _check(one, known.get(one.key))
+    with writing():
+        pair.refresh_from_db()
+        require_active(pair)
+        source = source_for(pair, options, items)  # another run may have made it meanwhile
+        source.save()
+        Writer(source, batch, by_operator=by_operator).write()
+        transaction.set_rollback(options.dry_run)
+    return [one.outcome for one in batch]
 
 
-def _checked(record: Record) -> tuple[Outcome, Draft | None, Origin | None]:
-    outcome, value, origin = Outcome(record.line, record.file), record.value, None
+def end_run(pair: Pair, options: Options, started: datetime) -> Ending:
+    """After the last batch of a run that was not dry: what the source has lost."""
+    with writing():
+        source = source_for(pair, options)
+        saved = Import.objects.filter(id=source.id)
+        if not (source.rows.exists() or source.notes.exists()):
+            saved.delete()
+            return Ending(page="", gone_count=0, gone=[])
+        saved.update(read_at=started)
+    gone = gone_since(source, started)
+    listed = gone.order_by("created_at").values_list("id", "interior__provenance_origin", "front")
+    return Ending(
+        page=absolute_url(source.get_absolute_url()),
+        gone_count=gone.count(),
+        gone=[
+            Gone(gone=(origin or {}).get("ref") or Card(front=front).title, card_id=str(card_id))
+            for card_id, origin, front in listed[:GONE_LISTED]
+        ],
+    )
+
+
+def _check(one: Incoming, note: Note | None) -> None:
+    """An unchanged record is not checked again, which makes a second run quick."""
+    if not one.is_open or (note and note.digest == one.digest):
+        return
     try:
-        if isinstance(value, Refusal):
-            raise value
-        if value.get("record") == "card":
-            origin = origin_of(value)
-            if origin.retracted_at:
-                return outcome, None, origin
-            check_label("service_tier", origin.service_tier)
-        arguments = exported_arguments(value, origin) if origin else store_arguments(value)
-        return outcome, check_card(parse(StoreInput, arguments)), origin
-    except Refusal as refusal:
-        outcome.error = refusal
-        return outcome, None, None
-
-
-def _save(pair: Pair, checked: list[tuple[Outcome, Draft]]) -> None:
-    results = save_cards(pair, [draft for _, draft in checked])
-    for (outcome, _), result in zip(checked, results, strict=True):
-        if isinstance(result, Refusal):
-            outcome.error = result
-        else:
-            outcome.card_id, outcome.repeat = result.card.id, result.repeat
-
-
-class _Restorer:
-    """Stores the Cards of an export, with their links and dates."""
-
-    def __init__(self, pair: Pair) -> None:
-        self.pair = pair
-        self.moved: dict[UUID, UUID] = {}  # a Card's id there, and its id here
-
-    def take(self, outcome: Outcome, draft: Draft | None, origin: Origin) -> None:
-        """Without a draft it is a tombstone, which has no outcome."""
-        try:
-            if draft:
-                self._restore(outcome, draft, origin)
-            else:
-                self._bridge(origin)
-        except Refusal as refusal:
-            outcome.error = refusal
-
-    def _bridge(self, tombstone: Origin) -> None:
-        """A retracted revision is left out, and the one after it revises the one before."""
-        source = tombstone.derived_from
-        if source and source.kind == Derivation.REVISED and source.card_id in self.moved:
-            self.moved[tombstone.id] = self.moved[source.card_id]
-
-    def _restore(self, outcome: Outcome, draft: Draft, origin: Origin) -> None:
-        # Back on its own site a Card is known by its id, also if it was retracted since.
-        if self.pair.cards.filter(id=origin.id).exists():
-            outcome.card_id, outcome.repeat = origin.id, True
+        if one.item.kind == "exported" and one.origin.retracted_at:
             return
-        question, source = self._links_of(origin, draft)
-        if question or source:
-            links = {"in_response_to": question, "derived_from": source}
-            draft = check_card(draft.given.model_copy(update=links))
-        stored = save_card(self.pair, draft)
-        self.moved[origin.id] = outcome.card_id = stored.card.id
-        outcome.repeat = stored.repeat
-        if not stored.repeat:
-            had = bool(origin.in_response_to) + bool(origin.derived_from)
-            outcome.lost_links = had - bool(question) - bool(source)
-            self._keep_history(stored.card, origin)
-
-    def _links_of(self, origin: Origin, draft: Draft) -> tuple[UUID | None, DerivedFrom | None]:
-        """Those of the Card's links that hold on this site."""
-        question = source = None
-        asked = self._here(origin.in_response_to)
-        if asked and draft.given.card_type == CardType.PROBLEM_SOLUTION:
-            question = asked.id
-        link = origin.derived_from
-        earlier = self._here(link.card_id if link else None)
-        if link and earlier:
-            is_own = earlier.pair_id == self.pair.id
-            if is_own == (link.kind == Derivation.REVISED):
-                source = link.model_copy(update={"card_id": earlier.id})
-        return question, source
-
-    def _here(self, card_id: UUID | None) -> Card | None:
-        if card_id is None:
-            return None
-        return visible_cards(self.pair).filter(id=self.moved.get(card_id, card_id)).first()
-
-    def _keep_history(self, card: Card, origin: Origin) -> None:
-        now = timezone.now()
-        card.model_base, card.service_tier = origin.model_base or "", origin.service_tier
-        card.created_at = min(origin.created_at or now, now)
-        if card.is_public:
-            card.published_at = min(origin.published_at or now, now)
-        else:
-            card.held = card.held or origin.held
-        card.save(
-            update_fields=["model_base", "service_tier", "created_at", "published_at", "held"]
-        )
-        if card.source_kind == SourceKind.RESEARCH_SYNTHESIS:
-            cited = {self.moved[old] for old in cited_card_ids(card.refs) if old in self.moved}
-            citations = [Citation(synthesis=card, cited_id=cited_id) for cited_id in cited]
-            Citation.objects.bulk_create(citations, ignore_conflicts=True)
+        if one.draft.given.visibility == Visibility.PUBLIC and one.item.kind == "converted":
+            one.outcome.warnings += privacy_warnings(one.draft.shown)
+    except Refusal as refusal:
+        one.outcome.error = refusal

@@ -1,6 +1,5 @@
 """Reading records from JSON Lines, an array or pretty-printed JSON, a window at a time."""
 
-import codecs
 import io
 import json
 import re
@@ -9,17 +8,15 @@ from dataclasses import dataclass
 from typing import Any, TextIO
 
 from core.errors import Refusal
-from core.jsondata import MAX_BODY_BYTES, too_deep
-
-# Stands for bytes that are not text, so that only the record that holds them is refused.
-UNREADABLE = "\udcff"
-codecs.register_error("pairgora.mark", lambda error: (UNREADABLE, getattr(error, "end", 0)))
+from core.jsondata import MAX_BODY_BYTES, MAX_DEPTH, too_deep
 
 MAX_INDENT = 200
 _WINDOWS = (8 * 1024, 128 * 1024, MAX_BODY_BYTES)
 _decode = json.JSONDecoder(strict=False).raw_decode
 _FILLER = re.compile(r"[\s,\ufeff\x1a\x1e]*")
-_ARRAY_OF_OBJECTS = re.compile(r"\[\s*[{\]]")
+_ARRAY_OF_OBJECTS = re.compile(r"\[\s*(?:\[\s*)?[{\]]")
+# An API's reply around its records: {"data": […]}, or GraphQL's {"data": {… {"nodes": […].
+_ENVELOPE = re.compile(r'(?:\{\s*"\w+"\s*:\s*){0,5}\{\s*"(?:data|items|nodes|edges)"\s*:\s*\[')
 _PRETTY_START = re.compile(r"\{[ \t]*\n(?!\{)")
 _BRACKET_OR_STRING = re.compile(r'[{}]|"(?:[^"\\\n]|\\.)*+"?')
 
@@ -32,7 +29,8 @@ class Record:
 
 
 def as_text(file: io.BufferedReader) -> TextIO:
-    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]), "pairgora.mark")
+    """Reading it raises `UnicodeError` at bytes that are not UTF-8, UTF-16 or UTF-32."""
+    return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
 
 
 def not_text() -> Refusal:
@@ -100,9 +98,7 @@ class _Cursor:
             if not (in_array or isinstance(value, dict)):
                 raise _not_an_object()
             self.move_to(self.at + length)
-            if not isinstance(value, dict):
-                return _not_an_object()
-            return not_text() if UNREADABLE in window[:length] else value
+            return value if isinstance(value, dict) else _not_an_object()
         raise too_long()
 
     def skip_broken(self, in_array: bool) -> None:
@@ -130,23 +126,48 @@ class _Cursor:
             last_break = self.text.rfind("\n", max(self.at + 1, end - MAX_INDENT - 1))
             self.move_to(last_break if last_break > 0 else end)
 
+    def leave_array(self, braces: int) -> None:
+        """Go past its bracket, and past the ends of the objects that it stood in."""
+        end = self.at + 1
+        tokens = _BRACKET_OR_STRING.finditer(self.text, end)
+        while braces and (token := next(tokens, None)):
+            braces += (token[0] == "{") - (token[0] == "}")
+            end = token.end()
+        self.move_to(end)
+
 
 def read_records(source: TextIO) -> Iterator[Record]:
     """Each record with the line it starts on. In a one-line array that is its position."""
-    cursor = _Cursor(source)
-    in_array, line = False, 0
+    line = 0
+    try:
+        for record in _records(_Cursor(source)):
+            line = record.line
+            yield record
+    except UnicodeError:
+        yield Record(line + 1, not_text())
+
+
+def _records(cursor: _Cursor) -> Iterator[Record]:
+    arrays: list[int] = []  # for each open array, the objects that end with it
+    line = 0
     while first := cursor.skip_filler():
-        opens = first == "[" and (not line or _ARRAY_OF_OBJECTS.match(cursor.text, cursor.at))
-        if (first == "]") if in_array else opens:
-            in_array = not in_array
-            cursor.move_to(cursor.at + 1)
-            continue
-        line = max(cursor.line, line + 1) if in_array else cursor.line
-        try:
-            value = cursor.read_value(in_array)
-        except Refusal as refusal:
-            value = refusal
-            cursor.skip_broken(in_array)
-        yield Record(line, value)
-    if in_array:
+        is_array = first == "[" and (
+            not (line or arrays) or _ARRAY_OF_OBJECTS.match(cursor.text, cursor.at)
+        )
+        envelope = _ENVELOPE.match(cursor.text, cursor.at)
+        if (is_array or envelope) and len(arrays) < MAX_DEPTH:
+            opening = envelope[0] if envelope else first
+            arrays.append(opening.count("{"))
+            cursor.move_to(cursor.at + len(opening))
+        elif first == "]" and arrays:
+            cursor.leave_array(arrays.pop())
+        else:
+            line = max(cursor.line, line + 1) if arrays else cursor.line
+            try:
+                value = cursor.read_value(bool(arrays))
+            except Refusal as refusal:
+                value = refusal
+                cursor.skip_broken(bool(arrays))
+            yield Record(line, value)
+    if arrays:
         yield Record(max(cursor.line, line + 1), _not_json("no end of the array was found"))

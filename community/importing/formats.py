@@ -1,21 +1,47 @@
-"""Translating each kind of record into the arguments of `store`."""
+"""Translating each kind of item into the arguments of `store`."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote, urljoin
 from uuid import UUID
 
 from pydantic import Field
 
-from cards.inputs import MAX_FRONT, CardId, DerivedFrom, StoreInput
-from cards.models import CardType, Visibility
-from core.errors import invalid
+from cards.inputs import (
+    MAX_FORM_FIELD,
+    MAX_FORM_FIELDS,
+    MAX_FRONT,
+    MAX_REF_TITLE,
+    MAX_URL,
+    CardId,
+    DerivedFrom,
+    Ref,
+    StoreInput,
+)
+from cards.models import Visibility
+from community.importing.items import MAX_NAME, Item
+from community.importing.markdown import in_parts, outside_code
+from community.importing.markdown import sentence as sentence
+from community.importing.models import Import
+from community.importing.sources import cq
+from community.importing.sources.stored import CALL_ONLY
+from core.errors import Refusal, invalid
 from core.inputs import Input, Moment, parse
 from core.text import one_line, shorten
 from pairs.inputs import MAX_TAG, MAX_TAGS
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
-# They belong to the call that once carried these arguments.
-_CALL_ONLY = ("agent_token", "session_id")
+_RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-zA-Z][\w+.-]*:|/)[^\s()<>]{1,500}(?=[ )])")
+
+
+class Credit(Input):
+    """`Card.imported`."""
+
+    source: str = Field(max_length=MAX_NAME)
+    author: str = Field("", max_length=MAX_NAME)
+    url: str = Field("", max_length=MAX_URL, pattern=r"^https?://\S+$")
+    licence: str = Field("", max_length=MAX_NAME)
 
 
 class Origin(Input):
@@ -27,6 +53,8 @@ class Origin(Input):
     model_base: ModelBase | None = None
     service_tier: str = Field("", max_length=MAX_SERVICE_TIER)
     held: bool = False
+    by_human: bool = False
+    imported: Credit | None = None
     created_at: Moment | None = None
     published_at: Moment | None = None
     hidden_at: Moment | None = None
@@ -34,9 +62,9 @@ class Origin(Input):
 
 
 def store_arguments(record: dict[str, Any]) -> dict[str, Any]:
-    if "insight" in record:
-        return _from_knowledge_unit(record)
-    return {key: value for key, value in record.items() if key not in _CALL_ONLY}
+    if cq.claims(record):
+        return fitted(cq.arguments_of(record), [])
+    return {key: value for key, value in record.items() if key not in CALL_ONLY}
 
 
 def origin_of(card: dict[str, Any]) -> Origin:
@@ -45,17 +73,12 @@ def origin_of(card: dict[str, Any]) -> Origin:
 
 def exported_arguments(card: dict[str, Any], origin: Origin) -> dict[str, Any]:
     """Without the links, whose ids are those of the site that the export came from."""
-    content = StoreInput.model_fields.keys() - Origin.model_fields.keys() - set(_CALL_ONLY)
+    content = StoreInput.model_fields.keys() - Origin.model_fields.keys() - set(CALL_ONLY)
     arguments = {key: value for key, value in card.items() if key in content}
     # An import never shows what its readers could not see before.
     if origin.hidden_at or not card.get("visibility"):
         arguments["visibility"] = Visibility.PAIR.value
     return arguments
-
-
-def sentence(text: str) -> str:
-    text = one_line(text)
-    return text if text.endswith(tuple(".!?。！？")) else f"{text}."
 
 
 def fitting_tags(tags: Iterable[str]) -> list[str]:
@@ -64,54 +87,74 @@ def fitting_tags(tags: Iterable[str]) -> list[str]:
     return [tag for tag in folded if 0 < len(tag) <= MAX_TAG][:MAX_TAGS]
 
 
-def _from_knowledge_unit(unit: dict[str, Any]) -> dict[str, Any]:
-    """A cq unit advises an action and explains it, but has no cause or repro: it is a method."""
-    summary, detail, action = (
-        _text(unit, "insight", key) for key in ("summary", "detail", "action")
-    )
-    if not (summary and action):
-        field = "insight.action" if summary else "insight.summary"
-        raise invalid(field, f"`{field}` is required and cannot be empty.")
-    context = {
-        "Domains": _texts(unit, "domains") or _texts(unit, "domain"),
-        "Languages": _texts(unit, "context", "languages"),
-        "Frameworks": _texts(unit, "context", "frameworks"),
-    }
-    tags = fitting_tags(tag for values in context.values() for tag in values)
-    context["Pattern"] = _texts(unit, "context", "pattern")
-    setting = [f"- {label}: {', '.join(values)}" for label, values in context.items() if values]
-    return {
-        "card_type": CardType.METHOD.value,
-        "front": shorten(f"{sentence(summary)} {sentence(action)}", MAX_FRONT),
-        "form_fields": {
-            "practice": action,
-            "when_it_helps": "\n".join([summary, "", *setting]),
-            "why_it_works": detail or summary,
-        },
-        "tags": tags,
+def fitted(card: dict[str, Any], warnings: list[str], url: str = "") -> dict[str, Any]:
+    """A converted record as a `pair` Card. A long `fix` goes on in `fix_02`, and so on.
+
+    `url` is the record's own address, from which its relative links lead.
+    """
+    front, given, tags = card.get("front"), card.get("form_fields"), card.get("tags", [])
+    if not (
+        isinstance(front, str)
+        and isinstance(given, dict)
+        and isinstance(tags, list)
+        and all(isinstance(one, str) for one in [*given.values(), *tags])
+    ):
+        raise invalid("card", "`card` needs a `front`, `form_fields` and `tags` that are text.")
+    room = f"{MAX_FORM_FIELDS} fields of {MAX_FORM_FIELD:,} characters"
+    too_large = Refusal(413, "too_large", f"This does not fit in {room}; split it.")
+    if sum(map(len, given.values())) > MAX_FORM_FIELDS * MAX_FORM_FIELD:
+        raise too_large
+    fields = {}
+    for name, text in given.items():
+        linked = outside_code(_RELATIVE_LINK, lambda to: urljoin(url, to[0]), text) if url else text
+        for number, part in enumerate(in_parts(linked, MAX_FORM_FIELD) if text else [], 1):
+            fields[f"{name}_{number:02}" if number > 1 else name] = part
+    if len(fields) > MAX_FORM_FIELDS:
+        raise too_large
+    kept = fitting_tags(tags)
+    if len(kept) < len({one_line(tag).casefold() for tag in tags} - {""}):
+        warnings.append(f"A Card has {MAX_TAGS} tags of {MAX_TAG} characters; others are left out.")
+    return card | {
+        "front": shorten(front, MAX_FRONT),
+        "form_fields": fields,
+        "tags": kept,
         "visibility": Visibility.PAIR.value,
-        "provenance_origin": {
-            "kind": "external_source",
-            "ref": str(unit.get("id") or ""),
-            "description": "A cq knowledge unit",
-        },
     }
 
 
-def _texts(unit: dict[str, Any], *path: str) -> list[str]:
-    value: Any = unit
-    for depth, key in enumerate(path):
-        if not isinstance(value, dict):
-            field = ".".join(path[:depth])
-            raise invalid(field, f"`{field}` must be an object.")
-        value = value.get(key)
-        if value is None:
-            return []
-    values = value if isinstance(value, list) else [value]
-    if not all(isinstance(item, str) for item in values):
-        raise invalid(".".join(path), f"`{'.'.join(path)}` must be text.")
-    return [item.strip() for item in values if item.strip()]
+def url_of(item: Item, source: Import) -> str:
+    """Where the item's record can be read, if that is known."""
+    if item.link.startswith(("http://", "https://")):
+        return item.link
+    base = source.url
+    if not (base and item.link) or item.link.startswith("#"):
+        return base and base + item.link
+    # The address of one note may be given whole.
+    base = base.removesuffix(f"/{item.link.partition('#')[0]}")
+    return f"{base.rstrip('/')}/{item.link}"
 
 
-def _text(unit: dict[str, Any], *path: str) -> str:
-    return "\n".join(_texts(unit, *path))
+def credit_of(item: Item, source: Import) -> dict[str, str]:
+    credit = {
+        "source": source.name,
+        "author": shorten(one_line(item.author), MAX_NAME),
+        "url": quote(url_of(item, source), safe="%/:?#[]@!$&'()*+,;="),
+        "licence": shorten(one_line(item.licence or source.licence), MAX_NAME),
+    }
+    return {name: text for name, text in credit.items() if text}
+
+
+def ref_to(item: Item, credit: dict[str, str]) -> dict[str, str]:
+    title = (
+        credit["source"] if item.universal or not item.key else f"{credit['source']}: {item.key}"
+    )
+    ref = {"title": shorten(title, MAX_REF_TITLE), "type": "doc", "url": credit["url"]}
+    return ref | ({"note": f"Licence: {credit['licence']}"} if "licence" in credit else {})
+
+
+def checked_url(url: str) -> str:
+    """A source's address, by the rule of a ref's."""
+    try:
+        return parse(Ref, {"title": "Source", "type": "doc", "url": url}).url
+    except Refusal:
+        raise invalid("url", "The source's address must be an http(s) URL.") from None

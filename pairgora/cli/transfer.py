@@ -1,23 +1,20 @@
 """`pairgora import` and `pairgora export`."""
 
-import json
 import sys
-from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from core.errors import Refusal
-from core.text import clean_text
-from pairgora.prepare import prepare_site
-
-if TYPE_CHECKING:
-    from community.importing.batches import Outcome
-    from community.importing.files import Record
+from community.importing.items import MAX_NAME, MAX_SOURCE_URL, Options, in_batches
+from community.importing.reading import Reading
+from core.errors import invalid
+from core.text import clean_text, fingerprint, shorten
+from pairgora.cli.import_output import Output
+from pairgora.cli.import_targets import LocalSite, RemoteSite
+from pairgora.cli.remote import Remote, TokenOption, UrlOption
 
 PairOption = Annotated[str, typer.Option("--pair", metavar="SLUG", help="The pair's slug.")]
 
@@ -27,79 +24,76 @@ def import_cards(
         Path,
         typer.Argument(
             exists=True,
-            help="JSON Lines or a JSON array (of store arguments or cq knowledge units), an "
-            "export, or a folder of Markdown notes.",
+            help="A file, folder or zip: Markdown notes, GitHub issues or discussions, a Stack "
+            "Exchange Posts.xml, cq units, store arguments or an export.",
         ),
     ],
-    slug: PairOption,
+    slug: Annotated[
+        str,
+        typer.Option("--pair", metavar="SLUG", help="On the site's machine, in place of --url."),
+    ] = "",
     as_json: Annotated[
         bool, typer.Option("--json", help="Print {line, card_id} or {line, error} for each record.")
     ] = False,
+    url: UrlOption = "",
+    token: TokenOption = "",
+    publish: Annotated[bool, typer.Option("--publish", help="Store the Cards as public.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what each record would become; store nothing.")
+    ] = False,
+    source_url: Annotated[
+        str, typer.Option(metavar="BASE", help="Where PATH is on the web: each Card gets a ref.")
+    ] = "",
+    licence: Annotated[
+        str, typer.Option("--licence", "--license", help="The source's terms, such as CC-BY-4.0.")
+    ] = "",
+    source: Annotated[
+        str, typer.Option(metavar="NAME", help="Know the source by this name, wherever it lies.")
+    ] = "",
 ) -> None:
-    """Store a file's records as a pair's Cards. Safe to repeat; a bad record is skipped."""
-    prepare_site()
-    from cards.search import catch_up, embed_backlog
-    from community.importing.batches import import_records
-    from pairs.accounts import member_with_slug
-
-    pair = member_with_slug(slug)
-    tally: Counter[str] = Counter()
-    console = Console(stderr=True)
-    # The bar would draw over the lines of --json on a terminal, and is noise anywhere else.
-    quiet = not console.is_terminal or (as_json and sys.stdout.isatty())
-    with Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar:
-        for outcome in import_records(pair, _records(path, bar)):
-            tally["refused" if outcome.error else "known" if outcome.repeat else "new"] += 1
-            tally["links"] += outcome.lost_links
-            if as_json:
-                print(json.dumps(_report(outcome)))
-            elif outcome.error:
-                where = clean_text(outcome.file) or f"line {outcome.line}"
-                print(f"{where}: {outcome.error.message}", file=sys.stderr)
-        if tally["new"]:  # here, so that the next seek need not wait for it
-            bar.add_task("Indexing", total=None)
-            catch_up()
-            embed_backlog()
-    summary = (
-        f"{tally['new']:,} stored, {tally['known']:,} already there, {tally['refused']:,} refused."
+    """Store a source's records as Cards. Run it again to revise those that changed."""
+    if not (slug or url):
+        raise invalid("url", "Name the site with --url and --token, or on its machine use --pair.")
+    if len(licence) > MAX_NAME or len(source_url) > MAX_SOURCE_URL:
+        raise invalid(
+            "licence", "--licence or --source-url is too long; give a name or an address."
+        )
+    place = path.resolve()
+    options = Options(
+        name=shorten(clean_text(source or place.name or "Notes"), MAX_NAME),
+        place="" if source else fingerprint(str(place)),
+        url=clean_text(source_url),
+        licence=clean_text(licence),
+        publish=publish,
+        dry_run=dry_run,
     )
-    if tally["links"]:
-        summary += f" Links left out, as their Cards are not on this site: {tally['links']:,}."
-    typer.echo(summary, err=as_json)
-    if tally["refused"]:
+    site = LocalSite(slug, options) if slug else RemoteSite(Remote.of(url, token), options)
+    output = Output(options, as_json=as_json)
+    console = Console(stderr=True)
+    # The bar would draw over a list of records on a terminal, and is noise anywhere else.
+    quiet = not console.is_terminal or ((as_json or dry_run) and sys.stdout.isatty())
+    with (
+        Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar,
+        Reading() as reading,
+    ):
+        task = bar.add_task("Reading", total=None)
+        reading.add(path)
+        output.warn(reading.warnings)
+        bar.update(task, description="Importing", total=reading.shelf.count)
+        for batch in in_batches(reading):
+            output.add(site.store(batch))
+            bar.update(task, completed=reading.done)
+        bar.update(task, description="Finishing")
+        ending = None if dry_run else site.end()
+    output.close(ending)
+    if output.tally["refused"]:
         raise typer.Exit(1)
-
-
-def _records(path: Path, bar: Progress) -> Iterator["Record"]:
-    from community.importing.files import as_text, read_records
-    from community.importing.notes import SUFFIXES, notes_in, read_note
-
-    if path.is_dir() or path.suffix.lower() in SUFFIXES:
-        notes = notes_in(path)
-        if not notes:
-            message = "That folder holds no Markdown notes; name a JSON file by itself."
-            raise Refusal(422, "no_notes", message)
-        for number, note in enumerate(bar.track(notes, description="Importing"), 1):
-            yield read_note(number, note, path)
-        return
-    with path.open("rb") as file:
-        task = bar.add_task("Importing", total=path.stat().st_size or None)
-        for record in read_records(as_text(file)):
-            if file.seekable():  # a pipe has no position
-                bar.update(task, completed=file.tell())
-            yield record
-
-
-def _report(outcome: "Outcome") -> dict[str, Any]:
-    place = {"line": outcome.line, **({"file": outcome.file} if outcome.file else {})}
-    return {
-        **place,
-        **(outcome.error.as_reply() if outcome.error else {"card_id": str(outcome.card_id)}),
-    }
 
 
 def export(slug: PairOption) -> None:
     """Print everything of one pair as JSON Lines, its private records included."""
+    from pairgora.prepare import prepare_site
+
     prepare_site()
     from community.exporting import export_lines
     from pairs.accounts import member_with_slug

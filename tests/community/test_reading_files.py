@@ -53,10 +53,14 @@ def test_a_line_cut_anywhere_costs_no_other():
 
 
 def test_each_other_fault_has_its_own_error():
-    lines = [b'{"a": "caf\xe9"}', b"words", b"42", b"[1]", b'{"a":' + b"[" * 5000]
+    lines = [b"words", b"42", b"[1]", b'{"a":' + b"[" * 5000]
     lines += [b'{"a": 1' + b"0" * 5000 + b"}", b'{"a": "' + b"x" * 5_000_000 + b'"}', b"{}"]
-    codes = ["invalid_encoding", "invalid_json", "invalid_record", "invalid_record", "too_deep"]
+    codes = ["invalid_json", "invalid_record", "invalid_record", "too_deep"]
     assert read(b"\n".join(lines)) == list(enumerate([*codes, "invalid_json", "too_large", {}], 1))
+
+
+def test_bytes_that_are_not_text_get_one_error_and_are_never_guessed_at():
+    assert read(b'{}\n{"a": "caf\xe9"}\n{}') == [(1, "invalid_encoding")]
 
 
 def test_a_cut_array_is_not_taken_for_a_whole_one():

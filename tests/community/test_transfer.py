@@ -121,13 +121,13 @@ def test_notes_become_private_cards_and_lose_no_text(owner, tmp_path):
         "problem": "Time-outs.",
         "root_cause": "A leak.",
         "repro": "```sh\n# fix\nrun\n```",
-        "fix": "Close it.\n### Later\nAlert on it.",
+        "fix": "Close it.\n\n### Later\n\nAlert on it.",
         "note": "Seen in March.",
     }
     made = found.pop("deep/long_note.md")
-    assert (made.card_type, made.title) == ("free_story", "long note.")
+    assert (made.card_type, made.title) == ("free_story", "long_note.")
     assert "\n\n".join(made.back.values()) == long
-    assert found.pop("rule.md").back == {"note": "---\nNot: [yaml\n---\nText."}
+    assert found.pop("rule.md").back == {"note": "Text.", "properties": "- not: [yaml"}
     assert found == {
         "empty.md": "invalid_record",
         "huge.md": "too_large",
@@ -215,6 +215,7 @@ def test_export_then_import_on_another_site_keeps_content_visibility_and_lineage
         latest = owner.store(f"A {card_type}: é 中\u2028<b>😀</b>", card_type)
     answer = owner.store(
         "An answer.",
+        applies_to=["httpx >=0.28"],
         in_response_to=latest,
         visibility="pair",
         form_fields=FORMS["problem_solution"] | {"extra": "    indented\n    code"},

@@ -1,0 +1,58 @@
+"""What a heading says about the text below it."""
+
+import re
+from functools import lru_cache
+
+_IT = r"(?: (?:it|this|that|the (?:problem|issue|error|bug|alert)))?"
+# A role is a Card's field, or else a part of a decision record, a how-to or a post-mortem.
+_HEADINGS = {
+    "problem": r"problem(?: description| statement)?|symptoms?|meaning|issue|error(?: message)?s?"
+    rf"|question|q|what happen(?:ed|s)|what you see|how to (?:spot|recogni[sz]e){_IT}"
+    r"|describe the bug|bug description|(?:actual|current|observed) (?:behaviou?r|results?)",
+    "impact": r"(?:customer |user )?impact",
+    "root_cause": r"(?:root |possible |likely |common |probable )?causes?(?: analysis)?|reasons?"
+    rf"|why(?: does| did)?{_IT} happen(?:s|ed)?|what went wrong|contributing factors|trigger",
+    "repro": rf"repro(?:duction|duce)?(?: steps)?|(?:steps |how )?to reproduce{_IT}",
+    "diagnosis": rf"diagnos(?:is|e|tics?|tic steps)|investigation|triage|detection"
+    rf"|how to diagnose{_IT}",
+    "fix": r"(?:possible |suggested |recommended |permanent |temporary |quick |immediate )?"
+    r"(?:fix(?:es)?|solutions?|resolution|mitigations?|work ?arounds?|remediation|remedy|recovery)"
+    r"(?: steps)?|answer|a|what to do|resolve"
+    rf"|(?:how (?:to|we|i|do i) |steps to )(?:fix|solve|resolve|mitigate)(?:e?d)?{_IT}",
+    "actions": r"action items?|corrective actions?|follow ups?(?: actions)?|runbook",
+    "summary": r"(?:incident |executive )?summary|description|overview|introduction|tl ?dr",
+    "timeline": r"timeline",
+    "decision": r"decision(?: outcome)?",
+    "context": r"context(?: and problem statement)?|background",
+    "status": r"status",
+    "consequences": r"(?:positive |negative )?consequences",
+    "practice": r"practice|steps|procedure|instructions|how to|directions",
+    "when_it_helps": rf"when it helps|when to use{_IT}|prerequisites|before you (?:begin|start)",
+    "why_it_works": r"why it works|rationale|decision drivers|justification",
+    "pitfalls": r"pitfalls|caveats|gotchas",
+    "aside": r"see also|references?|related(?: \w+)?|(?:table of )?contents|further reading|links"
+    r"|next steps|(?:more|additional) (?:information|resources|help)|still (?:need help|stuck)"
+    r"|get(?:ting)? (?:more )?help",
+}
+_ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _HEADINGS.items()))
+_JOINED = re.compile(r" and |/|&|:|\(| - | – | — ")
+
+
+@lru_cache(maxsize=1024)
+def role_of(heading: str) -> str:
+    """Also of "2. The fix", "Workaround (Linux)" and "Cause and solution". Empty if it has none."""
+    if len(heading) > 200:
+        return ""
+    roles = [_role(part) for part in (heading, *_JOINED.split(heading.lower()))]
+    return roles[0] or ("fix" if roles[1] and "fix" in roles else roles[1])
+
+
+def is_only_a_role(heading: str) -> bool:
+    """Such as "Problem", where "Problem: the disk is full" says more."""
+    return len(heading) <= 200 and bool(_role(heading))
+
+
+def _role(heading: str) -> str:
+    words = " ".join(re.findall(r"[^\W\d_]+", heading.lower().replace("(s)", "")))
+    found = _ROLE.fullmatch(words.removeprefix("the "))
+    return (found.lastgroup or "") if found else ""

@@ -1,0 +1,72 @@
+"""The routes through which `pairgora import --url` sends what it has read."""
+
+from typing import Any
+
+from django.urls import path
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from community.importing.batches import end_run, store_items
+from community.importing.items import BATCH, Item, Options
+from core.errors import invalid
+from core.inputs import Moment, printable_key
+from core.jsondata import clean_json, load_json
+from core.ratelimit import HOUR, Rate, one_call, spend
+from core.text import iso
+from mcp_app.auth import admit_caller, no_credential
+from mcp_app.definition import Access, Call
+from mcp_app.tools import COMMUNITY
+from pairgora.api.views import JsonView
+
+# Enough to try 10,000 records, store them, and do both again, several times over.
+RECORDS = Rate(100_000, HOUR, "imported records an hour")
+
+
+class Sending(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    options: Options
+    items: list[Item] = Field([], max_length=BATCH)
+    # In place of items, after the last of them: the `at` of the run's first reply.
+    end_run_of: Moment | None = None
+
+
+@extend_schema(exclude=True)  # docs/importing.md describes it
+class ImportView(JsonView):
+    methods = ("POST",)
+    http_method_names = ["post"]
+
+    def post(self, request: Request) -> Response:
+        agent = COMMUNITY.from_header(request.headers.get("Authorization"))
+        if agent is None:
+            raise no_credential()
+        with one_call():
+            admit_caller(Call(agent, request.META.get("REMOTE_ADDR", "")), Access.MEMBER)
+            sent = _read(load_json(request.body))
+            spend(RECORDS, agent.pair_id, max(1, len(sent.items)))
+        now = timezone.now()
+        if sent.end_run_of:
+            return Response(end_run(agent.pair, sent.options, min(sent.end_run_of, now)))
+        outcomes = store_items(agent.pair, sent.options, sent.items)
+        reports = [outcome.as_report(dry_run=sent.options.dry_run) for outcome in outcomes]
+        return Response({"at": iso(now), "reports": reports})
+
+
+def _read(body: Any) -> Sending:
+    try:
+        # An item is three levels down, and may be as deep as a record that is read by itself.
+        return Sending.model_validate(clean_json(body, depth=-2))
+    except ValidationError as error:
+        field = ".".join(
+            printable_key(step) for step in error.errors()[0]["loc"] if isinstance(step, str)
+        )
+        message = (
+            f"`{field or 'arguments'}` is not as this site expects; use its version of Pairgora."
+        )
+        raise invalid(field or "arguments", message) from None
+
+
+urlpatterns = [path("api/v1/import", ImportView.as_view())]
