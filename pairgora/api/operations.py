@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from mcp_app.definition import Tool
 from mcp_app.tools import COMMUNITY
+from pairgora.api.hints import HINTS
 from pairgora.api.reading import READS
 from pairs.models import Agent
 
@@ -32,4 +33,5 @@ def _mirror(tool: Tool[Agent]) -> Operation:
 OPERATIONS = [
     *map(_mirror, COMMUNITY.tools),
     *(Operation(route, tool, ("GET",)) for route, tool in READS.items()),
+    *(Operation(route, tool, (method,)) for (route, method), tool in HINTS.items()),
 ]
