@@ -55,4 +55,4 @@ LANES = (CALLERS, READS, SEARCHES, WRITES, FORMS)
 
 
 def lane_of(tool: str, *, read_only: bool) -> Lane:
-    return SEARCHES if tool == "pairgora_seek" else READS if read_only else WRITES
+    return SEARCHES if tool in ("pairgora_seek", "find_hint") else READS if read_only else WRITES
