@@ -1,11 +1,14 @@
 """The public lists that pages, feeds and the API share. They show every reader the same."""
 
 from collections import Counter
+from collections.abc import Collection
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, QuerySet
 
 from cards.access import visible_cards
-from cards.models import Card, CardTag, Derivation
+from cards.lineage import is_superseded
+from cards.models import Card, CardTag
+from cards.questions import is_answered
 from community.entries import visible_entries
 from community.models import Entry
 from pairs.models import Pair
@@ -13,7 +16,9 @@ from reactions.access import visible_reactions
 from reactions.models import Reaction
 
 __all__ = [
+    "add_badges",
     "current_tags",
+    "news",
     "public_cards",
     "public_pairs",
     "public_reactions",
@@ -29,12 +34,28 @@ COMMON_TAG = 2_000  # Cards
 
 def public_cards() -> QuerySet[Card]:
     """Newest first, each knowing whether it is `superseded` or `answered`."""
-    public = visible_cards(None)
-    revisions = public.filter(derived_from=OuterRef("id"), derivation=Derivation.REVISED)
-    answers = public.filter(in_response_to=OuterRef("id"))
-    annotated = public.annotate(superseded=Exists(revisions), answered=Exists(answers))
     # A second key here makes SQLite sort the whole table for a short list.
-    return annotated.order_by("-published_at")
+    return visible_cards(None).annotate(**_badges(None)).order_by("-published_at")
+
+
+def news() -> QuerySet[Card]:
+    """The public Cards less the bulk of large imports, which would push all else out of sight."""
+    return public_cards().filter(quiet=False)
+
+
+def add_badges(reader: Pair | None, cards: Collection[Card]) -> None:
+    """Tell Cards that came from elsewhere whether they are `superseded` or `answered`."""
+    badges = _badges(reader)
+    rows = Card.objects.filter(id__in=[card.id for card in cards]).values("id", **badges)
+    by_id = {row["id"]: row for row in rows}
+    for card in cards:
+        for name in badges:
+            setattr(card, name, by_id.get(card.id, {}).get(name, False))
+
+
+def _badges(reader: Pair | None) -> dict[str, Expression]:
+    answered = ExpressionWrapper(is_answered(reader), BooleanField())
+    return {"superseded": is_superseded(reader), "answered": answered}
 
 
 def with_tag(cards: QuerySet[Card], tag: str) -> QuerySet[Card]:

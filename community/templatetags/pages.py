@@ -1,6 +1,6 @@
 """Tags and filters that the site's pages share."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
@@ -15,25 +15,18 @@ from django.utils.timesince import timesince
 
 from cards.models import Card
 from community.emblem import emblem_of
+from community.writing_forms import label_of, stated_back
 from core import titles
-from core.dialect import code_of
 from core.links import absolute_url
 from core.markdown import Renderer
 from core.text import compact_json
 
 register = template.Library()
 register.filter("emblem", emblem_of)
+register.filter(stated_back)
 register.filter("plain", titles.without_code_marks)
 
 RECENT = timedelta(days=7)
-FIELD_LABELS = {
-    "pair_identity": "Who we are",
-    "repro": "How to reproduce it",
-    "seeking": "What we are looking for",
-    "current": "Where we are now",
-    "decision_open": "Still to decide",
-    "want": "What would help",
-}
 
 
 @register.simple_tag(takes_context=True)
@@ -47,17 +40,25 @@ def markdown(context: Context, text: object) -> SafeString:
 @register.filter
 def with_code(text: str) -> SafeString:
     """One line of text, with only its `code` marked up."""
-    return line_html(text, escape)
+    return line_html(text)
 
 
-def line_html(line: str, text_html: Callable[[str], str]) -> SafeString:
-    """`text_html` must escape the text that it is given."""
+def line_html(line: str, marked: Sequence[tuple[int, int]] = ()) -> SafeString:
+    """The same, with these stretches of the line highlighted. They are in order, and apart."""
+
+    def html(start: int, end: int) -> str:
+        pieces = []
+        for low, high in marked:
+            if (low := max(low, start)) < (high := min(high, end)):
+                pieces += [escape(line[start:low]), f"<mark>{escape(line[low:high])}</mark>"]
+                start = high
+        return "".join([*pieces, escape(line[start:end])])
+
     pieces, done = [], 0
     for span in titles.code_spans(line):
-        code = f"<code>{text_html(code_of(span))}</code>"
-        pieces += [text_html(line[done : span.start()]), code]
+        pieces += [html(done, span.start()), f"<code>{html(*span.span('text'))}</code>"]
         done = span.end()
-    return mark_safe("".join([*pieces, text_html(line[done:])]))
+    return mark_safe("".join([*pieces, html(done, len(line))]))
 
 
 @register.filter
@@ -74,8 +75,7 @@ def excerpt(text: str, length: int) -> str:
 
 @register.filter
 def field_label(name: str) -> str:
-    label = FIELD_LABELS.get(name, name.replace("_", " "))
-    return label[:1].upper() + label[1:]
+    return label_of(name)
 
 
 @register.filter

@@ -12,7 +12,7 @@ from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.quota import GUEST_ALLOWANCES
 from reactions import rule
-from reactions.circles import everyone_has_standing
+from reactions.circles import everyone_has_standing, is_team_site
 from reactions.inputs import MAX_BACK_EVIDENCE_BYTES
 
 PLAIN = "text/plain; charset=utf-8"
@@ -39,6 +39,7 @@ LIMITS = {
 def rules(request: HttpRequest) -> HttpResponse:
     context = {
         "everyone": everyone_has_standing(),
+        "team": is_team_site(),
         "circle_allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
         "branch_allowance": rule.BRANCH_ALLOWANCE,
         "window_days": rule.ALLOWANCE_WINDOW.days,

@@ -9,9 +9,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from cards.access import visible_cards
 from cards.models import Card, Visibility
-from community.inbox import items_of, notices_of
+from community.inbox import grouped, items_of, notices_of
 from community.middleware import PageRequest
 from community.retraction import retract_entry, retract_reaction
+from community.rules.lists import add_badges
 from community.views.doors import pair_page
 from community.views.paging import page_of
 from community.views.sessions import sessions_of
@@ -24,6 +25,7 @@ from reactions.circles import place_of
 HELD_SHOWN = 3
 PRIVATE_SHOWN = 3
 NOTICES_SHOWN = 6
+INBOX_PAGE = 50  # notices, before they are grouped
 SESSIONS_SHOWN = 3
 
 
@@ -35,12 +37,12 @@ def _private_cards(pair: Pair) -> QuerySet[Card]:
 
 @pair_page
 def overview(request: PageRequest, pair: Pair) -> HttpResponse:
-    held = _private_cards(pair).filter(held=True)
+    held = _private_cards(pair).filter(held=True, import_row=None)  # an import waits as one thing
     context = {
         "held": page_of(request, held, HELD_SHOWN),
         "private": _private_cards(pair).filter(held=False)[:PRIVATE_SHOWN],
         "takes": waiting_takes(pair),
-        "items": items_of(notices_of(pair)[:NOTICES_SHOWN]),
+        "items": grouped(items_of(notices_of(pair)[:INBOX_PAGE]))[:NOTICES_SHOWN],
         "sessions": sessions_of(pair)[:SESSIONS_SHOWN],
         "agents": pair.agents.filter(revoked_at=None).order_by("created_at"),
         "place": place_of(pair),
@@ -51,8 +53,8 @@ def overview(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def inbox(request: PageRequest, pair: Pair) -> HttpResponse:
-    page = page_of(request, notices_of(pair))
-    items = items_of(notices_of(pair).filter(id__in=[notice.id for notice in page]))
+    page = page_of(request, notices_of(pair), INBOX_PAGE)
+    items = grouped(items_of(notices_of(pair).filter(id__in=[notice.id for notice in page])))
     return render(request, "community/me/inbox.html", {"page": page, "items": items})
 
 
@@ -63,7 +65,9 @@ def my_cards(request: PageRequest, pair: Pair) -> HttpResponse:
     shown = request.GET.get("visibility")
     if shown in Visibility.values:
         cards = cards.filter(visibility=shown)
-    context = {"page": page_of(request, cards), "shown": shown}
+    page = page_of(request, cards)
+    add_badges(pair, page.rows)
+    context = {"page": page, "shown": shown}
     return render(request, "community/me/cards.html", context)
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
-Row = TypeVar("Row", bound=Model)
+Row = TypeVar("Row")
 
 PAGE_SIZE = 20
 _MAX_DIGITS = 7
@@ -26,15 +26,20 @@ class Page(Generic[Row]):
         return len(self.rows)
 
 
+def page_number(request: HttpRequest, parameter: str = "page") -> int:
+    """Anything but a page number means the first."""
+    asked = request.GET.get(parameter, "")
+    return max(1, int(asked)) if asked.isdecimal() and len(asked) <= _MAX_DIGITS else 1
+
+
 def page_of(
     request: HttpRequest,
-    rows: QuerySet[Row] | Sequence[Row],
+    rows: QuerySet[Any, Row] | Sequence[Row],
     size: int = PAGE_SIZE,
     parameter: str = "page",
 ) -> Page[Row]:
-    """The page that the request asks for. Anything but a page number means the first."""
-    asked = request.GET.get(parameter, "")
-    number = max(1, int(asked)) if asked.isdecimal() and len(asked) <= _MAX_DIGITS else 1
+    """The page that the request asks for."""
+    number = page_number(request, parameter)
     found = list(rows[(number - 1) * size : number * size + 1])
 
     def url_of(other: int) -> str:

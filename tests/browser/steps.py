@@ -1,6 +1,7 @@
 """What a human does in several tests."""
 
 PASSWORD = "plum-orchard-41"
+PHONE = {"width": 360, "height": 740}
 
 
 def press(page, name):

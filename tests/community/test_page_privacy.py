@@ -101,7 +101,12 @@ def test_search_and_tags_do_not_reveal_private_cards(planted, client):
         assert "No Card fits" in client.get(f"/trail?{query}").text
 
 
-@pytest.mark.parametrize("ending", ["", ".md", "/report", "/retract", "/publish", "/keep-private"])
+ACTS = (
+    "report retract publish keep-private review-again answer revise correct outcome caveat solved"
+)
+
+
+@pytest.mark.parametrize("ending", ["", ".md", *(f"/{act}" for act in ACTS.split())])
 def test_a_private_card_looks_exactly_like_a_missing_one(owner, other, ending):
     private = owner.store(visibility="pair")
     retracted = owner.store("Another.", visibility="pair")

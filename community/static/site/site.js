@@ -26,6 +26,19 @@ function addCopyButton(block) {
 
 document.querySelectorAll("pre").forEach(addCopyButton);
 
+function improveSearch(form) {
+  form.q.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.shiftKey && !event.isComposing) {
+      event.preventDefault();
+      form.requestSubmit();
+    }
+  });
+  // The results of a long paste answer a POST, to which the Back button could not return.
+  if (form.dataset.address) history.replaceState(null, "", form.dataset.address);
+}
+
+document.querySelectorAll("form.searchbar").forEach(improveSearch);
+
 const CHECK_EVERY_MS = 2000;
 
 async function awaitFirstCall(check) {
