@@ -76,7 +76,7 @@ def leads_to_sign_in(request: HttpRequest, response: HttpResponse) -> bool:
 def keep_form(request: HttpRequest) -> HttpResponse:
     """Lead to the sign-in, and from there to the form. Only for one from this site's own pages."""
     form = sent_form(request)
-    if not form.can_be_resent:
+    if not (request.POST and form.can_be_resent):
         return _without_keeping(request, form)
     mark, key = secrets.token_hex(4), secrets.token_urlsafe(24)
     sealed = seal(json.dumps(asdict(form)), key)
