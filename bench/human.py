@@ -1,10 +1,15 @@
-"""The human's part in an OAuth flow, played through the site's own pages and forms."""
+"""A human's part, played through the site's own pages and forms."""
 
 import re
 
 import httpx
 
 from bench.harness import Json, Site
+
+
+def field_of(page: httpx.Response, name: str) -> str:
+    (value, *_) = re.findall(rf'name="{name}" value="([^"]*)"', page.text)
+    return str(value)
 
 
 class Human:
@@ -14,11 +19,18 @@ class Human:
         self.browser = httpx.Client(base_url=site.url, timeout=60, trust_env=False)
         assert self.browser.get(pair["login_url"]).is_redirect
 
+    def post(self, url: str, page: httpx.Response, **fields: str) -> httpx.Response:
+        """Send a form of `page`."""
+        csrf = field_of(page, "csrfmiddlewaretoken")
+        return self.browser.post(url, data={"csrfmiddlewaretoken": csrf, **fields})
+
     def _submit(self, action: str, page: httpx.Response, **fields: str) -> httpx.Response:
-        (csrf, *_) = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', page.text)
-        answer = self.browser.post(action, data={"csrfmiddlewaretoken": csrf, **fields})
+        answer = self.post(action, page, **fields)
         assert answer.is_redirect, answer.status_code
         return answer
+
+    def send(self, path: str, form_at: str = "", **fields: str) -> None:
+        self._submit(path, self.browser.get(form_at or path), **fields)
 
     def allow(self, consent_url: str) -> str:
         """The address that the client is sent back to."""

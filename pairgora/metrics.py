@@ -14,6 +14,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
+from cards.search import index_lag
 from core import jobs
 from core.db import database_work
 from core.errors import Refusal
@@ -45,6 +46,9 @@ class _Instance(Collector):
         shared = FOLDER_VARIABLE in os.environ
         yield from (MultiProcessCollector(None) if shared else THIS_WORKER).collect()
         yield _queues()
+        with suppress(Refusal), database_work():
+            meaning = "Changes that the search index has yet to take in."
+            yield GaugeMetricFamily("pairgora_index_lag_changes", meaning, index_lag())
 
 
 def _queues() -> Metric:

@@ -124,3 +124,4 @@ def test_a_lone_worker_that_dies_is_replaced_and_metrics_add_up_all_workers(site
         assert now["pairgora_tool_calls_total", "422", "pairgora_react"] == 2
         assert now["pairgora_tool_call_seconds_count", "pairgora_react"] == 2
         assert now["pairgora_queue_length", "send-mail"] == 0
+        assert 0 <= now["pairgora_index_lag_changes",] <= 20
