@@ -30,13 +30,15 @@ def reader_of(call: Call[Agent]) -> Pair | None:
 
 
 def admit(tool: Tool[Agent], call: Call[Agent]) -> None:
-    if call.who and call.who.seek_only and tool.name not in _FOR_SEEK_TOKENS:
-        raise forbidden("This token can only seek; use an agent's token from My pair.")
-    admit_caller(call, tool.access, writes=tool.writes)
+    admit_caller(call, tool.access, writes=tool.writes, seeks=tool.name in _FOR_SEEK_TOKENS)
 
 
-def admit_caller(call: Call[Agent], access: Access, *, writes: bool = False) -> None:
+def admit_caller(
+    call: Call[Agent], access: Access, *, writes: bool = False, seeks: bool = False
+) -> None:
     """Check access, then count the call against the caller's rate limits."""
+    if call.who and call.who.seek_only and not seeks:
+        raise forbidden("This token can only seek; use an agent's token from My pair.")
     pair = reader_of(call)
     if settings.PAIRGORA_PRIVATE:
         access = Access.MEMBER
