@@ -67,7 +67,8 @@ _ANNOUNCEMENT = re.compile(
     re.VERBOSE,
 )
 _COMPLAINING = re.compile(
-    r"""(?<![\w/.=-])(?:errors?|exception|fail(?:s|ed|ure)?|can(?:not|['’]t)|unable|invalid|denied
+    r"""(?<![\w/.=-])(?<!\b0\ )(?<!\bno\ )(?<!without\ )
+    (?:errors?|exception|fail(?:s|ed|ure)?|can(?:not|['’]t)|unable|invalid|denied
     |(?:could|can|does|did|is|was|are|will|do|has)(?:\ not|n['’]t)|refused|missing|mismatch
     |not\ (?:found|permitted|allowed|supported|a|an|enough|available|installed|recognized|running)
     |no\ (?:such|space|module|matching|rule|route|match|attribute)
