@@ -10,6 +10,7 @@ from typing import Any
 from community.hook.bundle import hook_program
 
 Json = dict[str, Any]
+PATIENCE = "PAIRGORA_HOOK_SECONDS"
 FILES = {
     "claude-code": ".claude/settings.json",
     "codex": ".codex/hooks.json",
@@ -54,7 +55,8 @@ class InstalledHook:
     """Set up as /connect says, and run by the command line that the client's file then holds."""
 
     def __init__(self, home: Path, client: str, url: str, token: str = "") -> None:
-        self.client, self.env = client, {"HOME": str(home)}
+        # Patient, so that a busy machine costs no hint. What measures time takes that out.
+        self.client, self.env = client, {"HOME": str(home), PATIENCE: "20"}
         home.mkdir(parents=True, exist_ok=True)
         download = home / "pairgora-hook.py"
         download.write_bytes(hook_program())

@@ -15,7 +15,8 @@ from community.hook.commands import Command
 from community.hook.events import Event
 from community.hook.memory import Memory, checksum
 
-SECONDS_TO_ANSWER, SECONDS_TO_EXIT = 1.4, 1.6
+SECONDS = 1.5  # until it stops waiting for the site, unless PAIRGORA_HOOK_SECONDS says otherwise
+_SECONDS_TO_FINISH = 0.15
 SEVERAL_TRIES = 2  # failures before the pass
 MAX_REMEMBERED = 50  # Cards that one request names
 
@@ -42,9 +43,10 @@ def main(arguments: list[str], hook_file: str) -> None:
 
         set_up(arguments, hook_file)
         return
-    deadline = time.monotonic() + SECONDS_TO_ANSWER
-    _thread.start_new_thread(_exit_after, (SECONDS_TO_EXIT,))
     try:
+        seconds = float(os.environ.get("PAIRGORA_HOOK_SECONDS") or SECONDS)
+        deadline = time.monotonic() + seconds
+        _thread.start_new_thread(_exit_after, (seconds + _SECONDS_TO_FINISH,))
         event = Event(
             arguments[0], json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
         )
