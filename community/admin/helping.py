@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from community.admin.charts import Chart, Series
-from community.rules.helping import Week, cards_that, weeks_until_now
+from community.rules.helping import Week, cards_that, save_seek_counts, weeks_until_now
 from reactions.models import OutcomeStatus
 
 SPANS = ("12", "26", "52")  # weeks
@@ -13,6 +13,7 @@ SPANS = ("12", "26", "52")  # weeks
 
 def helping_page(request: HttpRequest) -> HttpResponse:
     span = next((one for one in SPANS if one == request.GET.get("weeks")), SPANS[0])
+    save_seek_counts()
     weeks = weeks_until_now(int(span))
     context = admin.site.each_context(request) | {
         "title": "Is it helping?",

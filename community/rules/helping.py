@@ -63,7 +63,7 @@ def save_seek_counts() -> None:
         raise
 
 
-SEEK_COUNTS = Job("seek counts", save_seek_counts, every=5, on_stop=save_seek_counts)
+SEEK_COUNTS = Job("seek counts", save_seek_counts, every=2, on_stop=save_seek_counts)
 
 
 @dataclass

@@ -30,7 +30,6 @@ def test_staff_see_counts_by_week_and_nothing_interior(owner, other, third, clie
         for actor in (owner, other, third):
             outcome(actor, good, "worked")
         outcome(other, good, "worked", "Again."), outcome(third, bad, "failed")
-        save_seek_counts()
         client.force_login(owner.pair.user)
         assert client.get("/admin/helping/", follow=True).status_code == 403
         client.force_login(User.objects.create_user("staff", is_staff=True))

@@ -1,14 +1,17 @@
 """One rule says what falls with a Card, however it is withdrawn; long acts go in batches."""
 
+from importlib import import_module
 from itertools import count
 
 import pytest
+from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from cards.models import Card, Change
-from community.models import Entry, Erasure, ModerationAct, Report
+from community.models import Entry, Erasure, ModerationAct, Report, SeekCount
 from community.rules import deletion, moderation
 from community.rules.deletion import ERASURES, delete_account
 from community.rules.withdrawal import retract_card, retract_cards, retract_entry, retract_reaction
@@ -186,3 +189,36 @@ def test_a_ledger_row_keeps_a_sample_of_tags_that_still_tells_pairs_apart(db):
     one.confirm(card_id)
     assert [pair.confirm(card_id)["verified"] for pair in (alike, unlike)] == [False, True]
     assert {len(row.tag_hashes) for row in LedgerRow.objects.all()} == {128}
+
+
+def test_stored_rows_get_their_grounds_and_those_with_none_left_fall(owner, other, third):
+    def grounds(row):
+        return {str(card.id) for card in row.grounds.all()}
+
+    card_id, source, gone = (owner.store(f"Card {number}.") for number in range(3))
+    trial = other.store("Our trial.")
+    other.react(card_id, "verify", refs=citing(trial, source))
+    other.react(card_id, "mark", refs=[REF, *citing(source)])
+    other.react(card_id, "vote", refs=citing(source))
+    third.react(card_id, "vote", refs=citing(gone))
+    LedgerRow.grounds.through.objects.all().delete()
+    LedgerRow.objects.update(tag_hashes=[f"{number:010}" for number in range(500)])
+    Card.objects.filter(id=gone).update(retracted_at=timezone.now())
+
+    import_module("reactions.migrations.0004_grounds_of_stored_rows").note_grounds(apps, None)
+    rows = LedgerRow.objects.order_by("id")
+    assert [grounds(row) for row in rows] == [{trial}, set(), {source}, set()]
+    assert [row.revocation for row in rows] == ["", "", "", "withdrawn"]
+    assert {len(row.tag_hashes) for row in rows} == {128}
+    recounts.follow_the_setting()
+    recounts.RECOUNTS.catch_up()
+    assert not owner.read(card_id)["verified"]
+
+
+def test_stored_acts_get_their_names_and_stored_seeks_are_counted(owner, other):
+    moderation.grant_standing(owner.pair.user, other.pair, "Known.")
+    ModerationAct.objects.update(staff_name="")
+    owner.seek("redis"), other.seek("kafka")
+    import_module("community.migrations.0004_names_and_counts_of_stored_rows").fill(apps, None)
+    assert ModerationAct.objects.get().staff_name == "owner"
+    assert list(SeekCount.objects.values_list("seeks", "unjudged")) == [(2, 2)]
