@@ -111,7 +111,8 @@ _VERDICT = re.compile(
     | the\ above\ exception\ was.* | test\ session\ starts | short\ test\ summary\ info
     | (?:failureType|name):\ '\w+' | code:\ 'ERR_TEST_FAILURE' | \S+:\d+:\ \w+(?:Error|Exception)
     | .*\.\.\.\ (?:error|fail(?:ed)?) | (?:error|fail):\ \w+\ \([\w.]+\) | .*errors\ occurred
-    | _{3}.*___ | background\ on\ this\ error\ at:.* | ℹ\ .*
+    | _{3}.*___ | .*\buse\ '?-vv?'?\ to\ .*
+    | background\ on\ this\ error\ at:.* | ℹ\ .*
     )\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -163,6 +164,8 @@ def telling_lines(output: str, most: int = MAX_LINES, *, warnings: bool = False)
         if start < taken_to:
             continue
         line, end = _line_at(output, start)
+        if line.startswith("E   ") and _line_before(output, start).startswith("E  "):
+            line = line[1:].strip()  # pytest marks the whole message, and its first line counts
         if (rank := known.get(line)) is None:
             rank = known[line] = _rank(line)
         if _LEAD_IN.search(line):
@@ -248,5 +251,8 @@ def _rank(line: str) -> int:
 
 def _is_quoted_source(output: str, start: int) -> bool:
     """Whether a Python traceback shows this line as the code of a frame."""
-    before = output[max(start - MAX_LINE, 0) : start].rstrip("\n").rpartition("\n")[2]
-    return output.startswith("    ", start) and before.startswith('  File "')
+    return output.startswith("    ", start) and _line_before(output, start).startswith('File "')
+
+
+def _line_before(output: str, start: int) -> str:
+    return message_of(output[max(start - 2 * MAX_LINE, 0) : max(start - 1, 0)].rpartition("\n")[2])

@@ -53,14 +53,14 @@ class Counted:
         for form, column in self._forms.items():
             self.counts[column] = max(self.counts[column], found[form])
         self.certainty = np.array([certainty.get(term, 1.0) for term in self.terms])
-        substances = np.array(
+        self.substances = np.array(
             [FUNCTION_WORD if term in everyday else substance(term) for term in self.terms]
         )
         # From 1 for a term that no Card holds, down to 0 for one that all of very many hold.
         cards = self.size + UNSEEN_CARDS
         rarity = np.log(cards / (self.counts + 1)) / np.log(cards)
-        self.evidence: Floats = substances * rarity ** maturity(self.size)
-        worth = idf(self.counts, self.size) * substances ** (1 - maturity(self.size))
+        self.evidence: Floats = self.substances * rarity ** maturity(self.size)
+        worth = idf(self.counts, self.size) * self.substances ** (1 - maturity(self.size))
         self.focus, self.context, self.hints = (
             np.array([part.get(term, 0.0) for term in self.terms]) * worth
             for part in (focus, reading.context, reading.hints)

@@ -20,7 +20,7 @@ from cards.search.engines.entries import (
 )
 from cards.search.engines.families import first_versions, versions_of
 from cards.search.stages.query import Query
-from cards.search.stages.retrieving import QUOTING, Hit
+from cards.search.stages.retrieving import Hit
 from core.prepared import prepared
 from pairs.models import Pair
 
@@ -40,7 +40,7 @@ def load(reader: Pair | None, query: Query, wanted: Filter, hits: Sequence[Hit])
     """The best hits up to the limit, and those others that judging may lift above them."""
     loader = _Loader(reader.id if reader else None, wanted, query.verified_only)
     waiting = [hit for hit in hits if hit.on_topic]
-    lifted = sorted((hit for hit in hits if hit.error >= QUOTING), key=lambda hit: -hit.error)
+    lifted = sorted((hit for hit in hits if hit.error), key=lambda hit: -hit.error)
     lifted = lifted[:MAX_QUOTING]
     if query.versions and any(VERSIONED in hit.entry.labels for hit in waiting):
         lifted += waiting

@@ -32,8 +32,8 @@ class Meaning:
     """A focus's vector, and its likeness to Cards."""
 
     def __init__(self, reading: Reading) -> None:
-        text = reading.text if reading.summary else "\n".join([*reading.errors, reading.text])
-        self._vector = vectors.vector_of(text)
+        errors = [] if reading.summary else [line.text for line in reading.errors]
+        self._vector = vectors.vector_of("\n".join([*errors, reading.text]))
         length = min(len(reading.focus) / LONG_TERMS, 1)
         self.enough = SHORT_COSINE + (LONG_COSINE - SHORT_COSINE) * length**2
         new = vectors.latest_without_vector(INLINE_CHANGES)

@@ -7,17 +7,27 @@ from itertools import chain
 
 from cards.search.stages.query import Query
 from cards.search.text.forms import Word, words_of
+from cards.search.text.quotes import Line
 from cards.search.text.terms import terms_of, words_at
 from cards.search.text.vocabulary import FRAGMENT, substance
 from cards.search.text.weights import HEADLINE, Weights, heaviest, split_headline, weigh_query
-from core.telling import is_noise, is_verdict, message_of, telling_lines, telling_part
+from core.telling import (
+    announces_error,
+    is_noise,
+    is_verdict,
+    message_of,
+    telling_lines,
+    telling_part,
+)
 
 READ_CHARACTERS = 6000  # of a longer focus, the start, the telling lines and the end are read
 MAX_ERRORS = 24
 MAX_TERMS = 2000  # of the focus, and of the context
 MAX_HINT_TERMS = 200
 TYPED_CHARACTERS = 400  # a longer focus was pasted, and can have typos only in its first line
-ERRORS_UNDER_SUMMARY = 0.25  # their share of a headline's weight, where the seeker wrote one
+ERRORS_IN_ACCOUNT = 0.25  # their share of a headline's weight, amid the seeker's own sentences
+AROUND_ERRORS = 0.5  # the weight of the other lines in a program's output
+DETAIL_TERMS = 12
 ERROR_TERMS = 15  # error lines with more terms share the weight of this many
 
 # Of a path, only the file and the package that it lies in say anything.
@@ -25,15 +35,17 @@ _PATH = re.compile(
     r"""(?<![^\s"'`(=\[])(?:file://|[A-Za-z]:|~|\.\.?)?(?:[/\\][^\s/\\"'`:()]+){2,}"""
 )
 _PACKAGE = re.compile(r"(?:-packages|node_modules)[/\\](?:@[\w.-]+[/\\])?([\w.-]+)")
-_PLACE = re.compile(r"\bline \d+|(?<=[A-Za-z]):\d+(?::\d+)?\b|\b0x[\da-fA-F]{4,}")
-_COMMAND = re.compile(r"^[^A-Z].*(?:\s--?\w|/|=)|\b(?:INFO|DEBUG|WARN)\b")
+_PLACE = re.compile(r"\bline \d+|(?<=[A-Za-z]):\d+(?::\d+)?\b|\b0x[\da-fA-F]+")
+_COMMAND = re.compile(r"^[^A-Z\s]+(?:\s.*)?(?:\s--?\w|/|=)|^\W*(?:INFO|DEBUG|WARN)\b")
 
 
 @dataclass(frozen=True)
 class Reading:
     text: str  # what is read of the focus
     summary: str  # its first line, unless a program printed that
-    errors: list[str]  # its telling lines
+    is_written: bool  # it is the seeker's own account, not output with a caption at most
+    has_details: bool  # there is more to it than the summary
+    errors: list[Line]  # its telling lines
     focus: Weights
     context: Weights
     hints: Weights
@@ -46,7 +58,7 @@ class Reading:
 
     @property
     def headline(self) -> list[str]:
-        return self.summary_terms or list(chain(*self.error_terms))
+        return self.summary_terms + ([] if self.is_written else list(chain(*self.error_terms)))
 
     @property
     def typed(self) -> str:
@@ -56,7 +68,7 @@ class Reading:
     @cached_property
     def spellings(self) -> dict[str, tuple[str, ...]]:
         """The words of the summary and the errors as they were written, with their terms."""
-        text = _without_places("\n".join([self.summary, *self.errors]))
+        text = _without_places("\n".join([self.summary, *(line.text for line in self.errors)]))
         words = dict.fromkeys(text[start:end] for start, end in words_at(text))
         return {word: terms for word in words if (terms := tuple(terms_of(word)))}
 
@@ -69,19 +81,27 @@ def read(query: Query) -> Reading:
     summary, rest = split_headline(text)
     if errors and messages and not _is_summary(printed[0].strip(), messages[0], errors):
         summary, rest = "", text
+    is_written = bool(summary) and _is_written(summary, rest, errors)
     summary_terms, lines = terms_of(summary), _lines(rest)
     error_terms = [terms_of(_without_places(line)) for line in errors]
     focus = weigh_query(summary_terms, [list(chain(*lines))])
+    if not summary:
+        focus = {term: weight * AROUND_ERRORS for term, weight in focus.items()}
     wrong = dict.fromkeys(chain(*error_terms)).keys() - set(summary_terms)
-    weight = HEADLINE * (ERRORS_UNDER_SUMMARY if summary else 1)
+    weight = HEADLINE * (ERRORS_IN_ACCOUNT if is_written else 1)
     weight *= min(1, ERROR_TERMS / max(len(wrong), 1)) ** 0.5
     focus |= {term: focus.get(term, 0.0) + weight for term in sorted(wrong)}
+    has_details = len(focus) - len({*summary_terms}) >= DETAIL_TERMS
+    if is_written and has_details:  # the seeker's own complaints are no lines for a Card to quote
+        errors = list(filter(announces_error, errors))
     context = [_lines(one) for one in query.context]
     hints = terms_of(" ".join(query.boost_tags)), [terms_of(query.session_text)]
     return Reading(
         text=text,
         summary=summary,
-        errors=errors,
+        is_written=is_written,
+        has_details=has_details,
+        errors=[Line(line) for line in errors],
         focus=heaviest(focus, MAX_TERMS),
         context=heaviest(weigh_query([], (list(chain(*one)) for one in context)), MAX_TERMS),
         hints=heaviest(weigh_query(*hints), MAX_HINT_TERMS),
@@ -120,9 +140,24 @@ def _sought(focus: str) -> tuple[set[str], set[str]]:
 
 def _is_summary(printed: str, message: str, errors: list[str]) -> bool:
     """Whether the first line above some errors reads as written by the seeker."""
-    if printed != message or len(message.split()) < 3 or is_noise(message):
+    if (
+        printed != message
+        or sum(map(str.isalpha, re.split(r"\W+", message))) < 3
+        or is_noise(message)
+    ):
         return False
-    return not _COMMAND.search(message) and (message[0].isupper() or message in errors)
+    is_terse = message.split()[0].islower() and len(message.split()) < 5
+    return not _COMMAND.search(message) and (message in errors or not is_terse)
+
+
+def _is_written(summary: str, rest: str, errors: list[str]) -> bool:
+    if not any(map(announces_error, errors)):
+        return True
+    others = (
+        line for line in rest.split("\n") if line.endswith((".", "?", ":")) and line[0].isupper()
+    )
+    sentences = (line for line in others if not announces_error(line) and len(line.split()) > 5)
+    return not announces_error(summary) and any(sentences)
 
 
 def _without_places(text: str) -> str:

@@ -15,17 +15,14 @@ from cards.search.stages.counting import Counted
 from cards.search.stages.meaning import Meaning
 from cards.search.stages.query import Query
 from cards.search.stages.reading import Reading
-from cards.search.text.vocabulary import maturity
 
 K1, B = 2.0, 0.9
 CANDIDATES = 60  # beyond the query's limit
+ERROR_CANDIDATES = 15  # more, for the error lines alone
 CONTEXT_SHARE = 0.5  # the most that the context adds, of the best score for the focus
 HINT_BOOST, TAG_BOOST = 0.1, 0.15
-# A focus is from another field if no Card has this share of the score that one with all its terms
-# would have. A young site lacks most words of any field, so less is asked there.
-FIELD_SHARE = 0.11
 # A Card that holds this much of an error line may quote it, and is kept whatever its score.
-QUOTING = 0.5
+QUOTING, QUOTING_IN_ACCOUNT = 0.35, 0.7
 # Beside a Card that is on topic, others are kept down to this share of the best score.
 TAIL_SHARE = 0.4
 # When even the last candidate scores this share of the best, trust may lift one that was cut.
@@ -39,7 +36,7 @@ class Hit:
     on_topic: bool  # if not, it is here only because it may quote an error line
     share: float  # its text score, of the one that a Card with every term of the focus would have
     headline: float  # how much of the headline it holds
-    error: float  # and of one error line
+    error: float  # and of one error line, if enough for a quote
     cosine: float | None
     weights: Floats  # of each `Counted` term in it
     copies: list[UUID] = field(default_factory=list)
@@ -69,6 +66,10 @@ def retrieve(
         if reading.focus or reading.context
         else []
     )
+    if reading.errors:
+        wrong = counted.columns(chain.from_iterable(line.terms for line in reading.errors))
+        weights = np.bincount(wrong, counted.evidence[wrong], len(counted.terms))
+        found += corpus.candidates(counted.telling(weights), wanted, ERROR_CANDIDATES)
     if sense:
         found += sense.neighbours(corpus, wanted)
     entries = [entry for entry in {e.key: e for e in found}.values() if entry.family != without]
@@ -78,19 +79,18 @@ def retrieve(
     table = counted.table(entries)
     saturated = _saturated(corpus, entries, table)
     evidence = topic.Evidence(counted, table)
-    scores = saturated @ counted.focus
+    scores = _weighted(saturated, counted.focus)
     shares = scores / (counted.focus.sum() or 1)
     headlines = evidence.coverage([reading.headline])
-    errors = evidence.coverage(reading.error_terms, at_least=1.0)
+    errors = evidence.coverage((line.terms for line in reading.errors), at_least=0.5)
     cosines = sense.cosines(entries) if sense else [None] * len(entries)
 
     whole = list(chain(reading.headline, *reading.lines))
     on_topic = evidence.on_topic([reading.headline, whole], topic.FOCUS)
     on_topic |= evidence.on_topic([*reading.error_terms, *reading.lines], topic.FOCUS_LINE)
-    in_field = shares.max() >= FIELD_SHARE * maturity(corpus.size) ** 0.5
-    on_topic &= in_field
+    on_topic &= topic.is_in_field(counted, shares, headlines if reading.is_written else None)
     if counted.context.any():
-        context = saturated @ counted.context
+        context = _weighted(saturated, counted.context)
         if on_topic.any() and context.any():
             context *= min(1, CONTEXT_SHARE * scores[on_topic].max() / context.max())
         scores += context
@@ -99,10 +99,11 @@ def retrieve(
     by_words = bool((on_topic | by_context).any())
     on_topic = by_context | (sense.on_topic(on_topic, shares, cosines) if sense else on_topic)
 
-    scores *= 1 + HINT_BOOST * _of_best(saturated @ counted.hints)
+    scores *= 1 + HINT_BOOST * _of_best(_weighted(saturated, counted.hints))
     if tags := set(map(tag_label, query.boost_tags)):
         scores *= [1 + TAG_BOOST * (not tags.isdisjoint(entry.labels)) for entry in entries]
     relevance = meaning.fuse(_of_best(scores), cosines, by_words=by_words)
+    may_quote = errors >= (QUOTING_IN_ACCOUNT if reading.is_written else QUOTING)
     kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
     hits = [
         Hit(
@@ -111,11 +112,11 @@ def retrieve(
             on_topic=bool(kept[at]),
             share=float(shares[at]),
             headline=float(headlines[at]),
-            error=float(errors[at]),
+            error=float(errors[at] * may_quote[at]),
             cosine=cosines[at],
             weights=table[at],
         )
-        for at in np.flatnonzero(kept | (errors >= QUOTING))
+        for at in np.flatnonzero(kept | may_quote)
     ]
     hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
     originals = [entry.copy_of is None for entry in entries]
@@ -151,7 +152,7 @@ def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Ent
         if sum(label in entry.labels for entry in found) < query.limit and corpus.has_label(label)
     ]
     if scarce and labels.ORIGINAL not in scarce:
-        scores = np.sort(_saturated(corpus, found, counted.table(found)) @ counted.focus)
+        scores = np.sort(_weighted(_saturated(corpus, found, counted.table(found)), counted.focus))
         if scores[-query.limit - CANDIDATES] < CROWDED_SHARE * scores[-1]:
             return []
     return scarce
@@ -161,6 +162,11 @@ def _saturated(corpus: Corpus, entries: Sequence[Entry], table: Floats) -> Float
     """BM25's part of each term in each entry, from 0 to 1."""
     lengths = np.array([entry.length for entry in entries]) / corpus.mean_length
     return np.asarray(table / (table + K1 * (1 - B + B * lengths)[:, None]))
+
+
+def _weighted(table: Floats, weights: Floats) -> Floats:
+    # einsum keeps to this thread, where a matrix product would start the BLAS pool spinning.
+    return np.asarray(np.einsum("ij,j->i", table, weights))
 
 
 def _fold_copies(hits: list[Hit]) -> list[Hit]:

@@ -21,6 +21,15 @@ GROWTH = 0.35
 SHARE, SHARE_PER_TENFOLD = 0.62, 0.06
 # What a word that no Card holds counts on top, on a site that has seen most words of its field.
 UNKNOWN_EXTRA = 1.0
+# A focus is from another field if the best Card has too little of the score that one with all its
+# terms would have. A new site lacks most words of any field, and asks half with this many Cards.
+FIELD_SHARE, HALF_FIELD_CARDS = 0.072, 50
+
+
+def is_in_field(counted: Counted, shares: Floats, headlines: Floats | None) -> bool:
+    """Where no Card holds much of a written headline either, more of the score is asked."""
+    needed = FIELD_SHARE * counted.size / (counted.size + HALF_FIELD_CARDS)
+    return bool(shares.max() * (1 if headlines is None else headlines.max() ** 0.5) >= needed)
 
 
 class Demand(NamedTuple):

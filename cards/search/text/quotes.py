@@ -8,20 +8,25 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from cards.models import Card
 from cards.search.text.terms import terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, substance
+from core.telling import announces_error
 
 # What a word counts. A line of stock words alone, such as "No such file or directory", says
 # nothing about the cause.
 STOCK, ORDINARY, NAME = 0.25, 1.0, 1.25
 _EVERYDAY = 0.5
+_MOST_OF_STOCK = 0.75  # what all stock words of a line count together
+QUOTED_SHARE = 0.8  # of a line's wording
 _SLACK = 3  # words that a Card may have between two of the line's, beyond the line's own
+SHORT_FIELD = 400  # characters
 _MAX_PLACES = 24  # of one word in a Card
 _MAX_CHARACTERS = 20_000  # of each field
-_STOCK_WORDS = frozenset(
+STOCK_WORDS = frozenset(
     terms_of("""
         abort access allowed already argument assertion attribute bad build call cannot caused
         code command connect connection core create defined denied directory dumped err error
@@ -41,6 +46,7 @@ _BEFORE_NAME = frozenset(
         relation requirement role schema symbol table user variable
     """)
 )
+_MARKERS = frozenset(terms_of("err error fatal uncaught"))  # each tool has its own
 _BEFORE_CODE = frozenset(terms_of("code errno error http signal status"))
 
 _PIECE = re.compile(
@@ -58,7 +64,7 @@ _OPENING = re.compile(
 )
 _WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
 # What stands before the message and says who printed it: "bash: line 1: /usr/bin/rm: ".
-_ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal)\b)(?:line )?\S+: +)*")
+_ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal)\b)(?:line )?[^\s'\"‘`]+: +)*")
 _NUMBER = re.compile(r"[vV]?[\d.]+[a-zA-Z]{0,2}|0x\w+|(?=.*\d)[\da-f]{7,}|(?=.*\d)[\dA-F]{12,}")
 _LOOKS_LIKE_A_NAME = re.compile(r"[_.:@$\d]|[a-z][A-Z]|^E[A-Z]{4,}$")
 _LINE_NUMBER = re.compile(r"[:(]\d")
@@ -71,49 +77,76 @@ class Role(Enum):
     EXTRA = auto()  # counts if it is there: an aside, a second sentence, a file's name
 
 
+class Place(Enum):
+    FRONT = auto()
+    SHORT_FIELD = auto()
+    LONG_FIELD = auto()  # where a line may be part of a pasted log, and not what the Card is about
+
+
 class Piece(NamedTuple):
     term: str
     role: Role
     weight: float
+    spelling: str
 
 
 class Quote(NamedTuple):
     evidence: float = 0.0  # the weight of all that the Card has of the line, in its order
-    coverage: float = 0.0  # the share of the wording among that
     other_names: int = 0  # names of the line that the Card does not have
-    depth: int = 0  # words before it in its field, or 0 in the front
+    place: Place = Place.FRONT
 
 
 class Line:
     """An error line, as the pieces that a quote of it would have."""
 
     def __init__(self, text: str) -> None:
+        self.text, self.is_announced = text, announces_error(text)
         text = _WHOLLY_QUOTED.sub(r"\1\3", text[_end(_OPENING, text) :])
-        self.pieces = list(_pieces(text, _end(_ORIGIN, text)))
-        wording = [piece for piece in self.pieces if piece.role is Role.WORDING]
-        self._wording = sum(piece.weight for piece in wording)
+        origin = text[: _end(_ORIGIN, text)]
+        self.pieces = list(_pieces(text[len(origin) :]))
+        if all(piece.weight <= STOCK for piece in self.pieces):
+            # In "bash: pg_config: command not found", the last of the origin is the subject.
+            subject = [*_pieces(origin)][-1:]
+            self.pieces[:0] = [piece._replace(role=Role.NAME) for piece in subject]
+        self._wording = [piece for piece in self.pieces if piece.role is Role.WORDING]
+
+    @property
+    def terms(self) -> list[str]:
+        """What a Card must hold most of, if it is to quote the line."""
+        return [piece.term for piece in self.pieces if piece.role is not Role.EXTRA]
 
     def quote_in(self, text: "CardText") -> Quote:
+        """An empty `Quote` if the Card does not have most of the wording, in order."""
+        if not self._is_most([piece for piece in self._wording if piece.term in text.places]):
+            return Quote()
         chain, place = self._longest_chain(text)
         if not chain:
             return Quote()
         found = [self.pieces[at] for at in chain]
-        names = {piece.term for piece in self.pieces if piece.role is Role.NAME}
-        named = text.names & names - {piece.term for piece in found}
-        wording = sum(piece.weight for piece in found if piece.role is Role.WORDING)
+        passed = set(self.pieces) - set(found)
+        names = [piece.term for piece in passed if piece.role is Role.NAME]
+        if not self._is_most([piece for piece in found if piece.role is Role.WORDING]):
+            return Quote()
+        named = sum(name in text.names for name in names)
+        weights = {piece.term: piece.weight for piece in found}.values()
+        plain = sum(weight for weight in weights if weight <= STOCK)
         return Quote(
-            evidence=sum({piece.term: piece.weight for piece in found}.values()) + len(named) / 2,
-            coverage=wording / self._wording if self._wording else 1.0,
-            other_names=len(names - named - {piece.term for piece in found}),
-            depth=text.depth_of(place),
+            evidence=sum(weights) - max(plain - _MOST_OF_STOCK, 0) + named / 2,
+            other_names=len(names) - named,
+            place=text.place_of(place),
         )
+
+    def _is_most(self, some: list[Piece]) -> bool:
+        """Whether these are most of the wording, by number and by weight."""
+        weight, whole = (sum(piece.weight for piece in one) for one in (some, self._wording))
+        return weight >= QUOTED_SHARE * whole and len(some) >= QUOTED_SHARE * len(self._wording)
 
     def _longest_chain(self, text: "CardText") -> tuple[tuple[int, ...], int]:
         """The heaviest run of pieces that the Card has in order and close, and where it starts."""
         ends: dict[int, list[tuple[float, tuple[int, ...], int]]] = defaultdict(list)
         best: tuple[float, tuple[int, ...], int] = (0.0, (), 0)
         for at, piece in enumerate(self.pieces):
-            for place in reversed(text.places.get(piece.term, ())):
+            for place in reversed(text.places.get(piece.term, [])[:_MAX_PLACES]):
                 before = [
                     run
                     for gap in range(1, 2 * _SLACK + 2)
@@ -127,34 +160,44 @@ class Line:
 
 
 class CardText:
-    """Where each word stands in a Card."""
+    """Where each word stands in a Card's front and short fields, or in all."""
 
-    def __init__(self, card: Card) -> None:
+    def __init__(self, card: Card, *, whole: bool) -> None:
+        self._card = card
         self.places: dict[str, list[int]] = defaultdict(list)
-        # What the Card names as code, outside its example: `np.int` has the name `int`.
-        self.names: set[str] = set()
-        self._starts: list[int] = []
-        place = 0
-        for field, text in ("front", card.front), *card.back.items():
-            place += 10 * _SLACK
-            self._starts.append(place)
-            text = text[:_MAX_CHARACTERS]
-            for found in _PIECE.finditer(text):
-                if found.lastgroup == "mark" or not (term := _term_of(found)):
-                    continue
-                place += 1
-                if len(self.places[term]) < _MAX_PLACES:
-                    self.places[term].append(place)
+        self._ends: list[tuple[int, Place]] = []
+        texts = [(card.front, Place.FRONT)] + [
+            (text, Place.SHORT_FIELD if len(text) <= SHORT_FIELD else Place.LONG_FIELD)
+            for text in card.back.values()
+            if whole or len(text) <= SHORT_FIELD
+        ]
+        at = 0
+        for text, place in texts:
+            at += 10 * _SLACK
+            for found in _PIECE.finditer(text, 0, _MAX_CHARACTERS):
+                if term := _term_of(found.lastgroup, found[0]):
+                    at += 1
+                    self.places[term].append(at)
+            self._ends.append((at, place))
+
+    def place_of(self, at: int) -> Place:
+        return next(place for end, place in self._ends if at <= end)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """What the Card names as code, outside its example: `np.int` has the name `int`."""
+        texts = (text for field, text in self._card.back.items() if field != "repro")
+        names = set()
+        for text in self._card.front, *texts:
+            for found in _PIECE.finditer(text, 0, _MAX_CHARACTERS):
                 is_quoted = text[found.start() - 1 : found.start()] in ("`", "'", '"')
-                if field != "repro" and (is_quoted or _LOOKS_LIKE_A_NAME.search(found[0])):
-                    self.names.update([term], terms_of(found[0].rpartition(".")[2])[:1])
-
-    def depth_of(self, place: int) -> int:
-        start = max(start for start in self._starts if start <= place)
-        return 0 if start == self._starts[0] else place - start
+                if is_quoted or _LOOKS_LIKE_A_NAME.search(found[0]):
+                    names.add(_term_of(found.lastgroup, found[0]))
+                    names.add(_term_of("word", found[0].rpartition(".")[2]))
+        return names
 
 
-def _pieces(text: str, message_at: int) -> Iterator[Piece]:
+def _pieces(text: str) -> Iterator[Piece]:
     quoted_to, brackets, has_ended, said, last = 0, 0, False, 0, ""
     is_value = False  # several words in quotes are data, and one is a name
     for found in _PIECE.finditer(text):
@@ -168,30 +211,33 @@ def _pieces(text: str, message_at: int) -> Iterator[Piece]:
             brackets = max(brackets + (piece == "(") - (piece == ")"), 0)
             has_ended |= piece in ".;?!" and said >= 2 and not brackets
             continue
-        term = _term_of(found)
+        term = _term_of(found.lastgroup, piece)
         if not term or (term.isdigit() and last not in _BEFORE_CODE):
             continue
-        is_name = bool(_LOOKS_LIKE_A_NAME.search(piece)) and not _THROWN.fullmatch(piece)
-        is_name = (is_name and term not in _STOCK_WORDS) or (in_quotes and not is_value)
+        is_thrown = _THROWN.fullmatch(piece) is not None
+        is_name = bool(_LOOKS_LIKE_A_NAME.search(piece)) and not is_thrown
+        is_name = (is_name and term not in STOCK_WORDS) or (in_quotes and not is_value)
         weight = NAME if is_name or found.lastgroup == "cr" else _weight_of(term)
         is_place = found.lastgroup in ("path", "url") or _LINE_NUMBER.match(text, found.end())
         is_aside = has_ended or (is_value if in_quotes else brackets)
-        if at < message_at or is_place or is_aside:
+        if is_place or is_aside or term in _MARKERS or (is_thrown and not said):
             role = Role.EXTRA
         elif is_name or (last in _BEFORE_NAME and weight >= ORDINARY):
             role = Role.NAME
         else:
             role = Role.WORDING
-        yield Piece(term, role, weight)
-        said, last = said + (at >= message_at), term
+        yield Piece(term, role, weight, piece)
+        said, last = said + 1, term
 
 
-def _term_of(found: re.Match[str]) -> str:
+@lru_cache(maxsize=20_000)
+def _term_of(kind: str | None, text: str) -> str:
     """What stands for a piece of text. Nothing for a number, and for a path its last name."""
-    text = found[0]
-    if found.lastgroup == "cr":
+    if kind == "mark":
+        return ""
+    if kind == "cr":
         return "\\r"  # whichever word a Windows line ending stuck to
-    if found.lastgroup in ("path", "url"):
+    if kind in ("path", "url"):
         text = re.split(r"[/\\]", text.rstrip("/\\."))[-1]
     elif thrown := _THROWN.fullmatch(text):
         text = thrown[1]
@@ -202,7 +248,7 @@ def _term_of(found: re.Match[str]) -> str:
 
 
 def _weight_of(term: str) -> float:
-    if term in _STOCK_WORDS:
+    if term in STOCK_WORDS:
         return STOCK
     known = substance(term)
     return ORDINARY if known >= 1 else _EVERYDAY if known > STOCK else FUNCTION_WORD
