@@ -7,7 +7,6 @@ from tempfile import TemporaryDirectory
 
 import uvicorn
 from django.conf import settings
-from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from core.metrics import FOLDER_VARIABLE
@@ -15,6 +14,19 @@ from pairgora import options
 
 
 class _Supervisor(Multiprocess):
+    failed = False
+
+    def keep_subprocess_alive(self) -> None:
+        # A worker that was not killed but ended with an error could not start, and nor would the
+        # next one.
+        self.failed = any((worker.exitcode or 0) > 0 for worker in self.processes)
+        if self.failed:
+            self.should_exit.set()
+            return
+        stopping = self.should_exit.is_set()
+        super().keep_subprocess_alive()
+        self.failed = self.should_exit.is_set() and not stopping
+
     def terminate_all(self) -> None:
         # Otherwise the port would take connections that nobody answers, until the last call ends.
         for listening in self.sockets:
@@ -43,7 +55,7 @@ def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int
     supervisor = _Supervisor(config, sockets=[config.bind_socket()])
     with _metrics_folder():
         supervisor.run()
-    return all(worker.exitcode != STARTUP_FAILURE for worker in supervisor.processes)
+    return not supervisor.failed
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import signal
 import socket
@@ -11,7 +12,7 @@ import httpx
 import pytest
 from django.core.management import call_command
 
-from bench.harness import Site
+from bench.harness import ROOT, Site
 from tests.support.samples import card
 
 
@@ -97,6 +98,14 @@ def test_workers_stop_when_their_parent_is_killed(make_site):
             break
         time.sleep(0.1)
     assert site.health() is None
+
+
+def test_a_worker_that_cannot_start_ends_the_server(make_site, tmp_path):
+    (tmp_path / "fastmcp.py").write_text("raise ImportError")  # which only workers import
+    site = make_site()
+    site.env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT)])
+    done = site.run("serve", "--port", site.port, check=False)
+    assert (done.returncode, done.stderr.count("\nImportError")) == (1, 1)
 
 
 def test_a_forwarded_address_is_believed_only_from_a_configured_proxy(make_site):
