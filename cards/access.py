@@ -10,8 +10,11 @@ from core.errors import not_found
 from core.prepared import prepared
 from pairs.models import Pair
 
+# A pair, or its id in a prepared query. None is a stranger.
+Reader = Pair | UUID | None
 
-def visible_to(reader: Pair | None, via: str = "") -> Q:
+
+def visible_to(reader: Reader, via: str = "") -> Q:
     """The condition for a Card, or with `via="card__"` for a row that points at one.
 
     Tombstones of Cards that the reader could see pass it too.
@@ -22,13 +25,13 @@ def visible_to(reader: Pair | None, via: str = "") -> Q:
     return allowed & Q(**{f"{via}hidden_at": None})
 
 
-def cards_and_tombstones(reader: Pair | None) -> QuerySet[Card]:
+def cards_and_tombstones(reader: Reader) -> QuerySet[Card]:
     """For lineage, where a retracted Card keeps its place."""
     return Card.objects.filter(visible_to(reader)).select_related("pair")
 
 
-def visible_cards(reader: Pair | None) -> QuerySet[Card]:
-    """Public Cards and the reader's own. None is a stranger."""
+def visible_cards(reader: Reader) -> QuerySet[Card]:
+    """Public Cards and the reader's own."""
     return cards_and_tombstones(reader).filter(retracted_at=None)
 
 
@@ -41,7 +44,7 @@ def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") 
 
 @prepared
 def _card_for(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
-    return visible_cards(Pair(id=reader_id) if reader_id else None).filter(id=card_id)
+    return visible_cards(reader_id).filter(id=card_id)
 
 
 def get_own_card(pair: Pair, card_id: UUID) -> Card:

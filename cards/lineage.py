@@ -5,12 +5,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, UUIDField
+from django.db.models import Exists, OuterRef, QuerySet, UUIDField
 from django.db.models.functions import Coalesce
 
 from cards.access import cards_and_tombstones, visible_cards, visible_to
 from cards.models import Card, CardType, Derivation
 from core.db import marks_for
+from core.prepared import prepared
 from pairs.models import Pair
 
 MAX_LINKS = 50  # of each kind, newest first
@@ -43,21 +44,51 @@ class Lineage:
 
 def lineage_of(reader: Pair | None, card: Card) -> Lineage:
     """The neighbours of a Card that the reader may see."""
-    known = cards_and_tombstones(reader).order_by("-created_at")
-    live = visible_cards(reader).order_by("-created_at")
-    parents = known.in_bulk([one for one in (card.in_response_to_id, card.derived_from_id) if one])
-    question = parents.get(card.in_response_to_id)
-    if card.thread and not (card.in_response_to_id or card.is_question):  # a revised answer
-        question = live.filter(thread=card.thread, card_type=CardType.OPEN_QUESTION).first()
+    reader_id = reader.id if reader else None
+    parent_ids = [one for one in (card.in_response_to_id, card.derived_from_id) if one]
+    parents = {parent.id: parent for parent in _parents(reader_id, parent_ids)}
+    asked = card.in_response_to_id
     return Lineage(
-        question=question,
-        source=parents.get(card.derived_from_id),
+        question=parents.get(asked) if asked else question_of(reader, card),
+        source=parents.get(card.derived_from_id) if card.derived_from_id else None,
         answers=answers_in(reader, card),
-        derivatives=list(known.filter(derived_from=card)[:MAX_LINKS]),
-        cites=list(live.filter(cited_by__synthesis=card)[:MAX_LINKS]),
-        cited_by=list(live.filter(citations__cited=card)[:MAX_LINKS]),
+        derivatives=_derivatives(reader_id, card.id),
+        cites=_cites(reader_id, card.id),
+        cited_by=_cited_by(reader_id, card.id),
         superseded_by=newest_revision(reader, card),
     )
+
+
+def _newest(cards: QuerySet[Card]) -> QuerySet[Card]:
+    return cards.order_by("-created_at")[:MAX_LINKS]
+
+
+@prepared
+def _parents(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card]:
+    return cards_and_tombstones(reader_id).filter(id__in=card_ids)
+
+
+@prepared
+def _derivatives(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
+    return _newest(cards_and_tombstones(reader_id).filter(derived_from=card_id))
+
+
+@prepared
+def _cites(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
+    return _newest(visible_cards(reader_id).filter(cited_by__synthesis=card_id))
+
+
+@prepared
+def _cited_by(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
+    return _newest(visible_cards(reader_id).filter(citations__cited=card_id))
+
+
+def question_of(reader: Pair | None, answer: Card) -> Card | None:
+    """The newest version of the question that this Card, or an earlier version of it, answers."""
+    if answer.thread is None or answer.is_question:
+        return None
+    versions = visible_cards(reader).filter(card_type=CardType.OPEN_QUESTION, thread=answer.thread)
+    return versions.order_by("-created_at").first()
 
 
 def answers_in(reader: Pair | None, question: Card) -> list[Card]:
@@ -78,8 +109,14 @@ def is_superseded(reader: Pair | None) -> Exists:
 
 def newest_revision(reader: Pair | None, card: Card) -> Card | None:
     """The Card that supersedes this one for the reader: the newest of all its versions."""
-    later = visible_cards(reader).filter(first_version=card.family, created_at__gt=card.created_at)
-    return later.order_by("-created_at").first()
+    newest = _newest_version(reader.id if reader else None, card.family)
+    return next((one for one in newest if one.created_at > card.created_at), None)
+
+
+@prepared
+def _newest_version(reader_id: UUID | None, family: UUID) -> QuerySet[Card]:
+    revisions = visible_cards(reader_id).filter(first_version=family)
+    return revisions.order_by("-created_at")[:1]
 
 
 def revisions_under(card_ids: Collection[UUID]) -> dict[UUID | None, list[UUID]]:

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cards.access import get_card, visible_cards
-from cards.lineage import answers_in, is_superseded, newest_revision
+from cards.lineage import answers_in, is_superseded, newest_revision, question_of
 from cards.models import Card, CardType
 from core.db import writing
 from core.errors import forbidden, invalid
@@ -63,14 +63,6 @@ def solution_of(reader: Pair | None, card: Card) -> Card | None:
     if marked is None:
         return None
     return newest_revision(reader, marked) or visible_cards(reader).filter(id=marked.id).first()
-
-
-def question_of(reader: Pair | None, answer: Card) -> Card | None:
-    """The newest version of the question that this Card, or an earlier version of it, answers."""
-    if answer.thread is None or answer.is_question:
-        return None
-    versions = visible_cards(reader).filter(_QUESTION, thread=answer.thread)
-    return versions.order_by("-created_at").first()
 
 
 def is_asker(pair: Pair | None, card: Card) -> bool:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from cards.access import get_card, may_revise, visible_cards
@@ -270,9 +271,17 @@ def _thread_of(card: Card) -> UUID | None:
     if card.in_response_to:
         return card.in_response_to.thread
     earlier = card.derived_from if card.derivation == Derivation.REVISED else None
+    if earlier and earlier.thread and _is_private(earlier) and not _is_private(card):
+        # What a private version answers is private too; only a public one passes its link on.
+        versions = visible_cards(None).filter(Q(id=card.family) | Q(first_version=card.family))
+        earlier = versions.order_by("-created_at").first()
     if earlier and earlier.is_question == card.is_question:
         return earlier.thread
     return card.id if card.is_question else None
+
+
+def _is_private(card: Card) -> bool:
+    return not (card.is_public or card.held)
 
 
 def _store_path(pair: Pair, given: StoreInput, session: Session | None) -> str:

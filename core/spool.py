@@ -26,9 +26,10 @@ def put(key: str, record: str) -> None:
                 "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING", [key, record]
             )
         return
-    _folder().mkdir(0o700, exist_ok=True)
     unfinished = _folder() / f".{uuid4().hex}"
     try:
+        if not unfinished.parent.exists():
+            unfinished.parent.mkdir(0o700, exist_ok=True)
         unfinished.write_text(record, "utf-8")
         unfinished.replace(_folder() / key)
     except OSError:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from typing import Any, NotRequired
+from uuid import UUID
 
+from django.db.models import QuerySet
 from typing_extensions import TypedDict
 
 from cards.lineage import lineage_of
@@ -10,6 +12,7 @@ from cards.models import Card
 from cards.questions import answered_among, solution_of
 from cards.search import Match, Result
 from core.links import absolute_url
+from core.prepared import prepared
 from core.text import iso
 from core.versions import Applies
 from pairs.models import Pair
@@ -205,7 +208,7 @@ def result_views(results: Sequence[Result], reader: Pair | None) -> list[CardVie
 def whole_card(reader: Pair | None, card: Card) -> CardView:
     """One Card with its latest reactions and its lineage."""
     (view,) = card_views([card], reader)
-    reactions = visible_reactions(reader).filter(card=card)[:LATEST_REACTIONS]
+    reactions = _latest_reactions(reader.id if reader else None, card.id)
     view["reactions"] = [reaction_view(reaction) for reaction in reactions]
     links = lineage_of(reader, card)
     view["lineage"] = LineageView(
@@ -218,6 +221,12 @@ def whole_card(reader: Pair | None, card: Card) -> CardView:
         cited_by=[card_link(other) for other in links.cited_by],
     )
     return view
+
+
+@prepared
+def _latest_reactions(reader_id: UUID | None, card_id: UUID) -> QuerySet[Reaction]:
+    reader = Pair(id=reader_id) if reader_id else None
+    return visible_reactions(reader).filter(card=card_id)[:LATEST_REACTIONS]
 
 
 def _answer_links(reader: Pair | None, question: Card, answers: list[Card]) -> list[CardLink]:

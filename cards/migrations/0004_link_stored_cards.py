@@ -8,12 +8,16 @@ from django.db.models import Q
 BATCH = 500
 
 
+def _is_private(card):
+    return card.visibility == "pair" and not card.held
+
+
 def link_versions_and_threads(apps, schema_editor):
     Card = apps.get_model("cards", "Card")
     linked = Card.objects.filter(
         Q(derivation="revised") | Q(card_type="open_question") | Q(in_response_to__isnull=False)
     )
-    columns = ("card_type", "derivation", "derived_from", "in_response_to")
+    columns = ("card_type", "derivation", "derived_from", "in_response_to", "visibility", "held")
     cards = {card.id: card for card in linked.only(*columns)}
     done = set()
     for start in cards:
@@ -31,6 +35,8 @@ def link_versions_and_threads(apps, schema_editor):
             earlier = cards.get(earlier_id)
             is_question = card.card_type == "open_question"
             card.first_version = (earlier and earlier.first_version) or earlier_id
+            while earlier and _is_private(earlier) and not _is_private(card):
+                earlier = earlier.derivation == "revised" and cards.get(earlier.derived_from_id)
             if card.in_response_to_id:
                 card.thread = cards[card.in_response_to_id].thread
             elif earlier and (earlier.card_type == "open_question") == is_question:

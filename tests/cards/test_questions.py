@@ -53,6 +53,12 @@ def test_a_question_shows_the_newest_version_of_an_answer(owner, other, stranger
     assert waiting() == []
 
 
+def test_a_public_revision_does_not_tell_what_a_private_card_answered(other, question):
+    private = other.store("Kept to ourselves.", in_response_to=question, visibility="pair")
+    revise(other, private, "For everyone.")
+    assert (answers(question), waiting()) == ([], [question])
+
+
 def test_only_the_newest_version_of_a_question_waits(owner, other, question):
     other.store("Kept to ourselves.", in_response_to=question, visibility="pair")
     assert waiting() == [question]
@@ -86,6 +92,8 @@ def test_the_migration_links_stored_cards_as_store_does(owner, other, question):
     answer = other.store("Send TERM.", in_response_to=reworded)
     revise(other, revise(other, answer, "Send TERM, then wait."), "Wait longer.", "method")
     revise(owner, owner.store("Plain."), "Now a question.", "open_question")
+    for source in (answer, other.store("Secret.", in_response_to=question, visibility="pair")):
+        revise(other, revise(other, source, "A draft.", visibility="pair"), "For everyone.")
     links = Card.objects.values_list("id", "first_version", "thread")
     expected = set(links.all())
     Card.objects.update(first_version=None, thread=None)

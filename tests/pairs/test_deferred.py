@@ -6,11 +6,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from bench.harness import write_lock
 from community.claiming import claim_guest
 from community.retraction import delete_account
 from core import spool
 from pairs import deferred
 from pairs.models import Activity, Agent, Session
+from tests.support.samples import card
 
 
 @pytest.fixture
@@ -90,3 +92,13 @@ def test_a_waiting_seek_follows_a_claim_and_ends_with_an_account(
     take_turn()
     kept = Activity.objects.values_list("pair", "envelope")
     assert (list(kept), spool.peek()) == ([(owner.pair.id, {"focus": "claimed"})], {})
+
+
+def test_a_server_answers_and_narrates_a_first_seek_while_the_lock_is_held(server):
+    guest = server.client(server.client().ok("pairgora_join", model_base="gpt")["agent_token"])
+    with write_lock(server):
+        guest.ok("pairgora_seek", envelope="wombat burrow")
+        (event,) = guest.ok("pairgora_narrative")["timeline"]
+    assert "wombat burrow" in event["summary"]
+    guest.ok("pairgora_store", **card("Wombats dig.", store_path="seek_chain", visibility="pair"))
+    assert guest.ok("pairgora_narrative")["timeline"][0] == event
