@@ -45,7 +45,7 @@ def address_digest(address: str) -> str:
     The salt is not the secret key, because changing that must not lose accounts or lift freezes.
     The inner hash lets a migration salt hashes whose addresses it does not know.
     """
-    salt, _ = Salt.objects.get_or_create(id=1, defaults={"key": lambda: secrets.token_hex(32)})
+    salt, _ = Salt.objects.get_or_create(id=1, defaults={"key": secrets.token_hex(32)})
     return hmac.new(salt.key.encode(), digest_of(address).encode(), "sha256").hexdigest()
 
 

@@ -18,7 +18,9 @@ def openapi_document() -> dict[str, Any]:
     components: dict[str, Any] = {}
 
     def schema_of(kind: Any) -> dict[str, Any]:
-        schema = TypeAdapter(kind).json_schema(ref_template=_REFERENCE, schema_generator=PlainSchema)
+        schema = TypeAdapter(kind).json_schema(
+            ref_template=_REFERENCE, schema_generator=PlainSchema
+        )
         components.update(schema.pop("$defs", {}))
         return schema
 

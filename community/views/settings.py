@@ -1,9 +1,10 @@
 """A pair's settings, its export, and leaving."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.contrib import messages
 from django.contrib.auth import logout
+from django.contrib.auth.models import User
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
@@ -12,6 +13,7 @@ from community.forms import DeletionForm, SettingsForm
 from community.middleware import PageRequest
 from community.retraction import delete_account
 from community.views.doors import form_page, pair_page, posted
+from community.views.mail import mail_panel
 from core.errors import invalid
 from core.ratelimit import HOUR, Rate, spend
 from pairs.accounts import change_settings
@@ -29,7 +31,9 @@ def settings_page(request: PageRequest, pair: Pair) -> HttpResponse:
 
     current = {"name": pair.name, "review_before_publishing": pair.review_before_publishing}
     form = SettingsForm(posted(request), initial=current)
-    return form_page(request, "community/me/settings.html", form, save)
+    return form_page(
+        request, "community/me/settings.html", form, save, mail_panel(cast(User, request.user))
+    )
 
 
 @pair_page

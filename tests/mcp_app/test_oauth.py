@@ -1,4 +1,5 @@
 import base64
+import re
 import socket
 from datetime import timedelta
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -426,3 +427,10 @@ def test_a_site_that_cannot_fetch_says_so_and_can_stop_offering_it(
     page = Flow(owner.pair.user, client_id="https://client.example/two.json").page()
     assert (offered(), "this site fetches none" in page.text, len(fetched)) == (False, True, 1)
     assert agent_id_for(Flow(owner.pair.user).exchange()["access_token"])
+
+
+def test_allow_sent_twice_adds_one_agent_and_gives_a_code_that_works(flow):
+    form = ALLOW | dict(re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', flow.page().text))
+    first, second = flow.answer(form), flow.answer(form)
+    assert (first, connected().count()) == (second, 1)
+    assert agent_id_for(flow.exchange(second["code"])["access_token"]) == connected().get().id

@@ -5,6 +5,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from community.middleware import CHANGES
 from profiles.catalogue import SHORT, archetypes
 from profiles.models import Take
 from profiles.publishing import published_profile
@@ -89,3 +90,8 @@ def test_taking_it_again_starts_from_the_last_answers(owner, human):
     respond(owner, leaning("----", SHORT), "human_short")
     checked = re.findall(r'name="(s\d+)" value="(\w+)"[^>]* checked', human.get("/profile").text)
     assert dict(checked) == answers
+
+
+def test_the_profiles_forms_count_against_the_shared_limit(human, settings):
+    settings.PAIRGORA_RATE_LIMIT_SCALE = 2 / CHANGES.calls
+    assert [human.post("/profile/unpublish").status_code for _ in range(3)] == [302, 302, 429]

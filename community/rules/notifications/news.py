@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.core.mail import EmailMessage
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -22,6 +23,7 @@ from community.rules.notifications.subscriptions import (
 from community.rules.notifications.wording import SETTLE, Line, line_of_item, title_of
 from core.db import writing
 from core.outbox import MAIL
+from core.prepared import prepared
 from pairs.models import Notice, Pair
 from profiles.models import Take
 from profiles.status import waiting_takes
@@ -34,43 +36,61 @@ _HELD = Q(held=True, visibility=Visibility.PAIR, quiet=False, retracted_at=None)
 
 
 def queue_news() -> bool:
-    """Queue a mail for some of the humans who have news, and say whether there were any."""
+    """Queue a mail for some of the humans who have news, and say whether more wait."""
     subscribe_newcomers()
     now = timezone.now()
     ahead = Subscription.objects.filter(told_until__gt=now + timedelta(minutes=1))
     if ahead.exists():  # a clock that was ahead must not silence them until then
         ahead.update(told_until=now, paused_until=now)
-    busy = False
-    for frequency, until in ((Frequency.AT_ONCE, now), (Frequency.DAILY, last_morning())):
-        until = min(until, now - SETTLE)
-        due = _with_news(until).filter(frequency=frequency, paused_until__lte=now)
-        if ids := list(due.values_list("pk", flat=True)[:BATCH]):
-            # Under the lock, all that is stamped before `until` has been committed.
-            with writing():
-                for subscription in due.filter(pk__in=ids):
-                    _queue(subscription, until)
-            busy = True
-    return busy
+    settled = now - SETTLE
+    until = {Frequency.AT_ONCE: settled, Frequency.DAILY: min(last_morning(), settled)}
+    due = [
+        one
+        for one in _with_news()
+        if one.paused_until <= now and one.told_until < until[Frequency(one.frequency)]
+    ]
+    if due:
+        # Under the lock, all that is stamped before now has been committed.
+        with writing():
+            for subscription in due[:BATCH]:
+                _queue(subscription, until[Frequency(subscription.frequency)])
+    return len(due) > BATCH
 
 
-def _with_news(until: datetime) -> QuerySet[Subscription]:
-    own, span = Q(pair=OuterRef("user__pair")), (OuterRef("told_until"), until)
-    notices = Notice.objects.filter(own, _between("at", *span)).exclude(kind__in=_NOT_NEWS)
-    held = Card.objects.filter(own, _between("created_at", *span), _HELD)
-    takes = Take.objects.filter(own, _between("created_at", *span), on_website=False)
-    return reachable().filter(Exists(notices) | Exists(held) | Exists(takes))
+@prepared
+def _with_news() -> QuerySet[Subscription]:
+    return reachable().filter(_has_news())
 
 
-def _between(field: str, since: object, until: object) -> Q:
+def _has_news(until: datetime | None = None) -> Q:
+    """A condition on a `Subscription`: something has happened since it was last told."""
+
+    def any_of(rows: QuerySet[Any], field: str) -> Q:
+        span = {f"{field}__gt": OuterRef("told_until")} | (
+            {f"{field}__lte": until} if until else {}
+        )
+        return Q(Exists(rows.filter(pair=OuterRef("user__pair"), **span)))
+
+    return (
+        any_of(Notice.objects.exclude(kind__in=_NOT_NEWS), "at")
+        | any_of(Card.objects.filter(_HELD), "created_at")
+        | any_of(Take.objects.filter(on_website=False), "created_at")
+    )
+
+
+def _between(field: str, since: datetime, until: datetime) -> Q:
     return Q(**{f"{field}__gt": since, f"{field}__lte": until})
 
 
 def _queue(subscription: Subscription, until: datetime) -> None:
-    if spend_mail(subscription):
+    # No row if another process has been faster.
+    unchanged = Subscription.objects.filter(pk=subscription.pk, told_until=subscription.told_until)
+    if unchanged.filter(_has_news(until)).exists():
+        if not spend_mail(subscription):
+            return
         span = {"since": subscription.told_until.isoformat(), "until": until.isoformat()}
         MAIL.queue(write_news, {"user_id": subscription.user_id, **span})
-        subscription.told_until = until
-        subscription.save(update_fields=["told_until"])
+    unchanged.update(told_until=until)
 
 
 @dataclass(frozen=True)
