@@ -138,8 +138,12 @@ class Card(models.Model):
             models.Index(
                 fields=["thread"], condition=models.Q(thread__isnull=False), name="card_thread"
             ),
-            models.Index(fields=["created_at"], condition=models.Q(flagged=True), name="card_flagged"),
-            models.Index(fields=["created_at"], condition=models.Q(disputed=True), name="card_disputed"),
+            models.Index(
+                fields=["created_at"], condition=models.Q(flagged=True), name="card_flagged"
+            ),
+            models.Index(
+                fields=["created_at"], condition=models.Q(disputed=True), name="card_disputed"
+            ),
         ]
 
     def __str__(self) -> str:

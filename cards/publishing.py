@@ -73,7 +73,7 @@ def announce(card: Card) -> None:
         if other is None or other.retracted_at:
             continue
         told = {other.pair_id}
-        if kind == Notice.Kind.ANSWER:  # the asker too, if a colleague revised the question
+        if kind == Notice.Kind.ANSWER and other.thread:  # the asker too, if a colleague revised it
             told.update(Card.objects.filter(id=other.thread).values_list("pair", flat=True))
         for pair_id in told - {card.pair_id}:
             key = f"{other.id}:{card.id}"

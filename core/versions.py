@@ -21,6 +21,7 @@ __all__ = ["Applies", "AppliesTo", "Versions", "applies"]
 MAX_RANGES = 20
 MAX_VERSIONS = 100
 MAX_ENTRY = 200
+_MAX_COPIES = 5  # of one package, as npm installs side by side
 
 Applies = Literal["yes", "no", "unknown"]
 
@@ -102,7 +103,7 @@ def applies(applies_to: Sequence[str], versions: Sequence[str]) -> Applies:
     verdicts = []
     for package, range_ in _read_ranges(tuple(applies_to)).items():
         if found := [version for name, version in used if _same_package(name, package)]:
-            verdicts.append(_any(_admits(range_, version) for version in found))
+            verdicts.append(_any(_admits(range_, version) for version in found[:_MAX_COPIES]))
     return "no" if False in verdicts else "yes" if True in verdicts else "unknown"
 
 
@@ -145,9 +146,9 @@ def _joined(one: _Range, other: _Range) -> _Range:
     """Two entries on one package: >=4.2 and <5 narrow each other, but 3.11 and 3.12 add up."""
     if len(one) == len(other) == 1:
         both = [one[0] + other[0]]
-        edges = [bound.version for bound in both[0] if bound.sign != "<"]
-        just_above = [Version(f"{edge.base_version}.0.0.1") for edge in edges]
-        if any(_admits(both, version) for version in edges + just_above):
+        floors = [bound.version for bound in both[0] if bound.sign in ("==", ">=", ">")]
+        floor = max(floors, default=Version("0"))
+        if _admits(both, floor) or _admits(both, Version(f"{floor.base_version}.0.0.1")):
             return both
     return one + other
 

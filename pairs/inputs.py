@@ -74,6 +74,8 @@ class Envelope(Input):
     def to_keep(self, focus_length: int = MAX_KEPT_FOCUS) -> dict[str, Any]:
         """The form that is stored: secrets masked, and of a long focus only the telling part."""
         kept: dict[str, Any] = map_strings(self.model_dump(exclude_defaults=True), mask_secrets)
+        if self.versions:  # a masked one could not be read again
+            kept["versions"] = [entry for entry in kept["versions"] if entry in self.versions]
         # In this order, as a cut may take away what marks a secret, and colours may hide one.
         if (telling := telling_part(kept["focus"], focus_length)) != kept["focus"]:
             kept["focus"] = mask_secrets(telling)

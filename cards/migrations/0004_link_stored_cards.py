@@ -1,18 +1,21 @@
 """Fill the columns of 0003 for the Cards that 0.1.0 stored."""
 
 from itertools import islice
+from typing import Any
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import Q
 
 BATCH = 500
 
 
-def _is_private(card):
+def _is_private(card: Any) -> bool:
     return card.visibility == "pair" and not card.held
 
 
-def link_versions_and_threads(apps, schema_editor):
+def link_versions_and_threads(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     Card = apps.get_model("cards", "Card")
     linked = Card.objects.filter(
         Q(derivation="revised") | Q(card_type="open_question") | Q(in_response_to__isnull=False)
@@ -47,7 +50,7 @@ def link_versions_and_threads(apps, schema_editor):
     Card.objects.bulk_update(cards.values(), ["first_version", "thread"], batch_size=BATCH)
 
 
-def mark_copied_handshakes(apps, schema_editor):
+def mark_copied_handshakes(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """Where a handshake is pruned already, its copy cannot be told from an envelope that was sent
     with the Card. Both are marked then, because the promise to forget weighs more."""
     Activity = apps.get_model("pairs", "Activity")
