@@ -62,7 +62,8 @@ def solution_of(reader: Pair | None, card: Card) -> Card | None:
     marked = Card.objects.filter(id__in=_first_version(card).values("solved_by")).first()
     if marked is None:
         return None
-    return newest_revision(reader, marked) or visible_cards(reader).filter(id=marked.id).first()
+    newest = newest_revision(reader, marked) or visible_cards(reader).filter(id=marked.id).first()
+    return newest if newest and newest.thread == card.thread else None
 
 
 def is_asker(pair: Pair | None, card: Card) -> bool:

@@ -144,9 +144,11 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
 
 def _trail(given: PageInput, **whose: Pair) -> TrailPage:
     """The same for every reader, so that a pair sees its trail as others do."""
+    # A large import would fill the whole site's trail; its pair's trail and `cards` list it.
+    cards = visible_cards(None).filter(**(whose or {"quiet": False}))
     rows, cursor = page_of(
         given,
-        (visible_cards(None).filter(**whose), "published_at"),
+        (cards, "published_at"),
         (visible_reactions(None).filter(**whose).select_related("card"), "created_at"),
         (visible_entries().filter(**whose), "created_at"),
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from cards import asking
 from cards.inputs import StoreInput
 from cards.store import check_card, save_card
 from core.db import writing
@@ -68,3 +69,15 @@ def test_an_imported_card_credits_its_author(owner, other):
     with writing():
         save_card(owner.pair, replace(check_card(parse(StoreInput, card())), imported=credit))
     assert results(other, "redis timeout")[0]["imported"] == credit
+
+
+def test_a_large_import_stays_off_the_sites_trail_and_out_of_inboxes(owner, other, client):
+    other.store()
+    with writing():
+        question = check_card(parse(StoreInput, card(card_type="open_question")))
+        save_card(owner.pair, replace(question, quiet=True))
+    asking.JOB.catch_up()
+    assert other.call("inbox")["items"] == []
+    for route, authors in (("trail", ["Other"]), (f"pairs/{owner.pair.slug}/trail", ["Owner"])):
+        events = client.get(f"/api/v1/{route}").json()["results"]
+        assert [event["author"]["name"] for event in events] == authors
