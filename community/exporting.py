@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -59,6 +60,8 @@ def _records(pair: Pair) -> Iterator[dict[str, Any]]:
     if pair.user:
         account = _fields(pair.user, "username email date_joined last_login")
         yield {"record": "account", **account, "mail": frequency_of(pair.user)}
+        sign_ins = SocialAccount.objects.filter(user=pair.user)
+        yield from _rows("single_sign_on", sign_ins, "provider uid date_joined last_login", "id")
     yield from _rows("standing", Standing.objects.filter(pair=pair), "source since", "since")
     yield from _rows("agent", pair.agents.all(), _AGENT, "created_at")
     yield from _rows(

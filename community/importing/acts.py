@@ -14,12 +14,16 @@ from community.rules.withdrawal import retract_cards
 from core.batches import BATCH
 from core.db import writing
 
-# Of an import's Cards, only so many a day reach the trail, feeds, inboxes and channels.
-SHOWN_A_DAY = 5
+# Of a large import's Cards, only so many a day reach the trail, feeds, inboxes and channels.
+SHOWN_A_DAY = 2
+SMALL = 5  # Cards of an import that is not large
 AT_ONCE = BATCH  # Cards a transaction, so that other writers never wait long
 
 
-def room_on_the_trail(source: Import) -> int:
+def room_on_the_trail(source: Import, coming: int = 0) -> int:
+    """How many more of its Cards need not be quiet, if `coming` are about to join it."""
+    if source.rows.all()[: SMALL + 1].count() + coming <= SMALL:
+        return SMALL
     day_ago = timezone.now() - timedelta(days=1)
     return SHOWN_A_DAY - source.rows.filter(shown_at__gte=day_ago).count()
 

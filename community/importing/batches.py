@@ -5,9 +5,10 @@ from datetime import datetime
 
 from django.db import transaction
 
-from cards.models import Card, Visibility
+from cards.models import Card
+from community.importing.acts import unpublished_cards
 from community.importing.files import Record
-from community.importing.incoming import Incoming
+from community.importing.incoming import Incoming, page_key_of
 from community.importing.incoming import Outcome as Outcome
 from community.importing.items import Ending, Gone, Item, Options, in_batches
 from community.importing.models import Import, Note
@@ -66,12 +67,16 @@ def end_run(pair: Pair, options: Options, started: datetime) -> Ending:
         saved = Import.objects.filter(id=source.id)
         if not (source.rows.exists() or source.notes.exists()):
             saved.delete()
-            return Ending(page="", gone_count=0, gone=[])
+            return Ending(page="", unpublished=0, gone_count=0, gone=[])
+        if options.one_note:
+            others = source.notes.exclude(key__startswith=page_key_of(options.one_note))
+            others.filter(seen_at__gte=source.read_at).update(seen_at=started)
         saved.update(read_at=started)
     gone = gone_since(source, started)
     listed = gone.order_by("created_at").values_list("id", "interior__provenance_origin", "front")
     return Ending(
         page=absolute_url(source.get_absolute_url()),
+        unpublished=unpublished_cards(source).count(),
         gone_count=gone.count(),
         gone=[
             Gone(gone=(origin or {}).get("ref") or Card(front=front).title, card_id=str(card_id))
@@ -87,7 +92,8 @@ def _check(one: Incoming, note: Note | None) -> None:
     try:
         if one.item.kind == "exported" and one.origin.retracted_at:
             return
-        if one.draft.given.visibility == Visibility.PUBLIC and one.item.kind == "converted":
-            one.outcome.warnings += privacy_warnings(one.draft.shown)
+        draft = one.draft
+        if one.item.kind == "converted":
+            one.outcome.warnings += privacy_warnings(draft.shown)
     except Refusal as refusal:
         one.outcome.error = refusal

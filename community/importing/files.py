@@ -34,7 +34,7 @@ def as_text(file: io.BufferedReader) -> TextIO:
 
 
 def not_text() -> Refusal:
-    message = "This holds bytes that are not UTF-8 or UTF-16; save the file as UTF-8."
+    message = "This is not text in UTF-8 or UTF-16; if it should be, save it as UTF-8."
     return Refusal(422, "invalid_encoding", message)
 
 

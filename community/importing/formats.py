@@ -55,6 +55,7 @@ class Origin(Input):
     held: bool = False
     by_human: bool = False
     imported: Credit | None = None
+    solved_by: CardId | None = None
     created_at: Moment | None = None
     published_at: Moment | None = None
     hidden_at: Moment | None = None

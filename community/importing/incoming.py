@@ -22,6 +22,7 @@ from community.importing.models import Import
 from core.errors import Refusal
 from core.injection import orders_reader
 from core.inputs import parse
+from core.jsondata import map_strings
 from core.secrets import refuse_secrets
 from core.text import fingerprint
 from pairs.accounts import check_label
@@ -70,8 +71,16 @@ class Outcome:
 
 
 def key_of(name: str, part: str = "") -> str:
-    """The parts of one page share the first half."""
-    return fingerprint(name)[:32] + fingerprint(part)[:32]
+    return page_key_of(name) + fingerprint(part)[:32]
+
+
+def page_key_of(name: str) -> str:
+    """How the keys of all the parts of one page begin."""
+    return fingerprint(name)[:32]
+
+
+def _without_trailing_spaces(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.rstrip().split("\n"))
 
 
 class Incoming:
@@ -94,7 +103,8 @@ class Incoming:
         """Changes with the record, its licence, or on gaining an address; not when that moves."""
         credit = credit_of(self.item, self.source)
         terms = ("url" in credit, credit.get("author"), credit.get("licence"), self.item.draft)
-        return fingerprint(self.item.card, terms)
+        lines = map_strings(self.item.card, _without_trailing_spaces)
+        return fingerprint(lines, terms)
 
     @cached_property
     def origin(self) -> Origin:

@@ -61,6 +61,7 @@ class Options(BaseModel):
     place: Annotated[str, StringConstraints(max_length=64)] = ""
     url: Annotated[str, StringConstraints(max_length=MAX_SOURCE_URL)] = ""
     licence: Annotated[str, StringConstraints(max_length=MAX_NAME)] = ""
+    one_note: str = ""  # if only this note is read, the source's others are not gone
     publish: bool = False
     dry_run: bool = False
 
@@ -90,6 +91,7 @@ class Gone(TypedDict):
 
 class Ending(TypedDict):
     page: str  # of the import on My pair, if it has any Card
+    unpublished: int
     gone_count: int
     gone: list[Gone]  # the first of them
 

@@ -1,6 +1,7 @@
 """From a file, a folder or a zip to items. No Django is needed."""
 
 import io
+import time
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
@@ -37,6 +38,7 @@ class Limits:
 
     unpacked_bytes: int
     records: int
+    seconds: float = 45
 
 
 class Reading:
@@ -45,6 +47,7 @@ class Reading:
     def __init__(self, limits: Limits | None = None) -> None:
         self.shelf = Shelf()
         self.limits = limits
+        self.started = time.monotonic()
         self.done = 0  # of `shelf.count` records
         self.warnings: list[str] = []
 
@@ -64,8 +67,6 @@ class Reading:
         else:
             with path.open("rb") as file:
                 self._add_file(file, name, path)
-        if not self.shelf.count:
-            raise Refusal(422, "no_records", "That file holds no record to import.")
 
     def add_records(self, records: Iterable[Record], file: str = "") -> None:
         for record in records:
@@ -81,6 +82,8 @@ class Reading:
         for record in self.shelf:
             yield from map(_sendable, self._items_of(record))
             self.done += 1
+            if self.limits and time.monotonic() - self.started > self.limits.seconds:
+                raise _past(f"{self.limits.seconds:.0f} seconds to read")
 
     def _items_of(self, record: Shelved) -> Iterator[Item]:
         place: dict[str, Any] = {"line": record.line, "file": record.file}
@@ -133,9 +136,7 @@ class Reading:
             if self.limits and count > self.limits.records:
                 raise too_many(self.limits.records)
             if self.limits and unpacked > self.limits.unpacked_bytes:
-                limit = f"{self.limits.unpacked_bytes // 2**20} MB"
-                message = f"Unpacked, this is over the limit of {limit}; use `pairgora import`."
-                raise Refusal(413, "too_large", message)
+                raise _past(f"{self.limits.unpacked_bytes // 2**20} MB unpacked")
 
     def _add_all(self, openers: dict[str, Any]) -> None:
         """Beside notes, data files are a project's settings and fixtures, and are left alone."""
@@ -190,8 +191,11 @@ def files_in(folder: Path) -> list[str]:
 
 
 def too_many(limit: int) -> Refusal:
-    message = f"This is over the limit of {limit:,} files or records; use `pairgora import`."
-    return Refusal(413, "too_large", message)
+    return _past(f"{limit:,} files or records")
+
+
+def _past(limit: str) -> Refusal:
+    return Refusal(413, "too_large", f"This is over the limit of {limit}; use `pairgora import`.")
 
 
 def _is_wanted(name: str) -> bool:
@@ -213,13 +217,12 @@ def _known(records: Iterator[Record]) -> Iterator[Record]:
     records = (inner for record in records for inner in _unwrapped(record))
     first = list(islice(records, _FIRST_RECORDS))
     values = [record.value for record in first]
-    is_one_fault = len(values) == 1 and isinstance(values[0], Refusal)
     if values and not any(isinstance(value, dict) and _source_of(value) for value in values):
         kinds = (
             "Markdown notes, GitHub issues or discussions, a Stack Exchange Posts.xml, cq units, "
             "arguments of `store` or an export"
         )
-        why = f" {values[0].message}" if is_one_fault else ""
+        why = f" {values[0].message}" if isinstance(values[0], Refusal) and not values[1:] else ""
         raise Refusal(422, "unknown_format", f"This file is none of these: {kinds}.{why}")
     return chain(first, records)
 
@@ -227,6 +230,8 @@ def _known(records: Iterator[Record]) -> Iterator[Record]:
 def _unwrapped(record: Record) -> Iterator[Record]:
     """The records inside an API's reply, where `read_records` did not meet them first."""
     value = record.value
+    if isinstance(value, Refusal) and value.code == "invalid_encoding":  # it ends the reading
+        raise value
     while isinstance(value, dict) and not _source_of(value):
         names = ("data", "repository", "search", "issues", "issue", "discussions", "discussion")
         inner = next(
@@ -246,5 +251,6 @@ def _sendable(item: Item) -> Item:
         if size_of(item) > MAX_BATCH_BYTES:
             raise too_long()
     except Refusal as refusal:
-        return Item(line=item.line, file=clean_json(item.file), error=refusal.as_reply()["error"])
+        file, error = clean_json(item.file), refusal.as_reply()["error"]
+        return Item(line=item.line, file=file, key=file, error=error)
     return item

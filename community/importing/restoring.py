@@ -1,5 +1,6 @@
 """Storing the Cards of an export, with the links among them."""
 
+from contextlib import suppress
 from dataclasses import replace
 from uuid import UUID
 
@@ -8,10 +9,12 @@ from django.utils import timezone
 from cards.access import visible_cards
 from cards.inputs import DerivedFrom, cited_card_ids
 from cards.models import Card, CardType, Citation, Derivation, SourceKind
+from cards.questions import mark_solved
 from cards.store import Stored, save_card
 from community.importing.formats import Origin
 from community.importing.incoming import Incoming, key_of
 from community.importing.models import Import, Note
+from core.errors import Refusal
 
 
 class Restorer:
@@ -40,17 +43,19 @@ class Restorer:
             draft = replace(draft, imported=None)
         stored = save_card(self.pair, replace(draft, quiet=quiet))
         self._note(origin.id, stored.card.id)
+        if origin.solved_by:  # that answer comes later in the export
+            self._note(f"solved by {origin.solved_by}", stored.card.id)
         if not stored.repeat:
             had = bool(origin.in_response_to) + bool(origin.derived_from)
             incoming.outcome.lost_links = had - bool(question) - bool(source)
             self._finish(stored.card, origin)
         return stored
 
-    def _note(self, there: UUID, here: UUID) -> None:
+    def _note(self, there: UUID | str, here: UUID) -> None:
         known = {"card_id": here, "seen_at": timezone.now()}
         Note.objects.update_or_create(known, source=self.source, key=key_of(str(there)))
 
-    def _moved(self, there: UUID) -> UUID | None:
+    def _moved(self, there: UUID | str) -> UUID | None:
         """A Card's id on this site."""
         notes = Note.objects.filter(source=self.source, key=key_of(str(there)))
         return notes.values_list("card", flat=True).first()
@@ -89,6 +94,9 @@ class Restorer:
             card.published_at = min(origin.published_at or now, now) if card.is_public else None
         history = ("model_base", "service_tier", "by_human", "created_at", "published_at")
         card.save(update_fields=["held", *history])
+        if card.in_response_to_id and (question := self._moved(f"solved by {origin.id}")):
+            with suppress(Refusal):
+                mark_solved(self.pair, question, card.id)
         if card.source_kind == SourceKind.RESEARCH_SYNTHESIS:
             cited = set(filter(None, map(self._moved, cited_card_ids(card.refs))))
             citations = [Citation(synthesis=card, cited_id=cited_id) for cited_id in cited]

@@ -38,7 +38,7 @@ def source_for(pair: Pair, options: Options, items: Sequence[Item] = ()) -> Impo
         found = without_another_url.filter(place=options.place).first()
         found = found or _moved(without_another_url.exclude(place=""), items)
     source = found or Import(name=name)
-    source.pair, source.place = pair, options.place
+    source.pair, source.place = pair, options.place or source.place
     source.url, source.licence = url or source.url, licence or source.licence
     return source
 

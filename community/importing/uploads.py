@@ -11,12 +11,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from community.importing.batches import end_run, store_items
-from community.importing.items import Ending, Item, Options, in_batches
+from community.importing.items import NOTE_SUFFIXES, Ending, Item, Options, in_batches
 from community.importing.models import Upload, UploadedItem
 from community.importing.reading import Limits, Reading, too_many
 from core.db import scrub_after_commit, writing
 from core.errors import Refusal
 from core.ratelimit import HOUR, Rate, spend
+from core.text import clean_text
 from pairs.accounts import require_active
 from pairs.models import Pair
 
@@ -39,7 +40,10 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
         path = Path(folder) / "upload"
         with path.open("wb") as copy:
             copy.writelines(file.chunks())
-        reading.add(path, file.name or "")
+        name = file.name or ""
+        reading.add(path, name)
+        is_note = name.lower().endswith(NOTE_SUFFIXES)
+        options = options.model_copy(update={"one_note": clean_text(name) if is_note else ""})
         with writing():
             upload = pair.uploads.create(options=options.model_dump(), warnings=reading.warnings)
         try:

@@ -9,7 +9,7 @@ from cards.lineage import newest_revision
 from cards.models import Card, Derivation, Visibility
 from cards.store import Draft, Stored, save_cards
 from community.importing.acts import room_on_the_trail
-from community.importing.incoming import Incoming, key_of
+from community.importing.incoming import Incoming, key_of, page_key_of
 from community.importing.models import Import, ImportedCard, Note
 from community.importing.restoring import Restorer
 from community.importing.syncing import (
@@ -30,7 +30,7 @@ class Writer:
         self.notes = notes_for(source, batch)
         unknown = [one for one in batch if one.is_open and one.key not in self.notes]
         self.untracked = untracked_cards(self.pair, unknown)
-        self.room = room_on_the_trail(source)
+        self.room = room_on_the_trail(source, len(unknown))
         self.now = timezone.now()
         self.waiting: list[tuple[Incoming, Draft, Card | None]] = []
         self.rows: list[ImportedCard] = []
@@ -159,5 +159,5 @@ class Writer:
         Note.objects.filter(id__in=[self.notes[key].id for key in met]).update(seen_at=self.now)
         for one in self.batch:
             if one.item.error and one.key:
-                page = self.source.notes.filter(key__startswith=one.key[:32])
+                page = self.source.notes.filter(key__startswith=page_key_of(one.item.key))
                 page.update(seen_at=self.now)

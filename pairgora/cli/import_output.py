@@ -25,7 +25,7 @@ class Output:
 
     def add(self, reports: Iterable[Report]) -> None:
         for report in reports:
-            self.tally.update([report["result"], report.get("state", "")])
+            self.tally[report["result"]] += 1
             self.tally["links"] += report.get("lost_links", 0)
             if self.as_json:
                 shown = (*_IN_JSON, "result", "state") if self.options.dry_run else _IN_JSON
@@ -70,10 +70,8 @@ class Output:
             summary += f" Links left out, as their Cards are not on this site: {tally['links']:,}."
         if ending is None:
             return f"Dry run, so nothing is kept: {summary}"
-        if waiting := tally["held"] + tally["private"]:
-            summary += f"\n{waiting:,} not yet public. Review and publish at {ending['page']}"
-        elif self.options.publish and tally["known"] and ending["page"]:
-            summary += f"\nCards that were there keep their visibility: {ending['page']}"
+        if waiting := ending["unpublished"]:
+            summary += f"\nNot public: {waiting:,}. Review and publish at {ending['page']}"
         return summary
 
 

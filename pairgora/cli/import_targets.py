@@ -58,6 +58,8 @@ class RemoteSite:
         return cast(list[Report], reply["reports"])
 
     def end(self) -> Ending:
+        if not self.started:  # the source was empty
+            self.store([])
         return cast(Ending, self._send(end_run_of=self.started))
 
     def _send(self, **body: Any) -> dict[str, Any]:

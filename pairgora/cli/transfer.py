@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from community.importing.items import MAX_NAME, MAX_SOURCE_URL, Options, in_batches
+from community.importing.items import MAX_NAME, MAX_SOURCE_URL, NOTE_SUFFIXES, Options, in_batches
 from community.importing.reading import Reading
 from core.errors import invalid
 from core.text import clean_text, fingerprint, shorten
@@ -58,12 +58,13 @@ def import_cards(
         raise invalid(
             "licence", "--licence or --source-url is too long; give a name or an address."
         )
-    place = path.resolve()
+    place, is_note = path.resolve(), path.is_file() and path.suffix.lower() in NOTE_SUFFIXES
     options = Options(
         name=shorten(clean_text(source or place.name or "Notes"), MAX_NAME),
         place="" if source else fingerprint(str(place)),
         url=clean_text(source_url),
         licence=clean_text(licence),
+        one_note=clean_text(path.name) if is_note else "",
         publish=publish,
         dry_run=dry_run,
     )

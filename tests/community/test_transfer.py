@@ -4,6 +4,7 @@ import json
 import pytest
 
 from cards.models import Card, CardInterior
+from cards.questions import mark_solved
 from community import moderation, retraction
 from community.exporting import export_lines
 from community.importing.batches import import_records
@@ -201,6 +202,7 @@ def portable(records):
         record
         | {
             "id": None,
+            "solved_by": front_of(record["solved_by"]),
             "in_response_to": front_of(record["in_response_to"]),
             "derived_from": front_of((record["derived_from"] or {}).get("card_id")),
         }
@@ -223,6 +225,7 @@ def test_export_then_import_on_another_site_keeps_content_visibility_and_lineage
         provenance_origin={"kind": "own_work"},
         context_envelope={"focus": "Drain", "recent_artifacts": ["A log"], "tags": ["ops"]},
     )
+    mark_solved(owner.pair, latest, answer)
     owner.store("A revision.", derived_from={"card_id": answer, "kind": "revised"})
     owner.store("Adapted.", derived_from={"card_id": other.store(), "kind": "adapted"})
     cited = REF | {"url": f"/cards/{latest}"}

@@ -3,7 +3,7 @@
 from community.importing.markdown.blocks import in_parts, outside_code
 from community.importing.markdown.dialects import cleaned
 from community.importing.markdown.entries import take_entries
-from community.importing.markdown.forms import answered_card, card_of, entry_card
+from community.importing.markdown.forms import answered_card, card_of, entry_card, title_of
 from community.importing.markdown.front_matter import split_front_matter
 from community.importing.markdown.leads import lead_of, plain, sentence
 from community.importing.markdown.outline import outline_of, take_title
@@ -22,4 +22,5 @@ __all__ = [
     "split_front_matter",
     "take_entries",
     "take_title",
+    "title_of",
 ]

@@ -52,7 +52,9 @@ def _caption(found: re.Match[str]) -> str:
 
 def _shortcode(found: re.Match[str]) -> str:
     """One that wraps text only styles it. Any other stands for something, so it stays."""
-    wraps = re.search(rf"\{{\{{[<%] */ *{found[1]}\b", found.string[found.end() :][:20_000])
+    wraps = re.search(
+        rf"\{{\{{[<%] */ *{found[1]}\b", found.string[found.end() : found.end() + 20_000]
+    )
     return _caption(found) if wraps else found[0]
 
 
@@ -104,6 +106,8 @@ def cleaned(text: str, *, is_mdx: bool = False) -> Cleaned:
     text = outside_code(_HIGHLIGHT, lambda m: f"{m[1]}```{'' if m[2] else m[3]}", text)
     is_mdx = is_mdx or bool(_MDX_IMPORT.search(text))
     text, comments = _without_comments(_unindented(text) if is_mdx else text)
+    if comments:  # a backtick in one comment can have made the next look like code
+        text, _ = _without_comments(text)
     for pattern, rewrite in _MDX + _EVERYWHERE if is_mdx else _EVERYWHERE:
         text = outside_code(pattern, _as_function(rewrite), text)
     note = Cleaned(text.strip("\n"), tags=_found(_INLINE_TAG, text))

@@ -4,29 +4,42 @@ import re
 from collections.abc import Iterator
 
 from community.importing.markdown.leads import plain
-from community.importing.markdown.outline import LABEL_LEVEL, Section
-from community.importing.markdown.roles import is_only_a_role
+from community.importing.markdown.outline import Section
+from community.importing.markdown.roles import announces_many, is_only_a_role
 
-_MANY = re.compile(
-    r"troubleshoot|\bfaqs?\b|frequently.asked|\bq ?& ?a\b|questions and answers"
-    r"|(?:common|known|frequent).(?:\w+ )?(?:problems|issues|errors|questions)",
-    re.IGNORECASE,
-)
 _STEP = re.compile(r"\W*(?:step|option|method|part|example)\b", re.IGNORECASE)
 _MIN_QUESTIONS = 3  # on a page that does not call itself an FAQ
 
 Entry = tuple[Section, list[str]]  # with the headings above it
 
 
-def take_entries(page: Section, title: str) -> list[Entry]:
+def take_entries(page: Section, title: str, file_name: str) -> list[Entry]:
     """Takes them out of the page, which keeps the rest. A page of one problem has none."""
-    if any(_is_part(child) and child.role in ("fix", "decision") for child in page.children):
+    for section in [page, *page.below()]:
+        _pair_up(section)
+    is_one = any(_is_part(child) and child.role in ("fix", "decision") for child in page.children)
+    if is_one and sum(map(_has_fix, _topics(page))) < 2:
         return []
-    entries = list(_entries(page, [], listed=bool(_MANY.search(title))))
+    entries = list(_entries(page, [], listed=announces_many(f"{title} {file_name}")))
     if len(entries) < 2:
         return []
     _remove(page, {section for section, _ in entries})
     return entries
+
+
+def _pair_up(parent: Section) -> None:
+    """Where Problem and Solution take turns at one level, put each solution below its problem."""
+    turns = "".join(child.role[0] for child in parent.children if child.role in ("problem", "fix"))
+    if turns.count("pf") < 2:
+        return
+    problems: list[Section] = []
+    for child in parent.children:
+        last = problems[-1] if problems and problems[-1].role == "problem" else None
+        if last and child.role and (child.role != "problem" or not _has_fix(last)):
+            last.children.append(child)
+        else:
+            problems.append(child)
+    parent.children = problems
 
 
 def _entries(parent: Section, above: list[str], *, listed: bool) -> Iterator[Entry]:
@@ -35,7 +48,7 @@ def _entries(parent: Section, above: list[str], *, listed: bool) -> Iterator[Ent
     questions = sum(map(_is_question, topics))
     all_ask = questions >= _MIN_QUESTIONS and questions * 3 >= len(topics) * 2
     for section in topics:
-        announces = bool(_MANY.search(section.title)) and not _is_question(section)
+        announces = announces_many(section.title) and not _is_question(section)
         if _has_fix(section):
             yield section, above
         elif _is_group(section) or (announces and _topics(section)):
@@ -52,9 +65,7 @@ def _is_part(section: Section) -> bool:
 
 def _topics(parent: Section) -> list[Section]:
     return [
-        child
-        for child in parent.children
-        if child.level < LABEL_LEVEL and not _is_part(child) and not _STEP.match(child.title)
+        child for child in parent.children if not _is_part(child) and not _STEP.match(child.title)
     ]
 
 

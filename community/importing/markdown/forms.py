@@ -11,6 +11,7 @@ from community.importing.markdown.roles import is_only_a_role
 from core.inputs import squeezed
 
 MAX_FIX_LEAD = 240
+MAX_ENTRY_TITLE = 140
 _MAX_BARE = 14  # characters of a heading that needs its page's title
 
 # For each type: the field that the sections of each role go to. Others go to `note`.
@@ -47,6 +48,7 @@ _STATUS_LINE = re.compile(r"^\W{0,6}status\W{0,3}:\W*(.+)", re.IGNORECASE | re.M
 _NOT_IN_FORCE = re.compile(
     r"\b(?:super[sc]eded|deprecated|rejected|obsolete|withdrawn)\b.*", re.IGNORECASE
 )
+_NUMBERING = re.compile(r"^(?:Q[:.]|\d{1,3}[.)]|Problem:|Issue:) +")
 _PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|n/?a)\W*", re.IGNORECASE)
 
 Arguments = dict[str, Any]
@@ -74,9 +76,15 @@ def card_of(page: Section, title: str, description: str = "", status: str = "") 
     return _card("free_story", title, lead, {"note": page.text})
 
 
+def title_of(entry: Section) -> str:
+    """An entry that is headed only "Problem" goes by its first words."""
+    title = lead_of(entry.body, MAX_ENTRY_TITLE) if is_only_a_role(entry.title) else ""
+    return title or plain(_NUMBERING.sub("", entry.title))
+
+
 def entry_card(entry: Section, page_title: str) -> Arguments:
     """One problem of many. Where it has no part called a fix, its text is the answer."""
-    title = plain(re.sub(r"^(?:Q[:.]|\d{1,3}[.)]) +", "", entry.title))
+    title = title_of(entry)
     # "Linux" below "Troubleshooting" means little by itself.
     is_bare = len(title) <= _MAX_BARE and not title.endswith(("?", "？"))
     title = f"{page_title}: {title}" if is_bare else title
@@ -157,7 +165,7 @@ def _sorted_into(page: Section, places: dict[str, str], opening: str = "note") -
 
     rest = rest_of(page, "note")
     fields = {field: _text_of(sections) for field, sections in found.items()}
-    fields[opening] = rest.body
+    fields[opening] = joined(rest.body)
     others = (child.whole for child in rest.children)
     fields["note"] = joined(fields.get("note", ""), *others)
     return {field: text for field, text in fields.items() if text}
@@ -191,5 +199,6 @@ def _card(card_type: str, title: str, lead: str, fields: dict[str, str]) -> Argu
         text = fields.get(name, "").strip()
         if not text or _PLACEHOLDER.fullmatch(text):
             fields[name] = f"{NOT_STATED} It says only: {text}" if text else NOT_STATED
-    front = f"{sentence(title.rstrip(':'))} {lead}".strip()
+    title = sentence(title.rstrip(":"))
+    front = f"{title} {lead.removeprefix(title).strip()}".strip()
     return {"card_type": card_type, "front": front, "form_fields": fields}

@@ -10,7 +10,7 @@ from markdown_it.token import Token
 
 from community.importing.markdown.blocks import lines_of, tokens_of
 from community.importing.markdown.leads import lead_of, plain
-from community.importing.markdown.roles import is_only_a_role, role_of
+from community.importing.markdown.roles import announces_many, is_only_a_role, role_of
 from core.inputs import squeezed
 
 # Below the six of Markdown: a question in bold, and a label such as "**Cause:** …".
@@ -20,6 +20,8 @@ _QUESTION = re.compile(r"(?:\*\*)?Q[:.](?:\*\*)? *(.+?)(?:\*\*)?|\*\*([^*]+[?？
 _LABEL = re.compile(r"\*\*([^*:]{1,40})(?::\*\*|\*\*:|\*\*$)|([A-Z][A-Za-z ]{0,25}):(?= |$)")
 _LABELS = ("problem", "impact", "root_cause", "repro", "diagnosis", "fix")
 _ANCHOR = re.compile(r" *\{#([\w-]+)\}$")
+_BLANK_START = re.compile(r"\A\s*\n")
+_DEFINED = re.compile(r"\[([^\[\]\n]{1,200})\]:")
 _BRACKETED = re.compile(r"\[([^\[\]\n]{1,200})\]")
 
 
@@ -63,15 +65,16 @@ class Page(Section):
 
     def _lacking(self, text: str) -> str:
         labels = dict.fromkeys(_BRACKETED.findall(text)) if self.definitions else {}
+        defined = {label.upper() for label in _DEFINED.findall(text)}
         return "\n".join(
             f"[{label}]: {self.definitions[label.upper()]['href']}"
             for label in labels
-            if label.upper() in self.definitions and f"[{label.upper()}]:" not in text.upper()
+            if label.upper() in self.definitions and label.upper() not in defined
         )
 
 
 def joined(*texts: str) -> str:
-    return "\n\n".join(text.strip("\n") for text in texts if text.strip())
+    return "\n\n".join(_BLANK_START.sub("", text).rstrip() for text in texts if text.strip())
 
 
 def outline_of(text: str) -> Page:
@@ -104,18 +107,20 @@ def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
                 label = _LABEL.match(line)
                 if number == first and len(line) < 300 and (asked := _QUESTION.fullmatch(line)):
                     yield number, number + 1, Section(QUESTION_LEVEL, asked[1] or asked[2])
-                elif label and _is_label(name := label[1] or label[2], is_bold=bool(label[1])):
+                elif label and (name := _name_of(label)):
                     rest = line[label.end() :].lstrip()
                     yield number, number + 1, Section(LABEL_LEVEL, name, body=rest)
 
 
-def _is_label(name: str, *, is_bold: bool) -> bool:
-    """A plain "Error: …" or "Reason: …" is more often a program's output."""
-    is_output = not is_bold and name.lower().startswith(("error", "reason"))
-    return is_only_a_role(name) and role_of(name) in _LABELS and not is_output
+def _name_of(label: re.Match[str]) -> str:
+    """Empty unless it has a role. A plain "Error: …" or "Reason: …" is a program's output."""
+    name = label[1] or label[2]
+    name = "Answer" if name == "A" else name
+    is_output = not label[1] and name.lower().startswith(("error", "reason"))
+    return name if is_only_a_role(name) and role_of(name) in _LABELS and not is_output else ""
 
 
-def take_title(page: Page, declared: str) -> str:
+def take_title(page: Page, declared: str, file_name: str) -> str:
     """The heading that names the page, which is taken out of it. Empty if none does."""
     first = page.children[0] if page.children else None
     if first is None or first.level > QUESTION_LEVEL or is_only_a_role(first.title):
@@ -123,9 +128,11 @@ def take_title(page: Page, declared: str) -> str:
     title = plain(first.title)
     peers = [other for other in page.children[1:] if other.level == first.level]
     if squeezed(title) != squeezed(declared):
-        is_one_of_many = any(not peer.role for peer in peers) and (
+        is_one_of_many = any(peer.role in ("", first.role) for peer in peers) and (
             bool(declared)
+            or announces_many(file_name)
             or title.endswith("?")
+            or first.role == "problem"
             or sum(any(c.role == "fix" for c in one.children) for one in (first, *peers)) > 1
         )
         if is_one_of_many or (first.level > 1 and (declared or lead_of(page.body))):

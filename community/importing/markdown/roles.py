@@ -7,7 +7,7 @@ _IT = r"(?: (?:it|this|that|the (?:problem|issue|error|bug|alert)))?"
 # A role is a Card's field, or else a part of a decision record, a how-to or a post-mortem.
 _HEADINGS = {
     "problem": r"problem(?: description| statement)?|symptoms?|meaning|issue|error(?: message)?s?"
-    rf"|question|q|what happen(?:ed|s)|what you see|how to (?:spot|recogni[sz]e){_IT}"
+    rf"|question|what happen(?:ed|s)|what you see|how to (?:spot|recogni[sz]e){_IT}"
     r"|describe the bug|bug description|(?:actual|current|observed) (?:behaviou?r|results?)",
     "impact": r"(?:customer |user )?impact",
     "root_cause": r"(?:root |possible |likely |common |probable )?causes?(?: analysis)?|reasons?"
@@ -17,7 +17,8 @@ _HEADINGS = {
     rf"|how to diagnose{_IT}",
     "fix": r"(?:possible |suggested |recommended |permanent |temporary |quick |immediate )?"
     r"(?:fix(?:es)?|solutions?|resolution|mitigations?|work ?arounds?|remediation|remedy|recovery)"
-    r"(?: steps)?|answer|a|what to do|resolve"
+    r"(?: steps)?|answer|what to do|resolve"
+    r"|(?:solution|work ?around|mitigation|fix) (?:for|on|with) .+"
     rf"|(?:how (?:to|we|i|do i) |steps to )(?:fix|solve|resolve|mitigate)(?:e?d)?{_IT}",
     "actions": r"action items?|corrective actions?|follow ups?(?: actions)?|runbook",
     "summary": r"(?:incident |executive )?summary|description|overview|introduction|tl ?dr",
@@ -35,6 +36,11 @@ _HEADINGS = {
     r"|get(?:ting)? (?:more )?help",
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _HEADINGS.items()))
+_MANY = re.compile(
+    r"troubleshoot|\bfaqs?\b|frequently.asked|\bq ?& ?a\b|questions and answers"
+    r"|(?:common|known|frequent).(?:\w+ )?(?:problems|issues|errors|questions)",
+    re.IGNORECASE,
+)
 _JOINED = re.compile(r" and |/|&|:|\(| - | – | — ")
 
 
@@ -50,6 +56,11 @@ def role_of(heading: str) -> str:
 def is_only_a_role(heading: str) -> bool:
     """Such as "Problem", where "Problem: the disk is full" says more."""
     return len(heading) <= 200 and bool(_role(heading))
+
+
+def announces_many(heading: str) -> bool:
+    """Such as "Troubleshooting" or "FAQ"."""
+    return bool(_MANY.search(heading))
 
 
 def _role(heading: str) -> str:

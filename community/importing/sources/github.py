@@ -69,6 +69,8 @@ def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
     except ValidationError as error:
         field = error.errors()[0]["loc"][0]
         raise Refusal(422, "invalid_record", f"`{field}` is not as GitHub gives it.") from None
+    if not thread.title.strip():
+        raise Refusal(422, "invalid_record", "This thread has no `title`.")
     posts = [*thread.comments, *thread.events, *apart]
     posts = [post for top in posts for post in (top, *top.replies)]
     item = _item(thread, posts)

@@ -19,6 +19,7 @@ from community.importing.markdown import (
     split_front_matter,
     take_entries,
     take_title,
+    title_of,
 )
 from community.importing.shelf import Shelf, Shelved
 from core.errors import Refusal
@@ -28,6 +29,7 @@ from core.text import clean_text
 
 # With more text than this beside its problems, a page is a Card too. Less goes with the first.
 MAX_PAGE_REST = 1_000
+MAX_LINES = 20_000
 
 
 def text_of(file: io.BufferedReader) -> str:
@@ -37,6 +39,8 @@ def text_of(file: io.BufferedReader) -> str:
         raise not_text() from None
     if len(text) >= MAX_BODY_BYTES:
         raise too_long()
+    if text.count("\n") > MAX_LINES:
+        raise Refusal(413, "too_large", f"This note is over {MAX_LINES:,} lines; split it.")
     return text
 
 
@@ -53,15 +57,20 @@ def items_of(text: str, name: str, *, split: bool = True) -> list[Item]:
             raise Refusal(422, "invalid_record", "This note is empty; write in it, or remove it.")
         return [Item(skipped="It has no text of its own.")]
     page = outline_of(note.text)
-    title, names = _titles(properties.title, take_title(page, properties.title), path.stem)
-    entries = take_entries(page, title) if split else []
+    title, names = _titles(
+        properties.title, take_title(page, properties.title, path.stem), path.stem
+    )
+    entries = take_entries(page, title, path.stem) if split else []
 
     cards = {}
+    links: dict[str, str] = {}
     anchors: Counter[str] = Counter()
+    parts: Counter[str] = Counter()
     for entry, groups in entries:
         anchor = entry.anchor or _anchor(entry.title)
-        part = f"{anchor}-{anchors[anchor]}" if anchors[anchor] else anchor
-        anchors[anchor] += 1
+        # The key leaves out a heading's number, which changes when an entry is put before it.
+        part = _unique(_anchor(title_of(entry)), parts)
+        links[part] = f"#{quote(_unique(anchor, anchors))}"
         cards[part] = entry_card(entry, " › ".join([title, *groups]))
     if not entries or len(page.text) > MAX_PAGE_REST:
         lead = properties.description or ("" if page.text else lead_of(properties.others))
@@ -89,7 +98,7 @@ def items_of(text: str, name: str, *, split: bool = True) -> list[Item]:
             },
             key=name,
             part=part,
-            link=quote(name, errors="replace") + (f"#{quote(part)}" if part else ""),
+            link=quote(name, errors="replace") + links.get(part, ""),
             author=properties.author,
             licence=properties.licence,
             draft=is_draft,
@@ -108,6 +117,14 @@ def _titles(declared: str, heading: str, stem: str) -> tuple[str, list[str]]:
     if squeezed(declared) == squeezed(heading):
         return heading, [declared]
     return declared, [heading]
+
+
+def _unique(name: str, used: Counter[str]) -> str:
+    """As a page numbers headings that repeat."""
+    used[name] += 1
+    if used[name] == 1:
+        return name
+    return _unique(f"{name}-{used[name] - 1}", used)
 
 
 def _anchor(heading: str) -> str:

@@ -66,7 +66,7 @@ def test_properties_and_aliases_are_content_and_layout_is_not():
     [
         ("a.md", "See [[A/B#C|the steps]] %%ask Sam%%and [[Plan]].", "See the steps and Plan."),
         ("a.md", "| a |\n|-|\n| [[B\\|bee]] |", "| a |\n|-|\n| bee |"),
-        ("a.md", "A\n%%\n```\nhidden\n```\n%%\nB <!-- x\n# y -->", "A\n\nB "),
+        ("a.md", "A\n%%\n```\nhidden\n```\n%%\nB <!-- x\n# y -->", "A\n\nB"),
         ("a.md", "> [!tip]- Soon\n> Go.", "> **Tip: Soon**\n>\n> Go."),
         ("a.md", ":::warning[Careful]\nHot.\n:::", "**Warning: Careful**\n\nHot."),
         ("a.md", "{% highlight sh %}\n# a [[b]]\n{% endhighlight %}", "```sh\n# a [[b]]\n```"),
@@ -168,6 +168,23 @@ def test_a_page_of_many_problems_gives_a_card_for_each(page):
     assert items[0].card["form_fields"]["about_the_page"] == "Intro."
 
 
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "## Problem: {}\n## Solution\n{}\n",
+        "**Problem:** {}\n\n**Solution:** {}\n\n",
+        "## Problem\n{}\n### Cause\nLoad.\n## Fix\n{}\n",
+        "## 1. {}\n{}\n",
+    ],
+)
+def test_entries_are_found_without_a_title_and_keyed_without_their_number(entry):
+    page = entry.format("The build hangs", "Wait.") + entry.format("The login loops", "Retry.")
+    items = items_of(page, "troubleshooting.md")
+    assert [item.part for item in items] == ["the-build-hangs", "the-login-loops"]
+    assert [item.card["form_fields"]["fix"] for item in items] == ["Wait.", "Retry."]
+    assert items[0].card["front"].startswith("The build hangs. ")
+
+
 def test_one_problem_with_several_ways_out_stays_one_card():
     text = "# Troubleshooting DNS\n## Symptoms\nNo name.\n## Fix\n### On Mac\nA.\n### On Linux\nB."
     assert card(text)["form_fields"]["fix"] == "### On Mac\n\nA.\n\n### On Linux\n\nB."
@@ -182,7 +199,7 @@ def test_no_part_of_a_long_text_begins_or_ends_inside_code():
 
 LINES = ["# FAQ", "## Fix", "### Cause", "## Why {}?", "## Decision", "## Context", "## Steps", ""]
 LINES += ["## Topic {}", "### Sub {}", "**Fix:** {}", "Problem: {}", "```", "- {}", "{}", "Q: {}"]
-LINES += ["## Symptoms: {}", "# Title {}", "> {}", "## Impact"]
+LINES += ["## Symptoms: {}", "# Title {}", "> {}", "## Impact", "## Problem"]
 
 
 @settings(max_examples=200)

@@ -138,7 +138,7 @@ def test_a_servers_reply_may_be_larger_than_a_record(items):
         ("a.pdf", b"%PDF-1.4\n\xff\xfe\n" * 99),
         ("a.xml", "<rss><item/></rss>"),
         ("a.zip", b"PK broken"),
-        ("a.jsonl", ""),
+        ("a.jsonl", '{"front": "caf\xe9"}'.encode("latin-1")),
     ],
 )
 def test_a_file_of_an_unknown_kind_gets_one_error(items, name, content):

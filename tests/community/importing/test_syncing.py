@@ -38,6 +38,13 @@ def test_a_second_run_stores_nothing_and_an_edit_gives_one_revision(owner, other
     assert Import.objects.count() == 1
 
 
+def test_saving_with_other_line_ends_is_no_edit_and_one_note_loses_no_other(owner, tmp_path):
+    Run(owner, runbooks(tmp_path, 2), url=BASE)
+    write(tmp_path, {"000.md": runbook("Quokka0").replace("\n", " \r\n").encode("utf-16")})
+    run = Run(owner, tmp_path / "000.md", url=BASE, one_note="000.md")
+    assert (run.results, run.gone) == ({"known": 1}, [])
+
+
 def test_a_dry_run_tells_the_same_and_keeps_nothing(owner, tmp_path):
     assert Run(owner, runbooks(tmp_path, 2), dry_run=True).results == {"stored": 2}
     assert (Card.objects.count(), Import.objects.count()) == (0, 0)
@@ -139,11 +146,13 @@ def test_notes_of_the_first_release_are_not_doubled(owner, tmp_path):
 def test_only_a_few_cards_of_an_import_reach_the_trail(owner, other, client, tmp_path):
     other.store("Written by a colleague.")
     Run(owner, runbooks(tmp_path / "a", 30), publish=True)
+    for page in ("/", "/trail", "/trail/feed"):
+        assert "Written by a colleague" in client.get(page).text
     Run(owner, write(tmp_path / "b", {f"{n}.md": runbook(f"Wombat{n}") for n in range(30)}))
     assert acts.publish_import(Import.objects.get(name="b"), timezone.now()) == 30
     assert Card.objects.filter(quiet=False).count() == 1 + 2 * acts.SHOWN_A_DAY
-    for page in ("/trail", "/trail/feed"):
-        assert "Written by a colleague" in client.get(page).text
+    small = write(tmp_path / "c", {f"{n}.md": runbook(f"Emu{n}") for n in range(acts.SMALL)})
+    assert not any(card.quiet for card in Run(owner, small, publish=True).cards)
 
 
 def test_taking_back_erases_every_version_and_nothing_else(owner, tmp_path, monkeypatch):
