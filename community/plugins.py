@@ -34,10 +34,7 @@ def plugin_files(client: str, site_url: str, *, oauth: bool = False) -> dict[str
     files: dict[str, Any]
     if client == "gemini-cli":
         folder, root = "", "${extensionPath}"
-        # It hands an extension only the variables that it declares.
-        token = {"name": "Token", "description": "From My pair", "envVar": TOKEN_VARIABLE}
-        settings = {} if oauth else {"settings": [token | {"sensitive": True}]}
-        files = {"gemini-extension.json": about | servers | settings}
+        files = {"gemini-extension.json": about | servers}
     else:
         folder, root = f"{SERVER_NAME}/", "${CLAUDE_PLUGIN_ROOT}"
         files = {

@@ -139,11 +139,11 @@ def test_after_a_rotation_the_check_waits_for_that_agent(owner):
 def test_the_downloads_are_built_from_what_connect_installs(db, client, settings):
     assert "pairgora-hook.py install codex --url" in client.get("/connect").text
     for key in INSTALLS:
-        archive = zipfile.ZipFile(io.BytesIO(client.get(f"/connect/pairgora-{key}.zip").content))
+        archive = zipfile.ZipFile(io.BytesIO(client.get(f"/pairgora-{key}.zip").content))
         files = {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
         assert (files["hook.py"], files["SKILL.md"]) == (hook_program(), skill_text().encode())
         assert json.loads(files["hook.json"]) == {"url": settings.PAIRGORA_PUBLIC_URL}
-    assert client.get("/connect/pairgora-emacs.zip").status_code == 404
+    assert client.get("/pairgora-emacs.zip").status_code == 404
     settings.PAIRGORA_PRIVATE = True
     assert client.get("/pairgora-hook.py").content == hook_program()
 
