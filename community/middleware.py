@@ -37,7 +37,7 @@ _NOT_PAGES = re.compile(r"/(api/(?!v1/docs)|\.well-known(/|$)|static/|healthz/?$
 # On a private site these guard themselves, or hold nothing of the team's.
 _OPEN_PAGES = re.compile(
     r"/(api/|oauth/|accounts/|(login|claim|invite|setup)/"
-    r"|(login|signup|robots\.txt|skill\.md|pairgora-hook\.py)$)"
+    r"|(login|signup|robots\.txt|skill\.md|pairgora-[\w-]+\.(py|zip))$)"
 )
 # What is left to a suspended pair there: taking its data and leaving.
 _OWN_DATA = re.compile(r"/me/(settings|export|delete)$")
