@@ -4,7 +4,10 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 # The tests start many processes, and each would compile the project anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-postgres lint lock
+# OpenSearch runs as another user where the tests run as root, so it lies outside any home.
+OPENSEARCH_PREFIX ?= /tmp/pairgora-opensearch
+
+.PHONY: run test test-postgres test-opensearch lint lock
 
 # The demo lives in a data directory of its own, so it never mixes with a real site.
 run: .venv/.runtime
@@ -16,6 +19,13 @@ test: .venv/.dev
 # The same suite on a PostgreSQL server that is started for it, and removed afterwards.
 test-postgres: .venv/.dev
 	$(BIN)/python -m tests.on_postgres $(MAKE) test
+
+# The tests of search against a throwaway OpenSearch, which the other two targets skip.
+test-opensearch: .venv/.dev $(OPENSEARCH_PREFIX)/bin/opensearch
+	OPENSEARCH_PREFIX=$(OPENSEARCH_PREFIX) $(BIN)/pytest -k opensearch $(ARGS)
+
+$(OPENSEARCH_PREFIX)/bin/opensearch:
+	micromamba create --yes --quiet --prefix $(OPENSEARCH_PREFIX) --channel conda-forge opensearch=3.5.0
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

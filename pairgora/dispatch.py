@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from core.lanes import READS
+from core.lanes import READS, SEARCHES
 from matching.policy import is_enabled as matching_is_enabled
 from mcp_app.definition import Service
 from mcp_app.gate import Gate
@@ -23,6 +23,7 @@ from pairgora.health import healthz
 from pairgora.logs import with_access_log
 from pairgora.metrics import metrics
 from pairgora.pages import pages
+from pairgora.warming import warm_up
 
 PAGE_THREADS = READS.threads
 
@@ -47,6 +48,7 @@ def build_application() -> ASGIApp:
             for server in servers.values():
                 await stack.enter_async_context(server.lifespan(server))
             stack.enter_context(background_work())
+            await SEARCHES.run(warm_up)
             yield
 
     @with_access_log

@@ -112,8 +112,10 @@ def test_a_lone_worker_that_dies_is_replaced_and_metrics_add_up_all_workers(site
     site.process.send_signal(signal.SIGTTIN)  # for one more, which starts meanwhile
     worker.send_signal(signal.SIGBUS)  # as a truncated index file does
     site.workers = 2
-    while len(alive := site.worker_processes()) < 2 or worker in alive:
-        time.sleep(0.05)
+    deadline = time.monotonic() + 300
+    while site.log.read_text().count("startup complete") < 3 and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert worker not in site.worker_processes()
     clients = client_of_each_worker(site)
     for client in clients:
         client.ok("pairgora_profile_questions", agent_token=pair["agent_token"])
