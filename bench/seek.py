@@ -1,181 +1,213 @@
 """Measure seek through `pairgora_seek` on a running server. docs/seek.md gives the method.
 
-python -m bench.seek REPORTS --chinese FOLDER --postgres URL [--only PART ...]
+python -m bench.seek REPORTS --failures FOLDER --notes FOLDER... --chinese FOLDER [--only PART...]
 """
 
 import argparse
-import random
+import json
 import statistics
-import tempfile
-import time
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Sequence
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
-from bench.harness import Client, Site
+from bench.harness import LAST_RELEASE, Client, Json, Site, released
+from bench.opensearch import OpenSearch
 from bench.seek_baseline import baseline
-from bench.seek_data import focus_of, load, read_rows, shuffled_reports
-from bench.seek_off_topic import OFF_TOPIC
+from bench.seek_data import focus_of, load_once, read_rows, seconds, seek, sites_folder
 
-SMALL_SITE = 10
 TIMED_QUERIES = 200
-BASELINE_EVERY = 10  # of the timed queries
-RESTARTS = 3
+LONG_FOCUS, LONG_EVERY = 200_000, 10
 
 
-def seek(client: Client, focus: str) -> list[str]:
-    reply = client.ok("pairgora_seek", envelope={"focus": focus})
-    return [result["card_id"] for result in reply["results"]]
-
-
-def print_quality(name: str, ranks: list[float]) -> None:
-    """`ranks` are reciprocal. Queries at even places are the ones that seek was tuned on."""
-    for half, some in ("all", ranks), ("even", ranks[::2]), ("odd", ranks[1::2]):
-        recall, mean = statistics.fmean(map(bool, some)), statistics.fmean(some)
-        print(f"{name}, {half} {len(some)} queries: Recall@10 {recall:.3f}, MRR@10 {mean:.3f}")
+def print_halves(name: str, values: Sequence[float | None], *, count: bool = False) -> None:
+    """Seek was tuned on the values at even places. None is left out."""
+    figures = []
+    for half in values, values[::2], values[1::2]:
+        some = [value for value in half if value is not None]
+        mean = statistics.fmean(some or [0])
+        figures.append(f"{sum(some)} of {len(some)}" if count else f"{mean:.3f}")
+    print(f"{name}: {figures[0]} (tuning half {figures[1]}, other half {figures[2]})", flush=True)
 
 
 def reciprocal_rank(found: list[str], wanted: set[str | None]) -> float:
     return next((1 / place for place, one in enumerate(found[:10], 1) if one in wanted), 0.0)
 
 
-def print_off_topic(client: Client, cards: int) -> None:
-    empty = sum(not seek(client, focus) for focus in OFF_TOPIC)
-    print(f"Off-topic queries with no results at {cards:,} Cards: {empty} of {len(OFF_TOPIC)}")
+def print_ranks(name: str, ranks: list[float]) -> None:
+    print_halves(f"{name}, Recall@10", [rank > 0 for rank in ranks])
+    print_halves(f"{name}, MRR@10", ranks)
 
 
-def measure_set(name: str, folder: Path, site: Site, *, off_topic: bool = True) -> None:
-    reports, queries = read_rows(folder, "corpus"), read_rows(folder, "queries")
-    loaded = load(site, reports)
-    print(f"Imported {len(loaded.card_ids):,} of {len(reports):,} in {loaded.seconds:.0f} s")
+def print_reports(name: str, client: Client, queries: list[Json], ids: dict[str, str]) -> None:
+    ranks, strong = [], []
+    for query in queries:
+        results = seek(client, focus_of(query))
+        found = [result["card_id"] for result in results]
+        ranks.append(reciprocal_rank(found, set(map(ids.get, query["relevant"]))))
+        strong.append(bool(results) and results[0]["match"] == "strong")
+    print_ranks(name, ranks)
+    print_halves(f"{name}, first result is strong", strong)
+    right = [
+        rank == 1 if is_strong else None for rank, is_strong in zip(ranks, strong, strict=True)
+    ]
+    print_halves(f"{name}, right among those", right)
+
+
+def print_failures(client: Client, failures: list[Json], ids: dict[str, str]) -> None:
+    found, sizes = defaultdict(list), []
+    for failure in failures:
+        reply = client.ok("pairgora_seek", envelope={"focus": failure["output"]})
+        matches = [result["match"] for result in reply["results"]]
+        if failure["kind"] == "known":
+            wanted = set(map(ids.get, failure["relevant"]))
+            is_first = bool(matches) and reply["results"][0]["card_id"] in wanted
+            found["Known failures, right Card first"].append(is_first)
+            found["Known failures, and strong"].append(is_first and matches[0] == "strong")
+            sizes.append(len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode()))
+        else:
+            found["Unexplained failures, any strong result"].append("strong" in matches)
+        if failure["kind"] == "everyday":
+            found["Everyday failures, nothing above weak"].append(set(matches) <= {"weak"})
+    for name, values in found.items():
+        print_halves(name, values, count=True)
+    print(f"Median reply to a known failure: {statistics.median(sizes):,.0f} bytes")
+
+
+def reports_site(given: argparse.Namespace, folder: Path, **env: str) -> tuple[Site, str, Json]:
+    """A site with the reports and the Cards on failures, a token, and the Cards' ids."""
+    site = Site(folder / "reports")
+    loaded = load_once(site, "reports", read_rows(given.reports, "corpus"))
+    ids = dict(loaded.card_ids)
+    if given.failures:
+        ids |= load_once(site, "failures", read_rows(given.failures, "cards")).card_ids
+    site.env |= env
+    if env:
+        site.run("reindex")
+    return site, loaded.token, ids
+
+
+def measure_reports(given: argparse.Namespace, folder: Path, name: str, **env: str) -> None:
+    site, token, ids = reports_site(given, folder, **env)
     with site:
-        client, ranks, times = site.client(loaded.token), [], []
-        for query in queries:
-            started = time.perf_counter()
-            found = seek(client, focus_of(query))
-            times.append(time.perf_counter() - started)
-            ranks.append(reciprocal_rank(found, set(map(loaded.card_ids.get, query["relevant"]))))
-        print_quality(name, ranks)
-        megabytes = max(site.worker_memory()) / 1e6
-        print(f"Median seek {statistics.median(times) * 1000:.0f} ms; worker {megabytes:.0f} MB")
-        if off_topic:
-            print_off_topic(client, len(reports))
+        print_reports(name, site.client(token), read_rows(given.reports, "queries"), ids)
+        if given.failures:
+            print_failures(site.client(token), read_rows(given.failures, "failures"), ids)
+    require_model(site)
+
+
+def measure_other_field(given: argparse.Namespace, folder: Path, name: str, **env: str) -> None:
+    site = Site(folder / "notes")
+    if not site.data_dir.exists():
+        slug = site.create_pair("Notes")["slug"]
+        for notes in given.notes:
+            site.run("import", notes.resolve(), "--pair", slug, "--publish", check=False)
+    site.env |= env
+    site.run("reindex")
+    cards = site.python("from cards.access import *; print(visible_cards(None).count())").strip()
+    with site:
+        client = site.client()
+        empty = [not seek(client, focus_of(one)) for one in read_rows(given.reports, "queries")]
+    print_halves(f"{name}, no results on {cards} Cards of another field", empty)
+    require_model(site)
+
+
+def require_model(site: Site) -> None:
     if "text alone" in site.log.read_text():
         raise SystemExit("The model did not load, so these figures are of text alone.")
 
 
-def measure_text(given: argparse.Namespace, scratch: Path) -> None:
-    measure_set("No model", given.reports, Site(scratch / "text"))
-    site = Site(scratch / "small")
-    loaded = load(site, random.Random(1).sample(read_rows(given.reports, "corpus"), SMALL_SITE))
+def measure_opensearch(given: argparse.Namespace, folder: Path) -> None:
+    with OpenSearch() as server:
+        measure_reports(given, folder, "OpenSearch", PAIRGORA_SEARCH_URL=server.new_index_url())
+
+
+def measure_chinese(given: argparse.Namespace, folder: Path) -> None:
+    site = Site(folder / "chinese")
+    loaded = load_once(site, "chinese", read_rows(given.chinese, "corpus"))
     with site:
-        print_off_topic(site.client(loaded.token), SMALL_SITE)
+        queries = read_rows(given.chinese, "queries")
+        print_reports("Chinese", site.client(loaded.token), queries, loaded.card_ids)
 
 
-def measure_chinese(given: argparse.Namespace, scratch: Path) -> None:
-    measure_set("Chinese", given.chinese, Site(scratch / "chinese"), off_topic=False)
-
-
-def measure_semantic(given: argparse.Namespace, scratch: Path) -> None:
-    measure_set("Embeddings", given.reports, Site(scratch / "model", PAIRGORA_SEMANTIC="on"))
-
-
-def measure_baseline(given: argparse.Namespace, scratch: Path) -> None:
-    for folder in filter(None, (given.reports, given.chinese)):
-        with baseline(given.postgres, read_rows(folder, "corpus")) as search:
+def measure_baseline(given: argparse.Namespace, folder: Path) -> None:
+    for data in filter(None, (given.reports, given.chinese)):
+        with baseline(given.postgres, read_rows(data, "corpus")) as search:
             ranks = [
                 reciprocal_rank(search(focus_of(query)), set(query["relevant"]))
-                for query in read_rows(folder, "queries")
+                for query in read_rows(data, "queries")
             ]
-        print_quality(f"Baseline on {folder.name}", ranks)
+        print_ranks(f"Baseline on {data.name}", ranks)
 
 
-def seconds(job: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    job()
-    return time.perf_counter() - started
-
-
-def measure_scale(given: argparse.Namespace, scratch: Path) -> None:
-    """The two sites and the baseline take turns, so that the machine's mood hits all alike."""
+def measure_speed(given: argparse.Namespace, folder: Path) -> None:
+    """The two versions take turns, so that the machine's mood hits both alike."""
     reports = read_rows(given.reports, "corpus")
     focuses = [focus_of(query) for query in read_rows(given.reports, "queries")][:TIMED_QUERIES]
-    sizes = small, large = given.cards // 10, given.cards
-    made = shuffled_reports(reports, large)
-    sites = {size: Site(scratch / f"scale-{size}") for size in sizes}
-    loaded = {size: load(sites[size], made[:size]) for size in sizes}
-    times: dict[object, list[float]] = defaultdict(list)
-
-    def restart(size: int) -> None:
-        seek(sites[size].start().client(loaded[size].token), focuses[0])
-
-    with ExitStack() as stack:
-        search = stack.enter_context(baseline(given.postgres, made))
-        for size in sizes * RESTARTS:
-            stack.callback(sites[size].stop)
-            sites[size].stop()
-            times["restart", size].append(seconds(partial(restart, size)))
-        clients = {size: sites[size].client(loaded[size].token) for size in sizes}
-        for focus in focuses:
-            for size in sizes:
-                times["seek", size].append(seconds(partial(seek, clients[size], focus)))
-            times["quota"].append(seconds(partial(clients[large].ok, "pairgora_quota")))
-        print_off_topic(clients[large], large)
-        for focus in focuses[::BASELINE_EVERY]:
-            times["baseline"].append(seconds(partial(search, focus)))
-            client = sites[large].client(loaded[large].token)  # the last one has timed out
-            client.ok("pairgora_quota")
-            times["beside it"].append(seconds(partial(seek, client, focus)))
-        megabytes = max(sites[large].worker_memory()) / 1e6
-
-    median = {name: statistics.median(values) for name, values in times.items()}
+    outputs = [one["output"] for one in read_rows(given.failures, "failures")]
+    times = defaultdict(list)
+    site, token, _ = reports_site(given, folder)
+    with released() as source:
+        old = Site(folder / "released", source=source)
+        old_token = load_once(old, "reports", reports).token
+        with site, old:
+            client, old_client = site.client(token), old.client(old_token)
+            for number, (focus, output) in enumerate(zip(focuses, cycle(outputs))):
+                for name, text in ("reports", focus), ("failures", output):
+                    times[name].append(seconds(partial(seek, client, text)))
+                    times[name, "old"].append(seconds(partial(seek, old_client, text)))
+                if number % LONG_EVERY == 0:  # a log in which every line differs
+                    log = "\n".join(one["body"] for one in islice(reports, number * 30, None))
+                    times["long"].append(seconds(partial(seek, client, log[:LONG_FOCUS])))
+    median = {name: 1000 * statistics.median(values) for name, values in times.items()}
     for name, one, other in (
-        (f"Seek at {large:,} to a quota call", median["seek", large], median["quota"]),
-        (f"Seek at {large:,} to one at {small:,}", median["seek", large], median["seek", small]),
-        (f"Baseline to seek at {large:,}", median["baseline"], median["beside it"]),
-        (f"Import of {large:,} to {small:,}", loaded[large].seconds, loaded[small].seconds),
-        (f"Restart with {large:,} to {small:,}", *(median["restart", n] for n in (large, small))),
+        (f"Median seek to that of {LAST_RELEASE}", "reports", ("reports", "old")),
+        ("The same on failures", "failures", ("failures", "old")),
+        (f"A focus of {LONG_FOCUS:,} characters to a usual one", "long", "reports"),
     ):
-        print(f"{name}: {one / other:.2f} times ({one:.4g} s, {other:.4g} s)")
-    print(
-        f"One worker with {len(set(loaded[large].card_ids.values())):,} Cards: {megabytes:.0f} MB"
-    )
+        ratio = median[one] / median[other]
+        print(f"{name}: {ratio:.2f} times ({median[one]:.1f} ms, {median[other]:.1f} ms)")
 
 
+_MODEL = {"name": "Embeddings", "PAIRGORA_SEMANTIC": "on"}
 # Each part, with the option that it cannot do without.
 PARTS = {
-    "text": (measure_text, "reports"),
+    "text": (partial(measure_reports, name="No model"), "reports"),
+    "field": (partial(measure_other_field, name="No model"), "notes"),
     "chinese": (measure_chinese, "chinese"),
+    "speed": (measure_speed, "failures"),
     "baseline": (measure_baseline, "postgres"),
-    "scale": (measure_scale, "postgres"),
-    "semantic": (measure_semantic, "reports"),
+    "opensearch": (measure_opensearch, "opensearch"),
+    "semantic": (partial(measure_reports, **_MODEL), "reports"),
+    "semantic-field": (partial(measure_other_field, **_MODEL), "notes"),
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m bench.seek", description="Measure seek.")
     parser.add_argument("reports", type=Path, help="holds corpus.jsonl.gz and queries.jsonl.gz")
-    parser.add_argument("--chinese", type=Path, metavar="FOLDER", help="a Chinese set like it")
+    parser.add_argument("--failures", type=Path, help="holds cards.jsonl and failures.jsonl")
+    parser.add_argument("--notes", type=Path, nargs="+", help="Markdown of another field")
+    parser.add_argument("--chinese", type=Path, metavar="FOLDER", help="a Chinese set of reports")
     parser.add_argument("--postgres", metavar="URL", help="a server for the baseline's database")
+    parser.add_argument("--opensearch", action="store_true", help="needs OPENSEARCH_PREFIX")
     parser.add_argument("--only", nargs="+", choices=PARTS, help="by default all parts")
-    parser.add_argument("--cards", type=int, default=100_000, help="of the part `scale`")
+    parser.add_argument("--sites", type=Path, help="keeps the imported sites for the next run")
     given = parser.parse_args()
     for folder in filter(None, (given.reports, given.chinese)):
         if not (folder / "corpus.jsonl.gz").is_file():
             parser.error(f"{folder} holds no corpus.jsonl.gz")
-    for name in given.only or PARTS:
-        measure, needed = PARTS[name]
-        if not getattr(given, needed):
-            if given.only:
+    with sites_folder(given.sites) as folder:
+        for name in given.only or PARTS:
+            measure, needed = PARTS[name]
+            if getattr(given, needed):
+                print(f"== {name}", flush=True)
+                measure(given, folder)
+            elif given.only:
                 parser.error(f"the part {name} needs --{needed}")
-            print(f"== {name}: left out, as it needs --{needed}")
-            continue
-        print(f"== {name}", flush=True)
-        with tempfile.TemporaryDirectory(prefix="pairgora-bench-") as scratch:
-            took = seconds(partial(measure, given, Path(scratch)))
-        print(f"({name} took {took:.0f} s)", flush=True)
+            else:
+                print(f"== {name}: left out, as it needs --{needed}")
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 import gzip
 import json
-import random
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from bench.harness import Json, Site
+from bench.harness import Client, Json, Site
 
 MAX_FOCUS = 2000
 UNKNOWN = "not recorded"
@@ -16,7 +17,8 @@ UNKNOWN = "not recorded"
 
 def read_rows(folder: Path, name: str) -> list[Json]:
     """`corpus` rows are `{id, title, body}`; `queries` rows have `relevant` ids as well."""
-    with gzip.open(folder / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
+    (path,) = folder.glob(f"{name}.jsonl*")
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
@@ -24,16 +26,23 @@ def focus_of(query: Json) -> str:
     return f"{query['title']}\n{query['body']}"[:MAX_FOCUS]
 
 
-def shuffled_reports(reports: list[Json], count: int) -> list[Json]:
-    """Each has one report's title, and a random half of the lines of two others."""
-    chance = random.Random(count)
-    made = []
-    for number in range(count):
-        first, second, third = chance.sample(reports, 3)
-        lines = f"{second['body']}\n{third['body']}".split("\n")
-        body = "\n".join(chance.sample(lines, len(lines) // 2))
-        made.append({"id": str(number), "title": first["title"], "body": body})
-    return made
+def seek(client: Client, focus: str) -> list[Json]:
+    results: list[Json] = client.ok("pairgora_seek", envelope={"focus": focus})["results"]
+    return results
+
+
+def seconds(job: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def sites_folder(kept: Path | None) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="pairgora-bench-") as scratch:
+        folder = (kept or Path(scratch)).resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder
 
 
 @dataclass(frozen=True)
@@ -44,8 +53,11 @@ class Loaded:
 
 
 def load(site: Site, reports: list[Json]) -> Loaded:
-    """Import the reports with `pairgora import`, as Cards of a new pair."""
-    pair = site.create_pair("Benchmark")
+    """Import the reports with `pairgora import`, as Cards of a new pair.
+
+    A report with a `card` is imported as that.
+    """
+    pair = site.create_pair(f"Benchmark of {len(reports)}")
     path = site.data_dir.with_suffix(".jsonl")
     with path.open("w", encoding="utf-8") as file:
         file.writelines(_as_lines(reports))
@@ -53,10 +65,19 @@ def load(site: Site, reports: list[Json]) -> Loaded:
     done = site.run("import", path, "--pair", pair["slug"], "--json", check=False)
     seconds = time.perf_counter() - started
     replies = [json.loads(line) for line in done.stdout.splitlines()]
+    replies = [reply for reply in replies if "line" in reply]
     if len(replies) != len(reports):
         raise SystemExit(f"The import failed: {done.stderr[-2000:]}")
     card_ids = {reports[r["line"] - 1]["id"]: r["card_id"] for r in replies if "card_id" in r}
     return Loaded(pair["agent_token"], card_ids, seconds)
+
+
+def load_once(site: Site, name: str, reports: list[Json]) -> Loaded:
+    """`load`, unless an earlier run has put these on the same site."""
+    record = site.data_dir.with_suffix(f".{name}.json")
+    if not record.exists():
+        record.write_text(json.dumps(asdict(load(site, reports))))
+    return Loaded(**json.loads(record.read_text()))
 
 
 def _as_lines(reports: list[Json]) -> Iterable[str]:
@@ -64,4 +85,4 @@ def _as_lines(reports: list[Json]) -> Iterable[str]:
         fields = dict.fromkeys(("root_cause", "repro", "fix"), UNKNOWN)
         fields["problem"] = report["body"].strip() or UNKNOWN
         card = {"card_type": "problem_solution", "front": report["title"], "form_fields": fields}
-        yield json.dumps(card) + "\n"
+        yield json.dumps(report.get("card", card)) + "\n"

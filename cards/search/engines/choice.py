@@ -1,8 +1,20 @@
 """The engine that the settings ask for."""
 
+from functools import cache
+
+from django.conf import settings
+
 from cards.search.engines.embedded.keeper import keeper
 from cards.search.engines.interface import Engine
 
 
 def current_engine() -> Engine:
-    return keeper
+    return _shared(settings.PAIRGORA_SEARCH_URL) if settings.PAIRGORA_SEARCH_URL else keeper
+
+
+@cache
+def _shared(url: str) -> Engine:
+    # Only here, because the client is slow to import.
+    from cards.search.engines.opensearch.follower import Follower
+
+    return Follower(url)

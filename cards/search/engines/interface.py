@@ -9,6 +9,8 @@ from cards.search.engines.entries import Entry, Filter
 if TYPE_CHECKING:
     from cards.search.engines.corpus import View
 
+MAX_CACHED_AUDIENCES = 1000
+
 
 class EngineError(OSError):
     """The engine could not read or write its index."""

@@ -166,8 +166,9 @@ class Table:
 
     def _load(self) -> None:
         rows = _embeddings().order_by("id").values_list("id", "card", "vector")
-        if self._model != model_key() or rows.filter(id=self._last[0]).exclude(card=self._last[1]):
-            self._reset()  # another model, or a restored database
+        is_same = rows.filter(id=self._last[0], card=self._last[1]).exists()
+        if self._model != model_key() or not is_same:
+            self._reset()  # another model or a restored database, or the last Card was retracted
             self._model = model_key()
         for row_id, card_id, packed in rows.filter(id__gt=self._last[0]).iterator():
             self._last = row_id, card_id

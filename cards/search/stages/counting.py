@@ -14,6 +14,8 @@ from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
 from cards.search.text.weights import Weights
 
 SEARCH_TERMS = 24  # the most telling terms find the candidates; all terms score them
+# On a large site fewer do, so that the index walks about this many entries at most.
+MAX_WALKED, _FEWEST_SEARCH_TERMS = 150_000, 4
 OTHER_FORM = 0.8  # what a word counts in another form than the one that was asked for
 # Cards that a young site is imagined to have besides its own, none of which holds the term.
 UNSEEN_CARDS = 50
@@ -70,6 +72,8 @@ class Counted:
         """The terms to search the index for."""
         weights = weights * (self.counts > 0)
         best = [at for at in np.argsort(-weights, kind="stable")[:SEARCH_TERMS] if weights[at]]
+        walked = np.cumsum(self.counts[best])
+        best = best[: max(int(np.searchsorted(walked, MAX_WALKED)), _FEWEST_SEARCH_TERMS)]
         commonest_last = sorted(self._forms, key=self._form_counts.__getitem__)
         form_of = {self._forms[form]: form for form in commonest_last}
         names = [(self.terms[at], at) for at in best]

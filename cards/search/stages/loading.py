@@ -90,13 +90,17 @@ class _Loader:
         return {first_of[card.id]: card for card in _visible(self._reader_id, [*newest.values()])}
 
     def _answers(self, firsts: Collection[UUID]) -> dict[UUID, list[Card]]:
-        """The most trusted answers to any visible version of these questions."""
+        """The answers to any visible version of these questions: the solution, then by trust."""
         first_of = versions_of(firsts)
         questions = [one for one, _ in _versions(self._reader_id, list(first_of))]
         answered = dict(_answer_links(self._reader_id, questions))
-        families = {first: answered[one] for one, first in first_versions(answered).items()}
+        first_of_answer = first_versions(answered)
+        families = {first: answered[one] for one, first in first_of_answer.items()}
         answers: dict[UUID, list[Card]] = defaultdict(list)
-        for first, card in sorted(self._newest(families).items(), key=lambda a: -trust_in(a[1])):
+        solving = {first_of_answer.get(one) for one in _solutions(questions)}
+        newest = self._newest(families)
+        for first in sorted(newest, key=lambda one: (one not in solving, -trust_in(newest[one]))):
+            card = newest[first]
             to_question = answers[first_of[families[first]]]
             if self._admits(card) and len(to_question) < MAX_ANSWERS:
                 to_question.append(card)
@@ -124,6 +128,12 @@ def _visible(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card]:
 def _versions(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, bool]]:
     cards = _cards_for(reader_id).filter(id__in=card_ids)
     return cards.order_by("created_at").values_list("id", "verified")
+
+
+@prepared
+def _solutions(questions: list[UUID]) -> QuerySet[Card, UUID]:
+    solved = Card.objects.filter(id__in=questions, solved_by__isnull=False)
+    return solved.values_list("solved_by", flat=True)
 
 
 @prepared

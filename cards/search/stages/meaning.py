@@ -17,9 +17,9 @@ from core.embeddings import ModelUnavailable
 
 MEANING_SHARE = 0.7  # of the fused score
 # A cosine that is on topic by itself. Long texts are more alike than short ones, whatever they say.
-SHORT_COSINE, LONG_COSINE, LONG_TERMS = 0.4, 0.56, 20
+SHORT_COSINE, LONG_COSINE, LONG_TERMS = 0.4, 0.52, 20
 # So much of the text score is on topic, whatever the model says: it knows no rare name.
-SURE_SHARE = 0.25
+SURE_SHARE, SURE_SHARE_OF_OUTPUT = 0.25, 0.1
 NEIGHBOURS = 50
 _NEIGHBOURS_READ = 300  # at first; some are for other readers, or fail the filters
 # A seek embeds the Cards of this many latest changes itself, where the background has not yet.
@@ -35,7 +35,8 @@ class Meaning:
         errors = [] if reading.summary else [line.text for line in reading.errors]
         self._vector = vectors.vector_of("\n".join([*errors, reading.text]))
         length = min(len(reading.focus) / LONG_TERMS, 1)
-        self.enough = SHORT_COSINE + (LONG_COSINE - SHORT_COSINE) * length**2
+        self._enough = SHORT_COSINE + (LONG_COSINE - SHORT_COSINE) * length**2
+        self._sure = SURE_SHARE if reading.is_written else SURE_SHARE_OF_OUTPUT
         new = vectors.latest_without_vector(INLINE_CHANGES)
         self._new = self._cosines({card.id: _packed_once(card) for card in new})
 
@@ -62,8 +63,8 @@ class Meaning:
         self, by_words: NDArray[np.bool_], shares: Floats, cosines: Cosines
     ) -> NDArray[np.bool_]:
         values = np.array([np.nan if cosine is None else cosine for cosine in cosines])
-        near = values >= self.enough
-        if near.any() or (by_words & (np.isnan(values) | (shares >= SURE_SHARE))).any():
+        near = values >= self._enough
+        if near.any() or (by_words & (np.isnan(values) | (shares >= self._sure))).any():
             return near | by_words
         return near
 

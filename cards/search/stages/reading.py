@@ -25,7 +25,8 @@ MAX_ERRORS = 24
 MAX_TERMS = 2000  # of the focus, and of the context
 MAX_HINT_TERMS = 200
 TYPED_CHARACTERS = 400  # a longer focus was pasted, and can have typos only in its first line
-ERRORS_IN_ACCOUNT = 0.25  # their share of a headline's weight, amid the seeker's own sentences
+# The share of a headline's weight that error lines get amid the seeker's sentences, and under one.
+ERRORS_IN_ACCOUNT, ERRORS_UNDER_CAPTION = 0.1, 0.5
 AROUND_ERRORS = 0.5  # the weight of the other lines in a program's output
 DETAIL_TERMS = 12
 ERROR_TERMS = 15  # error lines with more terms share the weight of this many
@@ -88,7 +89,9 @@ def read(query: Query) -> Reading:
     if not summary:
         focus = {term: weight * AROUND_ERRORS for term, weight in focus.items()}
     wrong = dict.fromkeys(chain(*error_terms)).keys() - set(summary_terms)
-    weight = HEADLINE * (ERRORS_IN_ACCOUNT if is_written else 1)
+    weight = HEADLINE * (
+        ERRORS_IN_ACCOUNT if is_written else ERRORS_UNDER_CAPTION if summary else 1
+    )
     weight *= min(1, ERROR_TERMS / max(len(wrong), 1)) ** 0.5
     focus |= {term: focus.get(term, 0.0) + weight for term in sorted(wrong)}
     has_details = len(focus) - len({*summary_terms}) >= DETAIL_TERMS

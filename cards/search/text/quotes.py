@@ -22,6 +22,7 @@ STOCK, ORDINARY, NAME = 0.25, 1.0, 1.25
 _EVERYDAY = 0.5
 _MOST_OF_STOCK = 0.75  # what all stock words of a line count together
 QUOTED_SHARE = 0.8  # of a line's wording
+_RETURN = "\\r"  # the term for any word that a Windows line ending stuck to
 _SLACK = 3  # words that a Card may have between two of the line's, beyond the line's own
 SHORT_FIELD = 400  # characters
 _MAX_PLACES = 24  # of one word in a Card
@@ -59,7 +60,7 @@ _PIECE = re.compile(
 )
 _OPENING = re.compile(
     r"""(?:E\s+|(?:FAILED|ERROR)\ \S+\ -\ |Exception\ in\ thread\ ".*?"\ |npm\ (?:error|ERR!)\s
-    |[\d:]+\s+error\s+|CMake\ Error\ at\ .*?\):\ )*""",
+    |[Cc]aused\ by:\s|[\d:]+\s+error\s+|CMake\ Error\ at\ .*?\):\ )*""",
     re.VERBOSE,
 )
 _WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
@@ -67,6 +68,7 @@ _WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
 _ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal)\b)(?:line )?[^\s'\"‘`]+: +)*")
 _NUMBER = re.compile(r"[vV]?[\d.]+[a-zA-Z]{0,2}|0x\w+|(?=.*\d)[\da-f]{7,}|(?=.*\d)[\dA-F]{12,}")
 _LOOKS_LIKE_A_NAME = re.compile(r"[_.:@$\d]|[a-z][A-Z]|^E[A-Z]{4,}$")
+_LABEL = re.compile(r":| \[")
 _LINE_NUMBER = re.compile(r"[:(]\d")
 _THROWN = re.compile(r"(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|(?<=\.)[A-Z][a-z]\w+(?=$))")
 
@@ -128,6 +130,9 @@ class Line:
         if not self._is_most([piece for piece in found if piece.role is Role.WORDING]):
             return Quote()
         named = sum(name in text.names for name in names)
+        returns = (at for at in text.places.get(_RETURN, ()) if -_SLACK <= at - place <= len(chain))
+        if any(returns) and all(piece.term != _RETURN for piece in found):
+            names.append(_RETURN)  # the Card's line has one, and this line has not
         weights = {piece.term: piece.weight for piece in found}.values()
         plain = sum(weight for weight in weights if weight <= STOCK)
         return Quote(
@@ -220,7 +225,12 @@ def _pieces(text: str) -> Iterator[Piece]:
         weight = NAME if is_name or found.lastgroup == "cr" else _weight_of(term)
         is_place = found.lastgroup in ("path", "url") or _LINE_NUMBER.match(text, found.end())
         is_aside = has_ended or (is_value if in_quotes else brackets)
-        if is_place or is_aside or term in _MARKERS or (is_thrown and not said):
+        if (
+            is_place
+            or is_aside
+            or term in _MARKERS
+            or (is_thrown and _LABEL.match(text, found.end()))
+        ):
             role = Role.EXTRA
         elif is_name or (last in _BEFORE_NAME and weight >= ORDINARY):
             role = Role.NAME
@@ -236,7 +246,7 @@ def _term_of(kind: str | None, text: str) -> str:
     if kind == "mark":
         return ""
     if kind == "cr":
-        return "\\r"  # whichever word a Windows line ending stuck to
+        return _RETURN
     if kind in ("path", "url"):
         text = re.split(r"[/\\]", text.rstrip("/\\."))[-1]
     elif thrown := _THROWN.fullmatch(text):

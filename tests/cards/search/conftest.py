@@ -1,8 +1,13 @@
+import os
+import uuid
+
 import pytest
 
+from bench.opensearch import PREFIX, OpenSearch
 from cards.changes import log_changes
 from cards.models import Card
-from cards.search import Query, catch_up, search
+from cards.search import Query, catch_up, find
+from cards.search.engines.choice import current_engine
 from pairs.accounts import register_pair
 
 FRONTS = [
@@ -44,15 +49,48 @@ class Shelf:
         Card.objects.filter(id=card.id).update(**columns)
         log_changes([card.id])
 
-    def seek(self, focus, reader=None, **options):
+    def find(self, focus, reader=None, **options):
         if self.on_disk:
             catch_up()
-        return search(reader, Query(focus, **options))
+        return find(reader, Query(focus, **options))
+
+    def seek(self, focus, reader=None, **options):
+        return [result.card for result in self.find(focus, reader, **options)]
+
+    def matches(self, focus, reader=None, **options):
+        return [(result.card, result.match) for result in self.find(focus, reader, **options)]
+
+
+@pytest.fixture(scope="session")
+def opensearch_url():
+    """TEST_SEARCH_URL names a server that runs already."""
+    if url := os.environ.get("TEST_SEARCH_URL"):
+        yield url
+    elif PREFIX:
+        with OpenSearch() as server:
+            yield server.url
+    else:
+        pytest.skip("This needs OpenSearch; `make test-opensearch` runs it.")
+
+
+@pytest.fixture
+def shared(opensearch_url, settings):
+    """Seek uses an index of this test's own in OpenSearch."""
+    settings.PAIRGORA_SEARCH_URL = f"{opensearch_url}/test{uuid.uuid4().hex}"
+    cluster = current_engine().cluster
+    yield cluster
+    cluster.client.indices.delete(index=f"{cluster.alias}-*")
+
+
+@pytest.fixture(params=["embedded", "opensearch"])
+def engine(request):
+    if request.param == "opensearch":
+        request.getfixturevalue("shared")
 
 
 @pytest.fixture(params=[True, False], ids=["on_disk", "in_memory"])
-def shelf(request, db):
-    """A site of ten Cards. What a test adds is found in the snapshot, or among recent changes."""
+def shelf(request, db, engine):
+    """A site of ten Cards. What a test adds is found in the index, or among recent changes."""
     shelf = Shelf(on_disk=request.param)
     shelf.add_many(FRONTS)
     catch_up()
@@ -60,6 +98,6 @@ def shelf(request, db):
 
 
 @pytest.fixture
-def bare(db):
+def bare(db, engine):
     """A site with no Card and no index."""
     return Shelf(on_disk=False)

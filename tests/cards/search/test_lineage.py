@@ -1,6 +1,10 @@
 """Answers and revisions in results."""
 
+import pytest
 from django.utils import timezone
+
+from community.retraction import retract_reaction
+from pairs.accounts import register_pair
 
 OLD, NEW = "Varnish serves stale pages", "Ban by surrogate key"
 
@@ -75,3 +79,37 @@ def test_filters_judge_the_revision(shelf):
     revision = shelf.revise(shelf.add(OLD, tags=["old"]), NEW, tags=["new"])
     assert shelf.seek(OLD, tags=["new"]) == [revision]
     assert shelf.seek(OLD, tags=["old"]) == []
+
+
+@pytest.mark.parametrize("in_a_chain", [True, False])
+def test_many_revisions_hide_no_other_card(shelf, in_a_chain):
+    other = shelf.add(f"{OLD} to some of the shop's visitors", pair=register_pair("Other"))
+    first = newest = shelf.add(OLD)
+    for _ in range(75):
+        newest = shelf.revise(newest if in_a_chain else first, OLD)
+    assert shelf.seek(OLD) == [newest, other]
+
+
+def test_applied_copies_fold_under_their_source_and_hide_no_other_card(shelf):
+    other, source = shelf.add(f"{OLD} to some of the shop's visitors"), shelf.add(OLD, "Often.")
+    copier = register_pair("Copier")
+    copies = shelf.add_many([OLD] * 75, pair=copier, derived_from=source, derivation="applied")
+    first, second = shelf.find(OLD)
+    assert (first.card, second.card) == (source, other)
+    assert set() < set(first.copies) <= {copy.id for copy in copies}
+    assert set(shelf.seek(OLD, copier, scope="own")) <= set(copies)
+    shelf.change(source, retracted_at=timezone.now())
+    assert shelf.seek(OLD)[0] in copies
+
+
+def test_a_caveat_finds_its_card_until_it_is_retracted(engine, owner):
+    card_id = owner.store(OLD)
+    note = {
+        "card_id": card_id,
+        "reaction_type": "caveat",
+        "note": "Only hitch needs the banlurker.",
+    }
+    reaction_id = owner.call("react", **note)["reaction_id"]
+    assert owner.seek("hitch banlurker") == [card_id]
+    retract_reaction(owner.pair, reaction_id)
+    assert owner.seek("hitch banlurker") == []

@@ -1,14 +1,14 @@
 """Nothing of a Card shows through to a reader who may not see it."""
 
 import pytest
-from cards.search.ranking import Scorer
-from cards.search.view import Corpus
 from django.utils import timezone
 
 from cards.models import Card
 from cards.search import Query, catch_up, search
-from cards.search.engines.embedded.keeper import keeper
-from cards.search.engines.embedded.snapshots import open_snapshot
+from cards.search.engines.choice import current_engine
+from cards.search.engines.corpus import Corpus
+from cards.search.stages.reading import read
+from cards.search.stages.retrieving import retrieve
 from community import moderation
 from community.retraction import retract_card
 from pairs.accounts import register_pair
@@ -16,15 +16,16 @@ from tests.support.samples import card as arguments
 
 
 def scores(reader, focus):
-    def rank(view):
-        scorer = Scorer(Corpus(view, reader), Query(focus))
-        return {hit.entry.key: hit[1:] for hit in scorer.score(scorer.find([], [])) if hit[1]}
-
-    return keeper.read(rank)
+    query, corpus = Query(focus), Corpus(current_engine().view(wait=True), reader)
+    found = retrieve(corpus, query, read(query), None, wanted=[], first=None, without=None)
+    return {hit.entry.key: (hit.score, hit.share, hit.headline) for hit in found.hits}
 
 
 def test_private_cards_change_no_score_of_another_reader(shelf):
-    reader, focus = register_pair("Reader"), "redis kafka zanzibar proxy"
+    reader, focus = (
+        register_pair("Reader"),
+        "redis connections kafka consumer zanzibar proxy handshake",
+    )
     before = scores(reader, focus)
     shelf.add_many(["Redis and zanzibar " * 5] * 30, visibility="pair")
     assert len(shelf.seek(focus, shelf.author)) == 10
@@ -68,7 +69,7 @@ def test_hiding_and_suspension_take_effect_at_once_and_can_be_undone(shelf):
 
 
 @pytest.mark.parametrize("flushed", [False, True])
-def test_a_retracted_card_is_gone_at_once_and_then_leaves_the_files(bare, flushed, monkeypatch):
+def test_a_retracted_card_is_gone_at_once(bare, flushed):
     card, kept = bare.add_many(["The zanzibar rollout", "The madagascar rollout"])
     catch_up()
     retract_card(bare.author, card.id)
@@ -76,13 +77,3 @@ def test_a_retracted_card_is_gone_at_once_and_then_leaves_the_files(bare, flushe
         catch_up()
     assert search(bare.author, Query("zanzibar rollout", context=["rollout"])) == [kept]
     assert bare.seek("zanzibar") == bare.seek("zanzibra") == []
-
-    def in_files():
-        return open_snapshot().reader.count_terms("public", ["zanzibar", "madagascar"])
-
-    monkeypatch.setattr("cards.search.engines.embedded.keeper.PURGE_SHARE", 1e-9)
-    keeper.tend()
-    assert in_files() == [1, 1]
-    monkeypatch.setattr("cards.search.engines.embedded.keeper.PURGE_SHARE", 1e9)
-    keeper.tend()
-    assert in_files() == [0, 1]

@@ -1,12 +1,11 @@
 """Seek with PAIRGORA_SEMANTIC on, with the real model."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
-from cards.search import embed_backlog, rebuild, semantic
-from cards.search.engines.embedded.snapshots import index_folder
+from cards.models import Embedding
+from cards.search import embed_backlog
+from cards.search.engines import vectors
+from cards.search.stages import meaning
 from community.retraction import retract_card
 from tests.cards.search.conftest import FRONTS
 from tests.core.test_embeddings import require_model
@@ -20,14 +19,9 @@ def on(settings):
     settings.PAIRGORA_SEMANTIC = True
 
 
-def vector_file():
-    (path,) = index_folder().glob("vectors*")
-    return path
-
-
-def count_vectors():
-    with closing(sqlite3.connect(vector_file())) as store:
-        return store.execute("SELECT count(*) FROM vector").fetchone()[0]
+@pytest.fixture
+def engine():
+    """Only the embedded one finds by meaning alone."""
 
 
 def test_a_paraphrase_finds_a_new_card_only_with_embeddings(bare, on, settings):
@@ -45,10 +39,10 @@ def test_private_cards_stay_private(bare, on):
 
 
 def test_cards_that_wait_for_their_vector_are_found_by_text(bare, on, monkeypatch):
-    monkeypatch.setattr(semantic, "INLINE_CHANGES", 1)
+    monkeypatch.setattr(meaning, "INLINE_CHANGES", 1)
     bare.add("Redis forgets its keys")
     embed_backlog()
-    card, waiting = bare.add_many([FRONTS[0], FRONT])
+    waiting, card = bare.add_many([FRONT, FRONTS[0]])
     assert bare.seek("redis connections time out")[0] == card
     assert bare.seek(PARAPHRASE) == []
     embed_backlog()
@@ -59,24 +53,53 @@ def test_a_retraction_erases_the_vector_even_while_embeddings_are_off(bare, on, 
     first, second, _ = bare.add_many([FRONT, *FRONTS[:2]])
     embed_backlog()
     retract_card(bare.author, first.id)
-    assert (bare.seek(PARAPHRASE), count_vectors()) == ([], 2)
+    assert (bare.seek(PARAPHRASE), Embedding.objects.count()) == ([], 2)
     settings.PAIRGORA_SEMANTIC = False
     retract_card(bare.author, second.id)
-    rebuild()
-    assert count_vectors() == 1
+    assert Embedding.objects.count() == 1
 
 
-def test_damaged_vectors_are_computed_again(bare, on):
+def test_vectors_of_another_model_are_not_used_and_are_replaced(bare, on, monkeypatch):
+    monkeypatch.setattr(meaning, "INLINE_CHANGES", 0)
     card = bare.add(FRONT)
     embed_backlog()
-    vector_file().write_bytes(b"\xff" * 8192)
-    assert bare.seek("killed process") == [card]
     assert bare.seek(PARAPHRASE) == [card]
+    monkeypatch.setattr(vectors, "model_key", lambda: "another")
+    assert bare.seek(PARAPHRASE) == []
+    embed_backlog()
+    assert bare.seek(PARAPHRASE) == [card]
+    assert list(Embedding.objects.values_list("model", flat=True)) == ["another"]
+
+
+def test_the_vector_covers_a_fix_that_stands_far_down(bare, on):
+    problem = "The nightly job stops at step four and the report is late again. " * 15
+    fixes = "Give the container more RAM, as it is killed", "Renew the expired TLS certificate"
+    fields = ({"problem": problem, "fix": fix} for fix in fixes)
+    cards = [bare.add("The nightly job stops", form_fields=one) for one in fields]
+    for focus, card in zip(("out-of-memory", "https cert outdated"), cards, strict=True):
+        assert bare.seek(f"nightly job stops, {focus}")[0] == card
+
+
+def test_private_lookalikes_of_another_pair_hide_no_paraphrase(bare, on, monkeypatch):
+    monkeypatch.setattr(meaning, "_NEIGHBOURS_READ", 4)
+    card = bare.add(FRONT)
+    bare.add_many([PARAPHRASE] * 30, visibility="pair")
+    embed_backlog()
+    assert bare.seek(PARAPHRASE) == [card]
+
+
+def test_with_opensearch_embeddings_reorder_what_words_found(shared, bare, on, settings):
+    fronts = "The worker is killed for using too much RAM", "The worker is slow"
+    memory, slow = bare.add_many(fronts)
+    embed_backlog()
+    assert bare.seek("worker out-of-memory")[0] == memory
+    settings.PAIRGORA_SEMANTIC = False
+    assert bare.seek("worker out-of-memory")[0] == slow
 
 
 def test_without_a_model_seek_uses_text_and_says_so_once(bare, settings, tmp_path, caplog):
     settings.PAIRGORA_SEMANTIC, settings.PAIRGORA_EMBEDDING_MODEL = True, str(tmp_path)
-    semantic.complaint.is_logged = False
+    vectors.complaint.is_logged = False
     card = bare.add(FRONT)
     embed_backlog()
     assert bare.seek("killed process") == bare.seek("RAM") == [card]

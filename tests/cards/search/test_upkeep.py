@@ -1,18 +1,25 @@
-"""The index follows the database, and repairs itself."""
+"""The embedded index follows the database, and repairs itself."""
 
 import errno
 import os
 import shutil
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from cards.search.engine import EngineError, engine_errors
 from django.db import transaction
 
 from cards.models import Card, Change
-from cards.search import building, catch_up, check_index, rebuild, similar_cards, snapshots, upkeep
+from cards.search import catch_up, check_index, rebuild, similar_cards
+from cards.search.engines import corpus, source
+from cards.search.engines.embedded import keeper as upkeep
+from cards.search.engines.embedded import snapshots
+from cards.search.engines.embedded.files import engine_errors
 from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
+from cards.search.engines.entries import filed, hashes_of
+from cards.search.engines.interface import EngineError
+from community.retraction import retract_card
 from core.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments
@@ -35,6 +42,11 @@ DAMAGE = {
     "meta": lambda: overwrite(files("*/meta.json")[0]),
     "manifest": lambda: overwrite(index_folder() / "manifest.json"),
 }
+
+
+@pytest.fixture
+def engine():
+    """Only the embedded one."""
 
 
 @pytest.fixture
@@ -111,8 +123,8 @@ def test_a_few_changes_write_nothing_and_many_do(bare, redis, flush):
 
 
 def test_a_long_backlog_is_written_before_the_seek(bare, redis, monkeypatch):
-    monkeypatch.setattr(upkeep, "MAX_LAG", 3)
-    monkeypatch.setattr("cards.search.source.BATCH", 2)
+    monkeypatch.setattr(corpus, "MAX_LAG", 3)
+    monkeypatch.setattr(source, "BATCH", 2)
     card, gone, *_ = bare.add_many(["Varnish restarts", "Varnish stalls", "Filler", "Filler"])
     bare.change(card, verified=True)
     bare.change(gone, hidden_at=gone.created_at)
@@ -127,7 +139,7 @@ def test_the_old_index_serves_during_a_rebuild(bare, redis, monkeypatch):
         if not during:
             during.extend([bare.add("Varnish restarts"), bare.seek("redis")])
 
-    monkeypatch.setattr(building, "_give_way", meanwhile)
+    monkeypatch.setattr(source, "_give_way", meanwhile)
     rebuild()
     assert during[1] == [redis]
     assert bare.seek("varnish") == [during[0]]
@@ -154,6 +166,37 @@ def test_with_no_index_and_no_space_seek_is_unavailable_until_there_is(bare, red
     assert similar_cards(None, redis) == []
     free()
     assert bare.seek("redis") == [redis]
+
+
+def in_files(*terms):
+    return open_snapshot().reader.count(filed("public", hashes_of(terms)))
+
+
+def test_the_files_hold_no_word(bare, redis):
+    assert in_files("kafka") == [1]
+    assert not any(b"kafka" in path.read_bytes() for path in files("*/*"))
+
+
+def test_one_rebuild_a_day_erases_the_hashes_of_retracted_cards(bare, time_machine):
+    card, _ = bare.add_many(["The zanzibar rollout", "The madagascar rollout"])
+    catch_up()
+    built_at = open_snapshot().manifest.built_at
+    retract_card(bare.author, card.id)
+    for _ in range(3):
+        upkeep.keeper.tend()
+    assert (in_files("zanzibar"), open_snapshot().manifest.built_at) == ([1], built_at)
+    time_machine.move_to(time.time() + upkeep.PURGE_SECONDS + 1)
+    upkeep.keeper.tend()
+    assert in_files("zanzibar", "madagascar") == [0, 1]
+
+
+def test_publishing_and_revising_leave_nothing_to_erase(bare):
+    private, old = bare.add("Zanzibar", visibility="pair"), bare.add("Madagascar")
+    catch_up()
+    bare.change(private, visibility="public")
+    bare.revise(old, "Mauritius")
+    catch_up()
+    assert open_snapshot().manifest.remains_since is None
 
 
 def test_a_panic_of_the_engine_is_an_ordinary_error():

@@ -9,10 +9,9 @@ import tantivy
 from tantivy import Occur, Query
 
 from cards.search.engines.entries import Entry, Filter, audience_label
-from cards.search.engines.interface import EngineError
+from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 
 WRITER_BYTES = 32_000_000
-_MAX_CACHED_AUDIENCES = 1000
 
 
 @contextmanager
@@ -78,7 +77,7 @@ class Reader:
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
-        self._totals = lru_cache(_MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
+        self._totals = lru_cache(MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
 
     def totals(self, audience: str) -> tuple[int, float]:
         return self._totals(audience)
