@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from bench.harness import Json, Site
 
 SOURCE_URL = "https://example.com/runbooks"
@@ -25,6 +27,7 @@ SOURCE_URL = "https://example.com/runbooks"
 @dataclass
 class Run:
     seconds: float
+    cpu: float  # seconds, of the command and the server together
     megabytes: float  # the command's largest resident size
     lines: list[Json]
 
@@ -43,9 +46,14 @@ def write_notes(folder: Path, count: int) -> Path:
     return folder
 
 
+def _server_cpu(site: Site) -> float:
+    workers = psutil.Process(site.process.pid).children() if site.process else []
+    return sum(sum(worker.cpu_times()[:2]) for worker in workers)
+
+
 def run(site: Site, path: Path, *flags: str, kill_after: int = 0) -> Run:
     command = [*site.program, "import", str(path), "--json", "--source-url", SOURCE_URL, *flags]
-    started, lines = time.perf_counter(), []
+    started, before, lines = time.perf_counter(), _server_cpu(site), []
     process = subprocess.Popen(command, env=site.env, stdout=subprocess.PIPE)
     assert process.stdout
     for line in process.stdout:
@@ -54,7 +62,8 @@ def run(site: Site, path: Path, *flags: str, kill_after: int = 0) -> Run:
             process.kill()
             break
     usage = os.wait4(process.pid, 0)[2]
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, lines)
+    cpu = usage.ru_utime + usage.ru_stime + _server_cpu(site) - before
+    return Run(time.perf_counter() - started, cpu, usage.ru_maxrss / 1024, lines)
 
 
 @contextmanager
@@ -110,9 +119,12 @@ def scale(work: Path, large: int) -> None:
         big = run(site, many, *remote)
     here = Site(work / "local")
     local = run(here, many, "--pair", here.create_pair("Benchmark")["slug"])
-    print(f"By token: {big.seconds:.1f} s for {large:,}, {small.seconds:.1f} s for a tenth")
-    print(f"By token to local ({local.seconds:.1f} s): {big.seconds / local.seconds:.2f}")
-    print(f"By token, all to a tenth: {big.seconds / small.seconds:.1f}")
+    for what, other in (("local", local), ("a tenth", small)):
+        print(
+            f"{large:,} by token to {what}: {big.seconds:.0f} s / {other.seconds:.0f} s = "
+            f"{big.seconds / other.seconds:.2f}; of CPU {big.cpu:.1f} s / {other.cpu:.1f} s = "
+            f"{big.cpu / other.cpu:.2f}"
+        )
     print(f"The command's memory: {big.megabytes:.0f} MB, {small.megabytes:.0f} MB for a tenth")
     with served(work / "killed") as (site, remote):
         run(site, many, *remote, kill_after=large // 2)

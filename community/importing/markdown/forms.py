@@ -143,7 +143,7 @@ def _with_fix(lead: str, fix: str) -> str:
     cure = lead_of(fix, MAX_FIX_LEAD)
     if cure and not cure.startswith(("Closed by", "Fixed ")):
         cure = f"Fix: {cure}"
-    return " ".join(map(sentence, filter(None, [lead, cure])))
+    return f"{lead and sentence(lead)}\n\n{cure and sentence(cure)}".rstrip()
 
 
 def _sorted_into(page: Section, places: dict[str, str], opening: str = "note") -> dict[str, str]:
@@ -200,5 +200,5 @@ def _card(card_type: str, title: str, lead: str, fields: dict[str, str]) -> Argu
         if not text or _PLACEHOLDER.fullmatch(text):
             fields[name] = f"{NOT_STATED} It says only: {text}" if text else NOT_STATED
     title = sentence(title.rstrip(":"))
-    front = f"{title} {lead.removeprefix(title).strip()}".strip()
+    front = f"{title} {lead.removeprefix(title).strip(' ')}".replace(" \n", "\n").strip()
     return {"card_type": card_type, "front": front, "form_fields": fields}

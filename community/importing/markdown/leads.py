@@ -19,7 +19,7 @@ _MENTION = re.compile(r"^@[\w-]+[,:]?(?: |$)")
 _NO_PROSE = re.compile(
     r"\W*(?:date|status|authors?|deciders|owner|tags|severity|last updated"
     r"|technical story|system|os|version)\W*:.*"
-    r"|\*\*[^*]+\*\*|<[^<>]*>|\{[{%].*\}|<?https?://\S+|\W*|todo|tbd|n/a|_no response_"
+    r"|\*\*[^*]+(?<![.!])\*\*|<[^<>]*>|\{[{%].*\}|<?https?://\S+|\W*|todo|tbd|n/a|_no response_"
     r"|(?:hi|hello|hey)\b.{0,15}",
     re.IGNORECASE,
 )

@@ -91,6 +91,8 @@ def _item(thread: Thread, posts: list[Post]) -> Item:
         if labelled or thread.reason.lower() in ("not_planned", "duplicate", "outdated"):
             return Item(skipped=_ENDED_WITHOUT)
         closers, answer = _closers(thread, posts), _closing_comment(thread, posts)
+        if answer and closers and answer.body.lstrip().startswith(">"):
+            answer = None  # a reply within the discussion
         if answer:
             warnings.append("No answer was accepted, so the fix is taken from a last comment.")
     fix = "\n\n".join(filter(None, [answer and cleaned(answer.body).text, *closers]))

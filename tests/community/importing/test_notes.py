@@ -105,7 +105,7 @@ def test_a_runbook_fills_the_form_and_says_what_it_lacks():
         "### Later\nGrow it.\n## Owners\nStorage.\n\n[1]: https://example.com/disk\n"
     )
     assert made["card_type"] == "problem_solution"
-    assert made["front"] == "DiskFull. The disk is full. Fix: Prune: `logs prune`."
+    assert made["front"] == "DiskFull. The disk is full.\n\nFix: Prune: `logs prune`."
     assert made["form_fields"] == {
         "problem": "The disk is [full][1].\n\n## Impact\n\nWrites fail.\n\n"
         "[1]: https://example.com/disk",
