@@ -59,6 +59,8 @@ def changes_after(mark: Mark, limit: int) -> tuple[list[UUID], Mark]:
         if not rows or (rows[0][0], rows[0][1].hex) != mark:
             raise Unusable("it was made from another database")
         del rows[0]
+    elif rows and rows[0][0] > 1:
+        raise Unusable("the start of the log is pruned")
     del rows[limit:]
     return [row[2] for row in rows], Mark(rows[-1][0], rows[-1][1].hex) if rows else mark
 
