@@ -18,7 +18,6 @@ from cards.search.text.weights import Weights, weigh_card, weigh_forms
 from core.prepared import prepared
 
 BATCH = 200
-_LONG_LOG = 50_000  # changes; fewer than pruning keeps
 EARLIER_SHARE = 0.7  # the weight of a word that only an earlier version has
 MAX_VERSIONS = 32  # whose words find a Card: the first, and the latest others
 
@@ -100,8 +99,6 @@ def read_all() -> Iterator[Entry]:
 def read_since(mark: Mark) -> Iterator[tuple[dict[str, Entry | None], Mark]]:
     """`read_changed` for the log from `mark` until now, in batches, each with its mark."""
     goal = latest_mark()
-    if not mark.position and goal.position > _LONG_LOG:
-        raise Unusable("the start of the change log may have been pruned")
     while mark.position < goal.position:
         _give_way()
         card_ids, mark = changes_after(mark, BATCH)

@@ -65,7 +65,7 @@ _OPENING = re.compile(
 )
 _WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
 # What stands before the message and says who printed it: "bash: line 1: /usr/bin/rm: ".
-_ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal)\b)(?:line )?[^\s'\"‘`]+: +)*")
+_ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal|\^M|\\r)\b)(?:line )?[^\s'\"‘`]+: +)*")
 _NUMBER = re.compile(r"[vV]?[\d.]+[a-zA-Z]{0,2}|0x\w+|(?=.*\d)[\da-f]{7,}|(?=.*\d)[\dA-F]{12,}")
 _LOOKS_LIKE_A_NAME = re.compile(r"[_.:@$\d]|[a-z][A-Z]|^E[A-Z]{4,}$")
 _LABEL = re.compile(r":| \[")

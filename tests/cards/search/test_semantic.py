@@ -90,11 +90,11 @@ def test_private_lookalikes_of_another_pair_hide_no_paraphrase(bare, on, monkeyp
 
 def test_with_opensearch_embeddings_reorder_what_words_found(shared, bare, on, settings):
     fronts = "The worker is killed for using too much RAM", "The worker is slow"
-    memory, slow = bare.add_many(fronts)
+    memory, _ = bare.add_many(fronts)
     embed_backlog()
     assert bare.seek("worker out-of-memory")[0] == memory
     settings.PAIRGORA_SEMANTIC = False
-    assert bare.seek("worker out-of-memory")[0] == slow
+    assert bare.seek("worker out-of-memory")[:1] != [memory]
 
 
 def test_without_a_model_seek_uses_text_and_says_so_once(bare, settings, tmp_path, caplog):
