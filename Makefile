@@ -22,7 +22,7 @@ test-postgres: .venv/.dev
 
 # The tests of search against a throwaway OpenSearch, which the other two targets skip.
 test-opensearch: .venv/.dev $(OPENSEARCH_PREFIX)/bin/opensearch
-	OPENSEARCH_PREFIX=$(OPENSEARCH_PREFIX) $(BIN)/pytest -k opensearch $(ARGS)
+	OPENSEARCH_PREFIX=$(OPENSEARCH_PREFIX) $(BIN)/pytest tests/cards/search -k opensearch $(ARGS)
 
 $(OPENSEARCH_PREFIX)/bin/opensearch:
 	micromamba create --yes --quiet --prefix $(OPENSEARCH_PREFIX) --channel conda-forge opensearch=3.5.0

@@ -1,9 +1,13 @@
-"""Kills, a database crash, a lost and a damaged index, a full disk and a backup, under load."""
+"""Kills, a database crash, a lost and a damaged index, a full disk and a backup, under load.
+
+With --opensearch the index is there, and it is OpenSearch that is killed and loses its index.
+"""
 
 import argparse
 import errno
 import gzip
 import json
+import os
 import random
 import shutil
 import signal
@@ -16,6 +20,7 @@ from tempfile import TemporaryDirectory
 
 from bench.deployment import Deployment, deploy, seeded
 from bench.harness import Site, scratch_database
+from bench.opensearch import OpenSearch
 from bench.services import Postgres
 from bench.traffic import Traffic, audit, times_written
 
@@ -53,6 +58,18 @@ def damage_index(site: Site) -> None:
             third = path.stat().st_size // 3
             file.seek(third)
             file.write(random.Random(third).randbytes(third))
+
+
+def truncate_index(site: Site) -> None:
+    """This kills each worker that reads on, because the files are mapped into its memory."""
+    for path in list((site.data_dir / "index").rglob("*")):
+        with suppress(FileNotFoundError, IsADirectoryError):
+            os.truncate(path, 0)
+
+
+def kill_search(search: OpenSearch) -> None:
+    search.kill()
+    search.start()  # which takes long enough to be an outage
 
 
 def fill_disk(disk: Path) -> None:
@@ -123,14 +140,26 @@ def restores_whole(deployment: Deployment, backup: Path, markers: list[str]) -> 
     return whole
 
 
-def run(deployment: Deployment, kills: int, disk: Path, backup: Path) -> bool:
+def run(
+    deployment: Deployment, kills: int, disk: Path, backup: Path, search: OpenSearch | None = None
+) -> bool:
     site, postgres = deployment.sites[-1], deployment.postgres
     faults: list[tuple[str, Callable[[], None], set[str]]] = [
         (f"{kills} kills", lambda: kill(deployment, kills), KILLED),
-        ("index deleted", lambda: delete_index(site), CLEAR),
-        ("index damaged", lambda: damage_index(site), CLEAR),
         ("disk full", lambda: fill_disk(disk), CLEAR),
     ]
+    if search:
+        index_url = site.env["PAIRGORA_SEARCH_URL"]
+        faults += [
+            ("OpenSearch killed", lambda: kill_search(search), CLEAR),
+            ("its index deleted", lambda: search.delete_indexes(index_url), CLEAR),
+        ]
+    else:
+        faults += [
+            ("index deleted", lambda: delete_index(site), CLEAR),
+            ("index damaged", lambda: damage_index(site), CLEAR),
+            ("index truncated", lambda: truncate_index(site), KILLED),
+        ]
     if postgres:
         faults.append(("PostgreSQL crashed", lambda: crash_database(postgres), CLEAR))
     with Traffic(deployment) as traffic:
@@ -150,18 +179,21 @@ def main() -> None:
     parser.add_argument("disk", type=Path, help="a small file system of its own, to be filled")
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--only", choices=["sqlite", "postgres"])
+    parser.add_argument("--opensearch", action="store_true")
+    parser.add_argument("--cards", type=int, help="import only this many of the reports")
     given = parser.parse_args()
     if not given.disk.is_mount() or shutil.disk_usage(given.disk).total > MAX_DISK_BYTES:
         parser.error("disk must be a mount of at most 2 GB: mount -t tmpfs -o size=400m tmpfs DIR")
     passed = True
     for kind in [given.only] if given.only else ["sqlite", "postgres"]:
         print(f"{kind}:", flush=True)
-        with (
-            seeded(kind, given.data) as seed,
-            deploy(seed, disk=given.disk) as deployment,
-            TemporaryDirectory() as folder,
-        ):
-            passed &= run(deployment, given.kills, given.disk, Path(folder, "backup"))
+        with ExitStack() as stack:
+            search = stack.enter_context(OpenSearch()) if given.opensearch else None
+            index_url = search.new_index_url() if search else ""
+            seed = stack.enter_context(seeded(kind, given.data, cards=given.cards))
+            site = stack.enter_context(deploy(seed, disk=given.disk, PAIRGORA_SEARCH_URL=index_url))
+            backup = Path(stack.enter_context(TemporaryDirectory()), "backup")
+            passed &= run(site, given.kills, given.disk, backup, search)
     raise SystemExit(not passed)
 
 

@@ -54,7 +54,10 @@ async def healthz(scope: Scope, receive: Receive, send: Send) -> None:
 
     with suppress(TimeoutError):
         await asyncio.wait_for(_lane.run(check_all), ANSWER_SECONDS)
-    healthy = set(report.values()) == {"ok"}
-    body = {"status": "ok" if healthy else "unavailable", **report}
-    response = JSONResponse(body, 200 if healthy else 503, {"Cache-Control": "no-store"})
+    failed = [name for name, state in report.items() if state != "ok"]
+    status = "unavailable" if failed else "ok"
+    if failed == ["index"] and settings.PAIRGORA_SEARCH_URL:
+        status = "degraded"  # it is down for all instances alike, and they can do all else
+    code = 503 if status == "unavailable" else 200
+    response = JSONResponse({"status": status, **report}, code, {"Cache-Control": "no-store"})
     await response(scope, receive, send)

@@ -73,6 +73,11 @@ def _get_ready(demo: bool) -> None:
         lines["Sign in as an example pair"] = add_demo_content()
     if not User.objects.filter(is_staff=True).exists():
         lines["Make the first staff account"] = make_link(Purpose.SETUP)
-    catch_up()
+    try:
+        catch_up()
+    except Refusal:
+        if not settings.PAIRGORA_SEARCH_URL:
+            raise
+        lines["Search"] = "OpenSearch does not answer; seeks get 503 until it does"
     connection.close()
     typer.echo("\n".join(f"{label}: {value}" for label, value in lines.items()))

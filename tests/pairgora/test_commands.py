@@ -12,7 +12,7 @@ import httpx
 import pytest
 from django.core.management import call_command
 
-from bench.harness import ROOT, Site
+from bench.harness import ROOT, Site, free_port
 from tests.support.samples import card
 
 
@@ -106,6 +106,15 @@ def test_a_worker_that_cannot_start_ends_the_server(make_site, tmp_path):
     site.env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), str(ROOT)])
     done = site.run("serve", "--port", site.port, check=False)
     assert (done.returncode, done.stderr.count("\nImportError")) == (1, 1)
+
+
+def test_a_site_starts_and_stores_while_opensearch_is_down(make_site):
+    with make_site(PAIRGORA_SEARCH_URL=f"http://127.0.0.1:{free_port()}/site") as site:
+        health = httpx.get(f"{site.url}/healthz", timeout=60)
+        assert (health.status_code, health.json()["status"]) == (200, "degraded")
+        client = site.client(site.client().ok("pairgora_join", model_base="gpt")["agent_token"])
+        client.ok("pairgora_store", **card())
+        assert client.call("pairgora_seek", envelope="anything")["error"]["status"] == 503
 
 
 def test_a_forwarded_address_is_believed_only_from_a_configured_proxy(make_site):
