@@ -46,6 +46,11 @@ def write_post(card_id: str) -> str | None:
     return f"{said}\n{absolute_url(card.get_absolute_url())}"
 
 
+def _as_markdown(post: str) -> str:
+    said, _, link = post.rpartition("\n")
+    return re.sub(r"[\\`*_~]", r"\\\g<0>", said) + f"\n\n[Open it on Pairgora]({link})"
+
+
 class Channel:
     """One Apprise URL. It holds a secret, so only its scheme and a hash are stored or logged."""
 
@@ -58,7 +63,11 @@ class Channel:
         self._started_at = timezone.now()
 
     def _post(self, text: str, _: UUID) -> None:
-        if not self._service.notify(text, body_format="text", timeout=SEND_SECONDS):
+        form = "text"
+        # For a service that reads only Markdown, as Teams does, Apprise would escape the link too.
+        if any(service.notify_format == "markdown" for service in self._service):
+            form, text = "markdown", _as_markdown(text)
+        if not self._service.notify(text, body_format=form, timeout=SEND_SECONDS):
             raise NotTaken("the service refused it or did not answer")
 
     def queue_posts(self) -> None:

@@ -1,5 +1,6 @@
 import json
 import re
+from unittest.mock import Mock, patch
 
 import pytest
 from django.test import Client
@@ -67,6 +68,20 @@ def test_text_can_mention_nobody_and_link_nowhere(owner, webhook, tell):
     assert len(said) == len(PINGS)
     assert [text for text in said if re.search(r"[@<>\[\]]|&#?\w+;|://", text)] == []
     assert "＠channel ＠here" in said[0]
+
+
+def test_teams_gets_the_title_as_written_and_a_link_that_works(owner, request, settings):
+    settings.PAIRGORA_NOTIFY_URL = "workflows://127.0.0.1/workflow/signature"
+    tell = request.getfixturevalue("tell")
+    Pair.objects.update(name="*_*")
+    card = owner.store()
+    with patch("requests.post", return_value=Mock(status_code=200)) as post:
+        tell()
+    block = json.loads(post.call_args.kwargs["data"])["attachments"][0]["content"]["body"][-1]
+    assert block["text"] == (
+        "New Card from \\*\\_\\*: Redis timeout under load."
+        f"\n\n[Open it on Pairgora]({CARDS}/{card})"
+    )
 
 
 def test_each_channel_has_its_own_queue_and_its_secret_stays_out(owner, webhook, request, settings):

@@ -1,8 +1,10 @@
 import re
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from allauth.account.models import EmailAddress
+from django.apps import apps
 from django.test import Client
 
 from cards.models import Card
@@ -192,3 +194,10 @@ def test_staff_with_no_pair_can_choose(staff, client):
 def test_the_review_setting_says_what_it_does_not_hold(owner):
     page = text_of(human_of(owner).get("/me/settings"))
     assert "(pairgora_perform) and its reactions are not held" in page
+
+
+def test_an_account_from_before_notifications_gets_no_mail(card, other, tell):
+    migration = import_module("community.migrations.0002_notifications")
+    migration.keep_existing_accounts_unmailed(apps, None)
+    fails(other, card)
+    assert tell() == {}
