@@ -8,7 +8,7 @@ from cards.search.engines.corpus import Corpus
 from cards.search.engines.families import first_versions
 from cards.search.engines.source import Unusable
 from cards.search.stages.cutting import cut
-from cards.search.stages.judging import Result, judge
+from cards.search.stages.judging import Result, judge, worth_loading
 from cards.search.stages.loading import load
 from cards.search.stages.meaning import meaning_of
 from cards.search.stages.query import Query
@@ -69,5 +69,5 @@ def _find(reader: Pair | None, query: Query, *, wait: bool, without: str | None)
     except (OSError, Unusable) as error:
         logger.warning("Search is unavailable: %r", error)
         raise unavailable("Search") from error
-    loaded = load(reader, query, wanted, found.hits)
+    loaded = load(reader, query, wanted, worth_loading(query, found))
     return cut(query, first, judge(query, reading, found, loaded))

@@ -124,16 +124,14 @@ def _split_compounds(corpus: Corpus, text: str, unknown: set[str]) -> dict[str, 
     splits = {}
     for word in compounds[:_MAX_COMPOUNDS]:
         known = _count(corpus, word.parts)
-        fitting = [
-            (first, last)
-            for first in filter(known.get, known)
-            for last in filter(known.get, known)
-            # Up to two letters may link the parts, or be lost to the first one's stem.
+        # Up to two letters may link the parts, or be lost to the first one's stem.
+        halves = (
+            (form[:cut], f"~{form[cut + link :]}")
             for form in word.forms
-            if form.startswith(first)
-            and form.endswith(last[1:])
-            and 0 <= len(form) + 1 - len(first) - len(last) <= 2
-        ]
+            for cut in range(len(form))
+            for link in range(3)
+        )
+        fitting = [two for two in halves if all(map(known.get, two))]
         if fitting:
             parts = max(fitting, key=lambda two: min(map(len, two)))
             splits[word.term] = [typos.Guess(part, typos.CERTAINTY_IF_LONG) for part in parts]

@@ -58,6 +58,20 @@ class Judged:
     score: float
 
 
+def worth_loading(query: Query, found: Retrieved) -> list[Hit]:
+    """The hits that can reach `min_match`, as far as their entries tell."""
+    best = max(found.shares, default=0.0)
+    return [
+        hit
+        for hit in found.hits
+        if query.min_match == "weak"
+        or hit.error
+        or hit.share >= max(best, STRONG_SHARE)
+        or hit.headline >= (RELATED_HEADLINE if hit.share >= RELATED_SHARE else MOST_OF_HEADLINE)
+        or (hit.cosine or 0) >= RELATED_COSINE
+    ]
+
+
 def judge(query: Query, reading: Reading, found: Retrieved, loaded: list[Loaded]) -> list[Judged]:
     judging = _Judging(reading, found, loaded)
     judged = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from cards.search.engines import entries as labels
 from cards.search.engines.corpus import Corpus
-from cards.search.engines.entries import Entry, Filter, Floats, tag_label
+from cards.search.engines.entries import Entry, Filter, Floats, passes, tag_label
 from cards.search.stages import meaning, topic
 from cards.search.stages.counting import Counted
 from cards.search.stages.meaning import Meaning
@@ -120,7 +120,9 @@ def retrieve(
     ]
     hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
     originals = [entry.copy_of is None for entry in entries]
-    return Retrieved(_fold_copies(hits), counted, sorted(shares[originals].tolist())[:-3:-1])
+    return Retrieved(
+        _fold_copies(hits, wanted), counted, sorted(shares[originals].tolist())[:-3:-1]
+    )
 
 
 def _candidates(
@@ -169,13 +171,18 @@ def _weighted(table: Floats, weights: Floats) -> Floats:
     return np.asarray(np.einsum("ij,j->i", table, weights))
 
 
-def _fold_copies(hits: list[Hit]) -> list[Hit]:
+def _fold_copies(hits: list[Hit], wanted: Filter) -> list[Hit]:
     """An `applied` copy gives way to its source, which takes its place if that is higher."""
-    by_family = {hit.entry.family: hit for hit in hits}
+    by_family = {
+        hit.entry.family: hit for hit in hits if hit.on_topic and passes(hit.entry.labels, wanted)
+    }
     folded: dict[str, Hit] = {}
     for hit in hits:
         source = hit
-        while above := by_family.get(source.entry.copy_of or ""):
+        # Not to one that lacks the error line which the copy quotes.
+        while (above := by_family.get(source.entry.copy_of or "")) and (
+            above.error or not hit.error
+        ):
             source = above
         if source is not hit:
             source.copies.append(UUID(hit.entry.key))

@@ -106,7 +106,7 @@ def words_of(text: str) -> list[Word]:
     words = (
         _word(spelling, languages, is_short or not languages)
         for place, spelling in enumerate(spellings)
-        if languages or place < untold or not spelling.isascii()
+        if len(spelling) <= MAX_TERM and (languages or place < untold or not spelling.isascii())
     )
     return [word for word in words if word]
 
@@ -119,7 +119,7 @@ def everyday_mark(term: str) -> str:
 @lru_cache(maxsize=20_000)
 def _word(spelling: str, told: frozenset[str], in_any_language: bool) -> Word | None:
     script = _SCRIPTS.get(unicodedata.name(spelling[0], "").partition(" ")[0])
-    if not script or len(spelling) > MAX_TERM or is_unspaced(spelling[-1]):
+    if not script or is_unspaced(spelling[-1]):
         return None
     if not (terms := terms_of(spelling)):
         return None

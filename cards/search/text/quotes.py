@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property, lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from cards.models import Card
@@ -25,7 +26,9 @@ QUOTED_SHARE = 0.8  # of a line's wording
 _RETURN = "\\r"  # the term for any word that a Windows line ending stuck to
 _SLACK = 3  # words that a Card may have between two of the line's, beyond the line's own
 SHORT_FIELD = 400  # characters
-_MAX_PLACES = 24  # of one word in a Card
+_MAX_PIECES = 48  # of a line
+_MAX_PIECE = 128  # characters; of a longer one the end counts
+_MAX_PLACES = 16  # of one word in a Card
 _MAX_CHARACTERS = 20_000  # of each field
 STOCK_WORDS = frozenset(
     terms_of("""
@@ -105,7 +108,7 @@ class Line:
         self.text, self.is_announced = text, announces_error(text)
         text = _WHOLLY_QUOTED.sub(r"\1\3", text[_end(_OPENING, text) :])
         origin = text[: _end(_ORIGIN, text)]
-        self.pieces = list(_pieces(text[len(origin) :]))
+        self.pieces = list(islice(_pieces(text[len(origin) :]), _MAX_PIECES))
         if all(piece.weight <= STOCK for piece in self.pieces):
             # In "bash: pg_config: command not found", the last of the origin is the subject.
             subject = [*_pieces(origin)][-1:]
@@ -148,19 +151,19 @@ class Line:
 
     def _longest_chain(self, text: "CardText") -> tuple[tuple[int, ...], int]:
         """The heaviest run of pieces that the Card has in order and close, and where it starts."""
-        ends: dict[int, list[tuple[float, tuple[int, ...], int]]] = defaultdict(list)
         best: tuple[float, tuple[int, ...], int] = (0.0, (), 0)
+        ends: dict[int, tuple[float, tuple[int, ...], int]] = {}  # the heaviest to each place
         for at, piece in enumerate(self.pieces):
             for place in reversed(text.places.get(piece.term, [])[:_MAX_PLACES]):
                 before = [
                     run
                     for gap in range(1, 2 * _SLACK + 2)
-                    for run in ends.get(place - gap, ())
-                    if gap <= at - run[1][-1] + _SLACK
+                    if (run := ends.get(place - gap)) and gap <= at - run[1][-1] + _SLACK
                 ]
                 weight, chain, start = max(before, default=(0.0, (), place))
-                ends[place].append(run := (weight + piece.weight, (*chain, at), start))
-                best = max(best, run, key=lambda one: one[0])
+                run = weight + piece.weight, (*chain, at), start
+                ends[place] = max(ends.get(place, run), run)
+                best = run if run[0] > best[0] else best
         return best[1:]
 
 
@@ -240,9 +243,13 @@ def _pieces(text: str) -> Iterator[Piece]:
         said, last = said + 1, term
 
 
-@lru_cache(maxsize=20_000)
 def _term_of(kind: str | None, text: str) -> str:
     """What stands for a piece of text. Nothing for a number, and for a path its last name."""
+    return _term_of_short(kind, text[-_MAX_PIECE:])
+
+
+@lru_cache(maxsize=20_000)
+def _term_of_short(kind: str | None, text: str) -> str:
     if kind == "mark":
         return ""
     if kind == "cr":
