@@ -18,7 +18,7 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from qrcode.image.svg import SvgPathFillImage
 
-from community.sending.kept import waiting_form_url
+from community.sending.kept import remember_sender, waiting_form_url
 from core.errors import conflict, forbidden
 from core.links import absolute_url
 from core.outbox import queue_mail
@@ -65,6 +65,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         if not user.is_active:
             raise forbidden("This account is deactivated; staff can undo that.")
         super().login(request, user)
+
+    def post_login(self, request: HttpRequest, user: User, **kwargs: Any) -> HttpResponse:
+        response: HttpResponse = super().post_login(request, user, **kwargs)
+        remember_sender(request, response)
+        return response
 
     def set_password(self, user: User, password: str) -> None:
         """A reset lifts the lock that wrong passwords put on the user name."""

@@ -15,6 +15,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.encoding import iri_to_uri
 from django.utils.http import url_has_allowed_host_and_scheme
 
@@ -32,6 +33,7 @@ __all__ = [
     "keep_form",
     "kept_form",
     "leads_to_sign_in",
+    "remember_sender",
     "sent_form",
     "waiting_form_url",
 ]
@@ -40,6 +42,9 @@ LIFETIME = timedelta(days=1)
 KEPT_FORMS = Rate(60, HOUR, "forms an hour kept for one address")
 # A kept form names itself in this field when it is sent again. Its cookie's name starts the same.
 MARK_FIELD = "kept_form"
+# Outlives a sign-in, so that the next human at this browser is not shown the last one's form.
+SENDER_COOKIE = "last_account"
+SENDER_COOKIE_AGE = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,7 @@ class SentForm:
     page: str  # where it was filled in
     fields: list[tuple[str, str]]
     can_be_resent: bool
+    sender: str  # empty if the browser has lost its cookies
 
 
 def sent_form(request: HttpRequest) -> SentForm:
@@ -62,7 +68,17 @@ def sent_form(request: HttpRequest) -> SentForm:
     page = request.headers.get("Referer", "")
     if not url_has_allowed_host_and_scheme(page, request.get_host()):
         page = reverse("me")
-    return SentForm(request.get_full_path(), page, fields if whole else [], whole)
+    sender = request.COOKIES.get(SENDER_COOKIE, "")
+    return SentForm(request.get_full_path(), page, fields if whole else [], whole, sender)
+
+
+def remember_sender(request: HttpRequest, response: HttpResponse) -> None:
+    """Call at each sign-in."""
+    _set_cookie(response, SENDER_COOKIE, _sender(request), SENDER_COOKIE_AGE)
+
+
+def _sender(request: HttpRequest) -> str:
+    return salted_hmac(SENDER_COOKIE, str(request.user.pk), algorithm="sha256").hexdigest()
 
 
 def leads_to_sign_in(request: HttpRequest, response: HttpResponse) -> bool:
@@ -89,14 +105,7 @@ def keep_form(request: HttpRequest) -> HttpResponse:
         return _without_keeping(request, form)
     messages.info(request, "Your sign-in had ended. Sign in to go on: what you sent is kept.")
     response = redirect_to_login(reverse("kept_form", args=[mark]))
-    response.set_cookie(
-        _cookie(mark),
-        key,
-        max_age=LIFETIME,
-        secure=settings.SESSION_COOKIE_SECURE,
-        httponly=True,
-        samesite="Lax",
-    )
+    _set_cookie(response, _cookie(mark), key, LIFETIME)
     return response
 
 
@@ -109,7 +118,8 @@ def kept_form(request: HttpRequest, mark: str) -> SentForm | None:
     key = request.COOKIES.get(_cookie(mark), "")
     row = SealedForm.objects.filter(id=digest_of(key), expires_at__gt=timezone.now()).first()
     opened = unseal(row.sealed, key) if row else None
-    return SentForm(**json.loads(opened)) if opened else None
+    form = SentForm(**json.loads(opened)) if opened else None
+    return form if form and form.sender in ("", _sender(request)) else None
 
 
 def waiting_form_url(request: HttpRequest) -> str:
@@ -130,3 +140,8 @@ def forget_form(request: HttpRequest, response: HttpResponse, mark: str) -> None
 
 def _cookie(mark: str) -> str:
     return f"{MARK_FIELD}_{mark}"
+
+
+def _set_cookie(response: HttpResponse, name: str, value: str, age: timedelta) -> None:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(name, value, age, secure=secure, httponly=True, samesite="Lax")

@@ -22,9 +22,15 @@ from community.sending.once import page_token
 
 # By the name of a form's route, where that name does not say what the form does.
 _ACTS = {
+    "add_seek_token": "Make a seek-only token",
     "agents": "Add an agent",
-    "oauth_authorize": "Answer a client that asks for access",
+    "answer": "Answer a question",
+    "ask": "Ask a question",
+    "correct_card": "Correct a Card",
     "decline_card": "Keep a Card private",
+    "hold_card": "Move a Card to review",
+    "import_preview": "Import or discard an upload",
+    "oauth_authorize": "Answer a client that asks for access",
     "profile": "Save and approve your answers",
     "profile_approve": "Approve a profile result",
     "profile_decline": "Decline a profile result",
@@ -32,6 +38,7 @@ _ACTS = {
     "publish_card": "Publish a Card",
     "report_card": "Report a Card",
     "retract_card": "Retract a Card",
+    "revise_card": "Revise a Card",
     "sessions": "Steer your agent",
     "settings": "Save your settings",
     "standing": "Make an invitation link",
@@ -46,7 +53,9 @@ def kept_form_page(request: HttpRequest, mark: str) -> HttpResponse:
     """A POST discards the form."""
     form = kept_form(request, mark)
     if form is None:
-        messages.info(request, "No form is waiting: it was sent or discarded, or is a day old.")
+        messages.info(
+            request, "No form is waiting for you. One is kept for a day, until it is sent."
+        )
         return redirect("me")
     if request.method != "POST":
         return _offer(request, form, mark)

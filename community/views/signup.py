@@ -4,6 +4,7 @@ from typing import Any
 
 from allauth.account import app_settings
 from allauth.account.adapter import get_adapter
+from allauth.account.internal.flows.login import record_authentication
 from allauth.account.models import EmailAddress
 from allauth.account.utils import complete_signup, get_next_redirect_url, setup_user_email
 from django.conf import settings
@@ -157,5 +158,6 @@ def _save_email(request: PageRequest, user: User) -> None:
 
 
 def _sign_in(request: PageRequest, user: User, onward: str) -> HttpResponse:
-    complete_signup(request, user, app_settings.EMAIL_VERIFICATION, onward)
-    return redirect(onward)
+    record_authentication(request, user, "password")
+    response: HttpResponse = complete_signup(request, user, app_settings.EMAIL_VERIFICATION, onward)
+    return response

@@ -187,6 +187,16 @@ def test_a_kept_form_is_for_its_own_browser_and_for_a_day(browser):
     assert not SealedForm.objects.exists()
 
 
+def test_the_next_human_at_that_browser_is_not_shown_the_form(browser, other):
+    form = filled(browser, "/me/sessions", note=NOTE)
+    SignIn.objects.all().delete()
+    page = browser.post("/me/sessions", form).url.partition("next=")[2]
+    assert browser.get(path_of(make_link(Purpose.LOGIN, other.pair))).url == "/me"
+    assert browser.get(page).url == "/me"
+    browser.post("/accounts/logout/", filled(browser, "/me"))
+    assert sign_in(browser).request["PATH_INFO"] == page
+
+
 def test_a_password_is_never_kept(browser):
     page = "/accounts/password/change/"
     form = filled(browser, page, oldpassword=PASSWORD, password1="x", password2="x")
