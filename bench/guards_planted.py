@@ -133,6 +133,8 @@ LOOK_ALIKES = (
     "apt-key adv --recv-keys 3B4FE6ACC0B21F32A1C4D5E6F7081920AB3C4D5E",
     "password: $2b$12$Zk3v9QmT2xWb7LpR4nHc8OdFq1Js6GuA0eXi5NyBo7CtKw2MhV9rS",
     "token = os.environ['GH_PAT'], key: cfg.db.pw_v2, secret=process.env.JWT_HS256_SECRET",
+    "Duplicate entry for key 'UK_6dotkott2kjsp8vw4d0m25fb7'; pull my-ubuntu:9fceb02d0ae598e95dc9",
+    "Restored from key: Linux-node-9fceb02d0ae598e95dc970b7; key: SHA256:Zk3v9QmT2xWb7LpR4nHc8YdF",
     "at Foo: OkHttpClient$Builder$1$onResponse, symbol: _$s4Main3FooV3barSiyF_Tq9xZ",
     "Set OPENAI_API_KEY=sk-... and ANTHROPIC_API_KEY=sk-ant-api03-...",
     "Authorization: Bearer <token>, or Bearer $API_KEY, or Bearer YOUR_ACCESS_TOKEN_GOES_HERE",

@@ -22,6 +22,8 @@ _HARMLESS_BEFORE = (
     r"(?i)(?:pub|cache|idempotency|foreign|sort|partition|row|object|host|site|socket|gpg|pgp|recv"
     r"|page|next|continuation|cursor|sync|device|push)[_ -]?$|publi(?:c|shable)[\w-]*$"
 )
+_QUALIFIED = r"(?i)(?:[\w.-]|(?:api|app|secret|access|private|licen[cs]e) )$"
+_HASH = r"[0-9a-f]{16}"
 _HARMLESS_AFTER = r"(?i)(?:id|file|path|dir|name|ur[il]|hash|sha\d*|digest|fingerprint|ref|arn)$"
 
 
@@ -61,11 +63,14 @@ def _is_named_secret(match: re.Match[str]) -> bool:
         return False
     if len(value) < _SHORTEST_KEY and not word.startswith("p"):
         return False
-    # A bare `key` is as often a map's, and in prose a hash may follow any word.
-    is_vague = (word == "key" and not re.search(r"[\w.-]$", before)) or (
-        match["gap"] is not None and not re.search(r"-[\w-]*$|_$", before)
-    )
-    if is_vague and (len(value) < SHORTEST_TOKEN or value in (value.lower(), value.upper())):
+    # A bare `key` is as often a map's or an index's, and in prose a hash may follow any word.
+    is_bare_key = word == "key" and not re.search(_QUALIFIED, before)
+    is_prose = match["gap"] is not None and not re.search(r"-[\w-]*$|_$", before)
+    if is_bare_key and is_prose:
+        return False
+    if (is_bare_key or is_prose) and (
+        len(value) < SHORTEST_TOKEN or value.islower() or value.isupper() or re.search(_HASH, value)
+    ):
         return False
     return is_random(value)
 
@@ -141,7 +146,7 @@ _ASSIGNMENT = (
     r"""|["']?\s{1,40}value["']?[=:] ?"""  # a name and its value, as Kubernetes and .NET list them
     rf"|(?P<gap>(?: is:?)? {{1,4}})(?!-[a-z-])){_QUOTE}{_VALUE}"
 )
-_USER_OPTION = rf"""(?:-[uU] ?|-user[ =]|-auth[ =]){_QUOTE}[^\s:"']{{0,100}}+:{_VALUE}"""
+_USER_OPTION = rf"""(?<!\w)(?:-[uU] ?|-user[ =]|-auth[ =]){_QUOTE}[^\s:"']{{0,100}}+:{_VALUE}"""
 _PASSWORD_OPTION = (
     r"(?:(?:mysql|mariadb|mongo|sshpass|login|sqlcmd)[^\n|;]{0,120}? -[pP] ?"
     rf"|redis-cli[^\n|;]{{0,120}}? -a |(?i:identified (?:with \w{{1,30}} )?by) ){_QUOTE}{_VALUE}"

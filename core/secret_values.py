@@ -26,7 +26,7 @@ _DOCUMENTED_EXAMPLES = (
 )
 _NO_SECRET = (
     r"^(?:pk_(?:live|test)_|pk\.eyJ|sb_publishable_|phc_|age1|AAAA[BCE])"  # keys made to be shown
-    r"|^(?:\$(?:2[aby]|[156y]|apr1|argon2\w*)\$|pbkdf2|sha\d+[:-]|ENC[\[(]|arn:)"  # hashes
+    r"|^(?:\$(?:2[aby]|[156y]|apr1|argon2\w*)\$|pbkdf2|(?i:sha)\d+[:-]|ENC[\[(]|arn:)"  # hashes
     r"|^\$?(?:\{\{|[{(<][a-zA-Z_][\w.:-]*[})>]?$)|\$\{\w+[}:.]|^\$[A-Z_\d]+$"  # variables
     r"|://|\.\.\.|\*\*\*\*|^(?:~|\.{0,2})/[a-z.]{3,12}/"  # addresses, cut values and paths
     r"|^[a-z_][\w.]*[(\[][a-z_.,\d]*[)\]]?$|^[A-Za-z]+(?:\.[A-Za-z_]+){2,}$"  # calls and attributes

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 
 TYPE_CHECKING = False  # importing `typing` would be a tenth of a run
 if TYPE_CHECKING:
@@ -21,7 +22,9 @@ class Event:
     """Raises for input that no client sends, which ends the run in silence."""
 
     def __init__(self, client: str, sent: "dict[str, Any]") -> None:
-        self.client, self._sent = client, sent
+        # Cursor runs Claude Code's hooks too.
+        self.client, self._sent = "cursor" if "cursor_version" in sent else client, sent
+        self.call_id = str(sent.get("tool_use_id") or time.time_ns())
         self.name = self._first("hook_event_name", "hookEventName") or ""
         self.session = str(self._first("conversation_id", "session_id", "sessionId") or "")
         self.is_command = str(self._first("tool_name", "toolName")).lower() in _SHELLS
@@ -30,9 +33,12 @@ class Event:
     def _first(self, *keys: str) -> "Any":
         return next((self._sent[key] for key in keys if self._sent.get(key)), None)
 
-    def command(self) -> str:
+    def _argument(self, name: str) -> "Any":
         given = self._first("tool_input", "toolArgs") or {}
-        return str((json.loads(given) if isinstance(given, str) else given).get("command", ""))
+        return (json.loads(given) if isinstance(given, str) else given).get(name)
+
+    def command(self) -> str:
+        return str(self._argument("command") or "")
 
     def result(self) -> tuple[str, bool | None]:
         """What the command printed, and whether it failed, if the client says so."""
@@ -48,8 +54,8 @@ class Event:
             return _unwrapped(output)
         if "exitCode" in result:
             return output, result["exitCode"] != 0
-        is_known = self.client == "claude-code" and not result.get("backgroundTaskId")
-        return output, False if is_known else None
+        is_running = result.get("backgroundTaskId") or self._argument("run_in_background")
+        return output, False if self.client == "claude-code" and not is_running else None
 
     def was_interrupted(self) -> bool:
         return bool(self._sent.get("is_interrupt")) or (

@@ -80,7 +80,9 @@ class _Run:
             lines = error_lines(own)
         if lines:
             return self._look_up(lines, job)
-        if not failed and command.job():
+        if failed:
+            self._memory.mark(f"try-{job}-{checksum(self._event.call_id)}")
+        elif command.job():
             tries = self._memory.marks(f"try-{job}-")
             if len(tries) >= SEVERAL_TRIES and "card" not in tries:
                 self._memory.mark("solved")
@@ -95,7 +97,7 @@ class _Run:
         if reply is None:
             return ""
         card = reply["card"]
-        self._memory.mark(f"try-{job}-{'card' if card else time.time_ns()}")
+        self._memory.mark(f"try-{job}-{'card' if card else checksum(self._event.call_id)}")
         if not card or not re.fullmatch(_CARD_ID, card["card_id"]):
             return ""
         if not self._memory.mark(f"hinted-{card['card_id']}"):
