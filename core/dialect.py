@@ -16,6 +16,7 @@ FENCE = re.compile(
 HEADING = re.compile(r" {0,3}(?P<level>#{1,6}) +(?=\S)")
 LIST_ITEM = re.compile(r"(?P<indent> {0,3})(?:[-*+]|(?P<number>\d{1,3})[.)])(?: {1,4}|\t)(?=.*\S)")
 QUOTE = re.compile(r" {0,3}>(?![>=/&|]) ?")
+_UNDERLINE = re.compile(r"(?:={3,}+|-{3,}+) *+$")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]++$")
 _FRAME = r'[ \t]++(?:File "|at \S++ ?\(|at \S+:\d|from \S+:\d|--> )'
 _PASTE = re.compile(
@@ -28,6 +29,7 @@ _PASTE = re.compile(
     rf".*\n{_FRAME}"  # the error that these frames belong to
     r"|[^:\n]++:.*\n\t(?![-*+] |\d+\. |```)"  # a Makefile's rule
     r"|[a-z][\w.-]*+:\n *+(?: |- )[\w.-]++:\s"  # YAML
+    r"|[^|\n]*+\n-{2,}+ ++-{2}|.*\n-++\+-"  # columns under their rule
     r"|.* \\\n"  # a command that goes on
     r"|[a-z].*<<-? ?['\"]?[A-Z]{2,}\b"  # a here-document
     r")"
@@ -36,16 +38,16 @@ _PASTE = re.compile(
 # Within a line
 
 CODE_SPAN = re.compile(
-    r"(?<![`\\])(?P<mark>`++)(?P<text>(?:[^`\n]|(?!(?P=mark)(?!`))`++)++)(?P=mark)(?!`)"
-    r"(?:(?<! `)|(?!\w))"  # not the opening of the next `name' in a GNU tool's message
+    r"(?<![`\\])(?P<mark>`++)(?P<text>(?:[^`]|(?!(?P=mark)(?!`))`++)++)(?P=mark)(?!`)"
+    r"(?:(?<!\s`)|(?!\w))"  # not the opening of the next `name' in a GNU tool's message
 )
 LINK = re.compile(
     r"!?\[(?P<text>[^\[\]\n]{1,300}+)\]"
     r"\((?P<url>https?://(?:[^\s()]|\([^\s()]*+\))++)(?: \"[^\"\n]*+\")?\)"
 )
 _UNSPACED = "\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef"  # scripts that set no space around a mark
-_BEFORE_MARK = rf"(?:(?<![^\s“‘«—–{_UNSPACED}])|(?<=\()(?<!\S\())"
-_AFTER_MARK = rf"(?=[.,:;!?)\]\"'”’»…]*+(?:\s|$)|['’]s\b|[—–{_UNSPACED}]|-\w)"
+_BEFORE_MARK = rf"(?:(?<![^\s“‘«—–{_UNSPACED}])|(?<=\()(?<!\S\()|(?<=\w\*\*/)|(?<=\x03/))"
+_AFTER_MARK = rf"(?=[.,:;!?)\]\"'”’»…]*+(?:\s|$)|['’]s\b|[—–{_UNSPACED}]|-\w|/\*\*\w)"
 
 
 def _marked(mark: str, text: str) -> re.Pattern[str]:
@@ -94,8 +96,16 @@ def is_command(line: str) -> bool:
 
 def is_comment(line: str, neighbour: str) -> bool:
     """A script's comment, or a command after root's prompt, looks like a heading."""
-    beside = (line[2:], neighbour)
-    return line.startswith("# ") and any(_reads_as(_SIGN_OR_TOOL, one) for one in beside)
+    if not line.startswith("# "):
+        return False
+    sign = _SIGN_OR_TOOL if neighbour.strip() else _SIGN  # "# git bisect" alone is a title
+    return _reads_as(sign, line[2:]) or _reads_as(sign, neighbour)
+
+
+def is_underlined(line: str, following: str) -> bool:
+    """Whether it is a heading by the line under it. In YAML, that line parts two documents."""
+    is_data = re.match(r"\s*[a-z][\w.-]*+:(?: |$)", line) or _reads_as(_SIGN_OR_TOOL, line)
+    return bool(_UNDERLINE.match(following)) and not is_data
 
 
 def starts_paste(line: str, following: str) -> bool:
@@ -113,8 +123,8 @@ def _reads_as(sign: re.Pattern[str], line: str) -> bool:
 def is_markup(found: re.Match[str]) -> bool:
     """Whether a match of `CODE_SPAN` or `EMPHASIS` is meant as Markdown, by the line around it."""
     text = found.string
-    start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
-    if is_command(text[start : end if end >= 0 else None]):
+    start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())
+    if any(map(is_command, text[start : end if end >= 0 else None].split("\n"))):
         return False
     if found["mark"] != "*":
         return True

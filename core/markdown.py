@@ -1,7 +1,7 @@
 """Users' Markdown as safe HTML. `core.dialect` says what counts as Markdown.
 
-Raw HTML, entities, backslashes, underscores, underlined headings and reference links all stay
-visible as text, because Cards are full of logs, paths and code that nobody fenced.
+Raw HTML, entities, backslashes, underscores and reference links all stay visible as text,
+because Cards are full of logs, paths and code that nobody fenced.
 """
 
 import re

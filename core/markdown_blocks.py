@@ -42,6 +42,10 @@ def _width(indent: str) -> int:
     return len(indent.expandtabs(4))
 
 
+def _is_indented(line: str) -> bool:
+    return _width(_indent_of(line)) >= 4
+
+
 def _shared_start(*lines: str) -> str:
     return commonprefix(lines)  # noqa: RUF071 (these are no paths)
 
@@ -117,8 +121,8 @@ class _Code(_Lines):
             del blocks[0]
             code = _take_code(blocks, opening["fence"], opening["indent"])
             language = opening["language"]
-        elif _width(_indent_of(first)) >= 4 and paragraph is None:
-            code = _take_while(blocks, lambda line: not line.strip() or line[0] in " \t")
+        elif _is_indented(first) and paragraph is None:
+            code = _take_while(blocks, lambda line: not line.strip() or _is_indented(line))
             # One tab alone may be a Makefile's, and not the mark of a block of code.
             mark = "\t" if any(line.startswith("\t\t") for line in code) else "    "
             if all(line.startswith(mark) for line in code if line.strip()):
@@ -219,8 +223,18 @@ class _Table(_Lines):
         table = TableProcessor(self.parser, {"use_align_attribute": True})
         if not table.test(parent, "\n".join(blocks[:2])):
             return False
-        rows = _take_while(blocks, lambda line: "|" in line)
-        columns = len(rows[1].strip(" |").split("|"))
+        is_framed = blocks[0].lstrip().startswith("|")
+
+        def is_row(line: str) -> bool:
+            starts = (dialect.QUOTE, dialect.HEADING, dialect.LIST_ITEM)
+            if is_framed or any(block.match(line) for block in starts):
+                return line.lstrip().startswith("|")
+            return "|" in line
+
+        rule = blocks.pop(1)
+        head, *body = _take_while(blocks, is_row)
+        rows = [head, rule, *body]
+        columns = len(rule.strip(" |").split("|"))
         if columns * len(rows) > MAX_TABLE_CELLS:
             raise TooCostly
         table.run(parent, ["\n".join(self._guard(row.strip(), columns) for row in rows)])
@@ -242,9 +256,14 @@ class _Table(_Lines):
 
 
 class _Text(_Lines):
+    """A line of a paragraph, unless it stands alone and is underlined."""
+
     def run(self, parent: Element, blocks: list[str]) -> bool:
         paragraph = _open_paragraph(parent)
-        if paragraph is None:
+        if paragraph is None and dialect.is_underlined(blocks[0], "".join(blocks[1:2])):
+            SubElement(parent, "h3").text = blocks[0].strip()
+            del blocks[:2]
+        elif paragraph is None:
             SubElement(parent, "p").text = blocks.pop(0)
         else:
             paragraph.text = f"{paragraph.text}\n{blocks.pop(0)}"

@@ -72,6 +72,8 @@ def _first_sentence(front: str) -> tuple[str, str]:
     first = lines[0]
     if (heading := dialect.HEADING.match(first)) and not _is_pasted(lines):
         return first[heading.end() :], text[len(first) :].lstrip("\n")
+    if dialect.is_underlined(first, "".join(lines[1:2])) and not _starts_block(lines):
+        return first, "\n".join(text.split("\n")[2:]).lstrip("\n")
     if _starts_block(lines):
         line = next(_text_lines("\n".join(lines)), first)
         return line[: _sentence_end(line)], front

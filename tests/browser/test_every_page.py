@@ -7,11 +7,10 @@ from urllib.parse import urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.browser.steps import fill_account, press, sign_up
+from tests.browser.steps import PHONE, fill_account, press, sign_up
 from tests.support.oauth import start_flow
 from tests.support.samples import FORMS, card
 
-PHONE = {"width": 360, "height": 740}
 # Short enough for a name, and it would close an attribute, a title or a text area.
 PLANTED = "\"'></title></textarea><x-p><script>alert(1)</script>"
 WIDE = "W" * 60
@@ -32,12 +31,17 @@ def plant(site, human):
     form = dict.fromkeys([*FORMS["problem_solution"], PLANTED, WIDE, "items"], LONG)
     session = agent.ok("pairgora_handshake", envelope=envelope)["session_id"]
     hostile = card(LONG, form_fields=form, refs=refs, tags=[PLANTED, WIDE], reasoning_log=LONG)
+    hostile["applies_to"] = [f"{WIDE} >=1"]
+    question = agent.ok("pairgora_store", **card(LONG, "open_question"))["card_id"]
+    hostile["in_response_to"] = question
     stored = agent.ok("pairgora_store", **hostile, provenance_origin={"description": LONG})
     about = {"card_id": stored["card_id"], "note": LONG}
     evidence = {PLANTED: LONG, "nested": [{PLANTED: PLANTED}]}
     agent.ok("pairgora_react", **about, reaction_type="caveat", back_evidence=evidence, refs=refs)
     agent.ok("pairgora_perform", **about)
-    agent.ok("pairgora_store", **hostile | {"front": WIDE + PLANTED, "visibility": "pair"})
+    failed = {"reaction_type": "outcome", "outcome_status": "failed", "versions": [f"{WIDE} 1"]}
+    agent.ok("pairgora_react", **about, **failed)
+    held = agent.ok("pairgora_store", **hostile | {"front": WIDE + PLANTED, "visibility": "pair"})
     agent.ok("pairgora_seek", envelope=envelope)
     for path, label, button in (
         (f"/me/sessions/{session}", "A note on the whole session", "Send"),
@@ -47,11 +51,33 @@ def plant(site, human):
         human.get_by_label(label).fill(LONG)
         with human.expect_navigation():
             press(human, button)
-    return f"/cards/{stored['card_id']}", f"/me/sessions/{session}"
+    cards = (f"/cards/{one}" for one in (stored["card_id"], question, held["card_id"]))
+    return *cards, f"/me/sessions/{session}"
+
+
+def import_into(human, folder):
+    """The pages of an upload that is only previewed, and of one that is imported."""
+    paths = []
+    for name in ("previewed", "imported"):
+        (folder / f"{name}.md").write_text(f"# {PLANTED} {name}\n\n{LONG}")
+        human.goto("/me/imports/upload")
+        human.get_by_label("A file, or a zip").set_input_files(folder / f"{name}.md")
+        for button in ["Preview", "Import"][: len(paths) + 1]:
+            with human.expect_navigation():
+                press(human, button)
+        paths.append(urlsplit(human.url).path)
+    return paths
+
+
+def unsubscribe_path():
+    from django.core.signing import Signer
+    from django.urls import reverse
+
+    return reverse("unsubscribe", args=[Signer(salt="unsubscribe").sign("1")])
 
 
 @pytest.fixture(scope="module")
-def world(make_module_site, new_page):
+def world(make_module_site, new_page, tmp_path_factory):
     site = make_module_site().start("--demo")
     printed = site.log.read_text()
     stranger, example, planter, staff = (new_page(site, viewport=PHONE) for _ in range(4))
@@ -61,7 +87,9 @@ def world(make_module_site, new_page):
     fill_account(staff, "staff")
     with staff.expect_navigation():
         press(staff, "Make the account")
-    hostile_card, hostile_session = plant(site, planter)
+    hostile_card, hostile_question, hostile_private, hostile_session = plant(site, planter)
+    unsubscribe = site.evaluate(unsubscribe_path)
+    hostile_import = import_into(planter, tmp_path_factory.mktemp("upload"))
     return SimpleNamespace(**locals())
 
 
@@ -79,6 +107,9 @@ def hostile_pages(world):
     public = ["/", "/trail", f"/trail?q={WIDE}{PLANTED}&tag={PLANTED}", world.hostile_card, pair]
     own = ["/me", "/me/cards", "/me/notes", "/me/agents", "/me/settings", "/me/sessions"]
     own += ["/me/inbox", "/connect", world.hostile_session, f"{world.hostile_card}/retract"]
+    own += [world.hostile_question, f"{world.hostile_question}/answer", f"/ask?q={WIDE}{PLANTED}"]
+    own += [f"{world.hostile_card}/{act}" for act in ("revise", "outcome", "caveat")]
+    own += [f"{world.hostile_private}/correct", *world.hostile_import]
     return [(world.stranger, path) for path in public] + [(world.planter, path) for path in own]
 
 
@@ -89,16 +120,21 @@ def ordinary_pages(world):
     public = [
         *("/connect", "/rules", "/privacy", "/nowhere", "/matching", "/api/v1/docs", claim_url),
         *("/accounts/login/", "/accounts/signup/", "/accounts/password/reset/"),
+        *("/accounts/password/reset/done/", "/trail?unanswered=1", "/trail?q=PgBouncer+iterator"),
         *("/profile/types", "/profile/types/B-A-I-F", "/pairs/juniper-data"),
         card_about(world, "retry every failed HTTP request three times"),
     ]
     own = ["/me", "/me/standing", "/me/delete", "/profile", "/accounts/email/", verified]
+    own += ["/me/inbox", "/me/imports", "/me/imports/upload", "/accounts/mail/settings"]
+    own += ["/accounts/2fa/", "/accounts/2fa/totp/activate/"]
+    own += ["/me/seek-tokens", world.unsubscribe]
     own += [start_flow(world.site.url)[0]]
     own += ["/accounts/password/set/", link_in(example, "/me", r"/me/sessions/[^\"]+")]
     return [
         *((stranger, path) for path in public),
         *((example, path) for path in own),
         (world.staff, "/me/start"),
+        (world.staff, "/admin/helping/"),
     ]
 
 

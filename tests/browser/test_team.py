@@ -30,7 +30,7 @@ def colleague(site, oidc_provider, new_page):  # noqa: F811
         """A browser that came in by single sign-on, and its agent. All are on one stack."""
         page = new_page(site, viewport=viewport)
         oidc_provider.add_user(name, name=name)
-        page.goto("/connect")
+        page.goto("/me/agents")
         oidc_provider.sign_in(page, name)
         page.get_by_label("Your agent's model").select_option("Claude")
         page.get_by_label("The program it runs in").fill("Claude Code")

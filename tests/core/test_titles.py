@@ -30,6 +30,7 @@ def test_a_title_is_the_first_sentence(title):
     ("front", "title", "rest"),
     [
         ("## Pool **timeout**\nIt hangs.", "Pool timeout", "It hangs."),
+        ("Pool timeout\n====\nIt hangs.", "Pool timeout", "It hangs."),
         ("**It hangs.** Badly.", "It hangs.", "Badly."),
         ("It hangs\nat night. Badly.", "It hangs at night.", "Badly."),
         ("Add this:\n```\na.\n```", "Add this:", "```\na.\n```"),
