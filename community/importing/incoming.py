@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from cards.inputs import StoreInput
@@ -66,8 +66,8 @@ class Outcome:
             "error": self.error and self.error.as_reply()["error"],
             "lost_links": self.lost_links,
         }
-        report: Any = {name: detail for name, detail in details.items() if detail}
-        return Report(line=self.line, result=self.result, **report)
+        given = {name: detail for name, detail in details.items() if detail}
+        return cast(Report, {"line": self.line, "result": self.result, **given})
 
 
 def key_of(name: str, part: str = "") -> str:

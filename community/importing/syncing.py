@@ -58,7 +58,7 @@ def _moved(imports: QuerySet[Import], items: Sequence[Item]) -> Import | None:
 
 def notes_for(source: Import, batch: Sequence[Incoming]) -> dict[str, Note]:
     """By key, those of the items and what they replace. A universal key holds in any source."""
-    universal = {}
+    universal: dict[str, bool] = {}
     for one in batch:
         replaced = one.item.replaces and key_of(one.item.replaces)
         universal |= dict.fromkeys(filter(None, (one.key, replaced)), one.item.universal)

@@ -28,7 +28,7 @@ class _PlainLoader(yaml.BaseLoader):
     """Makes only text, lists and dicts. Without aliases, a small block cannot grow huge."""
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # type: ignore[no-untyped-call]
+        if self.check_event(yaml.AliasEvent):
             raise yaml.YAMLError
         return super().compose_node(parent, index)
 

@@ -95,7 +95,7 @@ def _item(thread: Thread, posts: list[Post]) -> Item:
             answer = None  # a reply within the discussion
         if answer:
             warnings.append("No answer was accepted, so the fix is taken from a last comment.")
-    fix = "\n\n".join(filter(None, [answer and cleaned(answer.body).text, *closers]))
+    fix = "\n\n".join([cleaned(answer.body).text, *closers] if answer else closers)
     if not fix.strip():
         return Item(skipped=_ENDED_WITHOUT)
     card = answered_card(thread.title, cleaned(thread.body).text, fix)
