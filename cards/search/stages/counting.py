@@ -88,7 +88,7 @@ class Counted:
         return table[:, : len(self.terms)]
 
     def columns(self, terms: Iterable[str]) -> list[int]:
-        return sorted({column for term in terms for column in self._columns.get(term, ())})
+        return sorted({*chain.from_iterable(filter(None, map(self._columns.get, terms)))})
 
     def passages(self, texts: Iterable[list[str]]) -> list[list[int]]:
         """The distinct texts, each as the columns of its distinct terms."""

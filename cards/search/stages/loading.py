@@ -71,17 +71,20 @@ class _Loader:
         )
         loaded = []
         for hit in hits:
-            card = rivalled.get(_family(hit), named[hit.entry.key])
-            one = Loaded(hit, card if self._admits(card) else None, answers[_family(hit)])
+            family = _family(hit)
+            card = rivalled.get(family) or named[hit.entry.key]
+            one = Loaded(hit, card if self._admits(card) else None, answers.get(family, []))
             if one.card or one.answers:
                 loaded.append(one)
         return loaded
 
     def _admits(self, card: Card) -> bool:
-        return passes(labels_of(card), self._wanted)
+        return not self._wanted or passes(labels_of(card), self._wanted)
 
     def _newest(self, firsts: Collection[UUID]) -> dict[UUID, Card]:
         """Each family's newest visible version. A verified one waits for a verified successor."""
+        if not firsts:
+            return {}
         first_of = versions_of(firsts)
         versions = _versions(self._reader_id, list(first_of))
         newest = {
@@ -91,6 +94,8 @@ class _Loader:
 
     def _answers(self, firsts: Collection[UUID]) -> dict[UUID, list[Card]]:
         """The answers to any visible version of these questions: the solution, then by trust."""
+        if not firsts:
+            return {}
         first_of = versions_of(firsts)
         questions = [one for one, _ in _versions(self._reader_id, list(first_of))]
         answered = dict(_answer_links(self._reader_id, questions))

@@ -72,7 +72,9 @@ def retrieve(
         found += corpus.candidates(counted.telling(weights), wanted, ERROR_CANDIDATES)
     if sense:
         found += sense.neighbours(corpus, wanted)
-    entries = [entry for entry in {e.key: e for e in found}.values() if entry.family != without]
+    entries = list({entry.key: entry for entry in found}.values())
+    if without:
+        entries = [entry for entry in entries if entry.family != without]
     if not entries or not counted.terms:
         return Retrieved([], counted, [])
 
@@ -173,6 +175,8 @@ def _weighted(table: Floats, weights: Floats) -> Floats:
 
 def _fold_copies(hits: list[Hit], wanted: Filter) -> list[Hit]:
     """An `applied` copy gives way to its source, which takes its place if that is higher."""
+    if not any(hit.entry.copy_of for hit in hits):
+        return hits
     by_family = {
         hit.entry.family: hit for hit in hits if hit.on_topic and passes(hit.entry.labels, wanted)
     }

@@ -4,6 +4,7 @@ A young site has too few Cards to tell "the" from "deadlock" by counting.
 """
 
 import re
+from functools import lru_cache
 
 from stopwordsiso import stopwords
 
@@ -71,6 +72,7 @@ def maturity(cards: int) -> float:
     return cards / (cards + HALF_MATURE_CARDS)
 
 
+@lru_cache(maxsize=30_000)
 def substance(term: str) -> float:
     """1 or more for a term that can name a subject; less for one that any text might hold."""
     if known := _WEIGHTS.get(term):
