@@ -8,7 +8,7 @@ urlpatterns = [
     path("", include("mcp_app.oauth.urls")),
     path("", include("matching.urls")),
     path("", include("profiles.urls")),
-    path("", include("community.importing.urls")),
+    path("", include("community.views.imports")),
     path("", include("community.urls")),
 ]
 
