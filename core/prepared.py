@@ -1,7 +1,6 @@
 """Queries whose SQL is built once. Building one costs many times what running it does."""
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from copy import copy
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID, uuid4
@@ -55,13 +54,21 @@ class _Query:
             given.get(one, one) if isinstance(one, UUID | str) else one for one in self._parameters
         ]
         # Django's own compiler turns the rows into objects; only its preparing is skipped.
-        compiler = copy(self._compiler)
+        compiler = _shallow_copy(self._compiler)
         compiler.connection = connections[DEFAULT_DB_ALIAS]
         compiler.as_sql = lambda: (self._sql, parameters)
         compiler.get_converters = lambda _: self._converters
-        queryset: Any = self._queryset.all()
+        queryset: Any = _shallow_copy(self._queryset)
+        queryset._query = _shallow_copy(queryset.query)
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
+
+
+def _shallow_copy(original: Any) -> Any:
+    """`copy.copy` would run a queryset, and Django's own cloning is slow."""
+    twin = object.__new__(type(original))
+    vars(twin).update(vars(original))
+    return twin
 
 
 def _padded(values: list[object]) -> list[object]:

@@ -7,7 +7,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from cards.access import visible_to
 from cards.models import Card, Derivation
@@ -50,11 +50,11 @@ class Experience:
 
 
 def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Experience]:
-    """For each of these Cards, which the reader may see. It takes three queries at most."""
+    """For each of these Cards, which the reader may see. It takes four queries at most."""
     earlier = _earlier_versions(cards)
     ids = list({card.id for card in cards}.union(*earlier.values()))
     reader_id = reader.id if reader else None
-    notes = by_card(_notes_for(reader_id, ids))
+    notes = by_card(_notes_for(reader_id, _perhaps_noted(ids)))
     tried = earlier or any(card.worked or card.partly or card.failed for card in cards)
     worked = {card: at for card, at in _last_worked(reader_id, ids) if at} if tried else {}
 
@@ -84,6 +84,13 @@ def is_note(reaction: Reaction) -> bool:
 
 
 _notes_on = prepared(newest_notes)
+
+
+@prepared
+def _perhaps_noted(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
+    """Most Cards have no note, and asking so costs a tenth of reading their notes."""
+    notes = Reaction.objects.filter(Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES))
+    return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
 
 
 @prepared

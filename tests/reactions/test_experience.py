@@ -87,13 +87,13 @@ def test_a_revision_keeps_the_notes_of_versions_that_the_reader_may_see(owner, o
     assert said(experience(last).caveats) == [("Needs root.", False)]
 
 
-def test_many_cards_take_three_queries(owner, other, django_assert_num_queries):
+def test_many_cards_take_four_queries(owner, other, django_assert_num_queries):
     for number in range(5):
         card_id = owner.store(f"Card {number}.")
         outcome(other, card_id, "failed")
         revise(owner, card_id, f"Card {number}, revised.")
     cards = list(Card.objects.all())
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         found = experience_of(None, cards)
     assert [len(one.failures) for one in found.values()] == [1] * 10
 

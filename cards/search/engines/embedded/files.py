@@ -12,6 +12,7 @@ from cards.search.engines.entries import Entry, Filter, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 
 WRITER_BYTES = 32_000_000
+_MAX_CACHED_ENTRIES = 4000  # reading one costs more than scoring it
 
 
 @contextmanager
@@ -78,6 +79,7 @@ class Reader:
         index.config_reader("manual")
         self._searcher = index.searcher()
         self._totals = lru_cache(MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
+        self._entry = lru_cache(_MAX_CACHED_ENTRIES)(partial(_entry, self._searcher))
 
     def totals(self, audience: str) -> tuple[int, float]:
         return self._totals(audience)
@@ -110,7 +112,11 @@ class Reader:
             filters = [Query.const_score_query(_any("labels", list(one)), 0.0) for one in labels]
             query = Query.boolean_query([(Occur.Must, part) for part in (query, *filters)])
         hits = self._searcher.search(query, limit, count=False).hits
-        return [Entry.unpack(self._searcher.doc(address)["entry"][0]) for _, address in hits]
+        return [self._entry(address.segment_ord, address.doc) for _, address in hits]
+
+
+def _entry(searcher: tantivy.Searcher, segment: int, number: int) -> Entry:
+    return Entry.unpack(searcher.doc(tantivy.DocAddress(segment, number))["entry"][0])
 
 
 @engine_errors()
