@@ -88,7 +88,8 @@ class Writer:
         self.rows.append(ImportedCard(card=card, source=self.source, draft=one.item.draft))
         is_same = card.content_hash == one.draft.content_hash or has_words_of(card, one.item)
         gains = (one.draft.imported or {}).keys() & {"url", "licence"}
-        if is_same and not (gains or one.item.part or one.item.replaces):
+        # A warning tells of something that 0.1.0 misread, such as a comment that it kept.
+        if is_same and not (gains or one.item.part or one.item.replaces or one.item.warnings):
             self._record(one, Stored(card, repeat=True))
             self._note(one, card)
         else:

@@ -19,16 +19,20 @@ _CLOSING_WORDS = timedelta(minutes=10)  # a comment this soon after closing stil
 _LAST_COMMENTS = 3  # the fix is looked for among these
 _BOT = re.compile(r"(\[bot\]|[-_]bot|Bot)$|^(github-actions|stale|dependabot)$")
 _NO_FIX = re.compile(
-    r"\b(stale|inactiv\w+|duplicate|dupe?|spam|won'?t ?fix|not planned|out of scope|off.topic"
-    r"|(can ?not|can'?t|could ?n[o']t|unable to|not able to) repro\w*|lack of|no (response|reply)"
-    r"|closing for now|same as|in favou?r of|moved to|not (been )?(fixed|solved|resolved)"
-    r"|still (\w+ ){0,2}(happen|broken|fail|see|get|occur)\w*|(did|does) ?n[o']t (work|help))\b",
+    r"\b((as|is|marked|gone) (an? )?(stale|duplicate|dupe?|spam)|(duplicate|dupe?) of|inactivity"
+    r"|won'?t ?fix|not planned|out of scope|off.topic|closing for now|no (response|reply)"
+    r"|(can ?not|can'?t|could ?n[o']t|unable to|not able to) repro\w*|in favou?r of"
+    r"|lack of (interest|activity|progress|info\w*)|(same as|moved to) (\S*#\d+|https?)"
+    r"|not (been )?(fixed|solved|resolved)|(did|does) ?n[o']t (work|help)"
+    r"|still (\w+ ){0,2}(happen|broken|fail|see|get|occur)\w*)\b",
     re.IGNORECASE,
 )
+_CONDITION = re.compile(r"\bif\b[^.,;\n]*", re.IGNORECASE)  # "Reopen if it still happens"
 _FIX = re.compile(
     r"`|\b(fix(ed|es)?|(re)?solve[ds]|solution|work-?around|addressed|implemented|turn(s|ed) out"
     r"|(closed|done|merged|released|added) (by|in|via|with)|(up|down)grad(e|ed|ing)|caused by"
-    r"|the (problem|cause|issue|culprit) (was|is that)|you (need|have) to|did the trick)\b"
+    r"|the (problem|cause|issue|culprit) (was|is that)|you (need|have) to|did the trick"
+    r"|(should work|works) now|root cause|instead)\b"
     r"|(^|[.:,;] |\bplease |\bjust |\btry )(set|use|run|add|remove|delete|install|update|pin|pass"
     r"|enable|disable|change|restart|clear|switch|increase|raise|lower|bump)(t?ing)?\b",
     re.IGNORECASE | re.MULTILINE,
@@ -83,7 +87,9 @@ def _item(thread: Thread, posts: list[Post]) -> Item:
     accepted = (one for one in posts if one.is_answer or (one.url and one.url == thread.answer_url))
     answer, closers, warnings = thread.answer or next(accepted, None), [], []
     if answer is None:
-        if thread.state.lower() == "open" or not (thread.state or thread.closed_at):
+        if thread.state.lower() == "open" or not (
+            thread.state or thread.closed_at or thread.closed
+        ):
             return Item(skipped="It is open, or has no accepted answer.")
         labelled = re.search(
             r"\b(duplicate|won'?t ?fix|invalid)\b", " ".join(thread.labels).lower()
@@ -146,7 +152,7 @@ def _closing_comment(thread: Thread, posts: list[Post]) -> Post | None:
     was_thanked = False
     for post in reversed(comments[-_LAST_COMMENTS:]):
         own_words = re.sub(r"(?m)^>.*", "", post.body).strip()
-        if _NO_FIX.search(own_words):
+        if _NO_FIX.search(_CONDITION.sub("", own_words)):
             return None
         if _BOT.search(post.author) or (own_words.endswith("?") and not was_thanked):
             continue

@@ -59,6 +59,7 @@ class Thread(Post):
     number: int = 0
     api_url: str = Field("", validation_alias="url")
     state: str = ""
+    closed: bool = False
     reason: str = Field("", validation_alias=_either("stateReason", "state_reason"))
     closed_at: Moment | None = Field(None, validation_alias=_either("closedAt", "closed_at"))
     labels: Rows[Name] = []

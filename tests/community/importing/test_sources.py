@@ -56,6 +56,11 @@ def test_threads_that_ended_with_no_fix_are_skipped(items):
     assert fixes(items("a.json", threads)) == [None] * 5 + ["The cache folder must go."]
 
 
+def test_words_of_a_fix_are_not_taken_for_giving_up(items):
+    told = "Delete the stale lock and the duplicate key. Reopen if it still happens."
+    assert fixes(items("a.json", [issue(told)])) == [told]
+
+
 def test_rest_issues_find_their_comments_and_events(items):
     rest = issue(url=f"{API}/issues/7", html_url=f"{REPO}/issues/7", state="closed", comments=1)
     comment = {"issue_url": rest["url"], "body": "Fixed by the upgrade.", "user": None}

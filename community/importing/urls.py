@@ -1,1 +1,0 @@
-from community.views.imports import urlpatterns as urlpatterns
