@@ -74,7 +74,7 @@ def _first_sentence(front: str) -> tuple[str, str]:
         return first[heading.end() :], text[len(first) :].lstrip("\n")
     if dialect.is_underlined(first, "".join(lines[1:2])) and not _starts_block(lines):
         return first, "\n".join(text.split("\n")[2:]).lstrip("\n")
-    if _starts_block(lines):
+    if _starts_block(lines) and not _is_numbered_title(lines):
         line = next(_text_lines("\n".join(lines)), first)
         return line[: _sentence_end(line)], front
     count = next((n for n in range(1, len(lines)) if _starts_block(lines[n : n + 2])), len(lines))
@@ -85,6 +85,13 @@ def _first_sentence(front: str) -> tuple[str, str]:
     if rest[:1] != "\n" and rest and _starts_block([rest.partition("\n")[0]]):
         return paragraph[:end], front
     return paragraph[:end], rest.lstrip("\n")
+
+
+def _is_numbered_title(lines: list[str]) -> bool:
+    """As a decision record has: a number that starts no list."""
+    item = dialect.LIST_ITEM.match(lines[0])
+    goes_on = any(line[:1].isspace() or dialect.LIST_ITEM.match(line) for line in lines[1:])
+    return bool(item and item["number"]) and not goes_on and "```" not in lines[0]
 
 
 def _is_pasted(lines: list[str]) -> bool:
