@@ -99,8 +99,9 @@ class SiteMiddleware:
         request.pair = getattr(request.user, "pair", None)
         if kept_mark := request.POST.get(MARK_FIELD):
             # The view gets a kept form just as it was first sent.
-            request.POST = request.POST.copy()  # type: ignore[assignment]
-            del request.POST[MARK_FIELD]
+            fields = request.POST.copy()
+            del fields[MARK_FIELD]
+            request.POST = fields  # type: ignore[assignment]
         response = self.get_response(request)
         if request.resolver_match is None:
             response = _closed_door(request) or response

@@ -247,7 +247,9 @@ class Notice(models.Model):
         indexes = [
             models.Index(fields=["pair", "-at", "-id"], name="notice_newest"),
             models.Index(
-                fields=["pair", "-at", "-id"], condition=models.Q(read_at=None), name="notice_unread"
+                fields=["pair", "-at", "-id"],
+                condition=models.Q(read_at=None),
+                name="notice_unread",
             ),
         ]
 
