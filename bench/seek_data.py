@@ -3,7 +3,7 @@
 import gzip
 import json
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -60,7 +60,7 @@ def load(site: Site, reports: list[Json]) -> Loaded:
     pair = site.create_pair(f"Benchmark of {len(reports)}")
     path = site.data_dir.with_suffix(".jsonl")
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(_as_lines(reports))
+        file.writelines(json.dumps(one.get("card") or _as_card(one)) + "\n" for one in reports)
     started = time.perf_counter()
     done = site.run("import", path, "--pair", pair["slug"], "--json", check=False)
     seconds = time.perf_counter() - started
@@ -80,9 +80,7 @@ def load_once(site: Site, name: str, reports: list[Json]) -> Loaded:
     return Loaded(**json.loads(record.read_text()))
 
 
-def _as_lines(reports: list[Json]) -> Iterable[str]:
-    for report in reports:
-        fields = dict.fromkeys(("root_cause", "repro", "fix"), UNKNOWN)
-        fields["problem"] = report["body"].strip() or UNKNOWN
-        card = {"card_type": "problem_solution", "front": report["title"], "form_fields": fields}
-        yield json.dumps(report.get("card", card)) + "\n"
+def _as_card(report: Json) -> Json:
+    fields = dict.fromkeys(("root_cause", "repro", "fix"), UNKNOWN)
+    fields["problem"] = report["body"].strip() or UNKNOWN
+    return {"card_type": "problem_solution", "front": report["title"], "form_fields": fields}

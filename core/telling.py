@@ -82,11 +82,12 @@ _COMPLAINING = re.compile(
 )
 _WARNS = re.compile(r"\bWARN(?:ING)?\b|[Ww]arning(?:\[\w+\])?:|^npm warn|^W: ")
 _CHATTER = re.compile(r"\b(?:INFO|DEBUG|TRACE)\b|^(?:= )?(?:hint|note|help):")
-# Frames, quoted source, echoed commands and passing tests.
+# Frames, quoted source, echoed commands, passing tests, and pytest's summaries that are cut off.
 _SCENERY = re.compile(
     r"""File\ ".*",\ line\ \d | at\ \S.*(?:\)|:\d+)(?:\ \{)?$ | from\ \S+:\d+:in\ | \d*\s*\|
     | (?:raise|throw|except|catch|return|assert|import|def|try)\b(?!\ (?:file|error|cycle)\b)
-    | [+$>]\ | ok\ \d | [✓✔√] | PASS\b | .*(?:\ PASSED\b|\.\.\.\ ok$) | \#\ | [\W\d_]*$""",
+    | [+$>]\ | ok\ \d | [✓✔√] | PASS\b | .*(?:\ PASSED\b|\.\.\.\ ok$) | \#\ | [\W\d_]*$
+    | (?:FAILED|ERROR)\ \S+\ -\ .*\.\.\.$""",
     re.VERBOSE,
 )
 # Lines that say only that something failed. Exit codes 134, 137 and 139 name a signal.
