@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.models import Card, Derivation, Visibility
@@ -30,13 +30,12 @@ def room_on_the_trail(source: Import, coming: int = 0) -> int:
 
 def current_cards(source: Import) -> QuerySet[Card]:
     """Without those that are retracted, or that the pair has revised."""
-    later = Card.objects.filter(
-        derived_from=OuterRef("id"),
-        derivation=Derivation.REVISED,
-        pair=source.pair_id,
-        retracted_at=None,
+    # Not correlated: SQLite would read all the pair's Cards again for each one.
+    revisions = source.pair.cards.filter(
+        derivation=Derivation.REVISED, derived_from__isnull=False, retracted_at=None
     )
-    return Card.objects.filter(~Exists(later), import_row__source=source, retracted_at=None)
+    live = Card.objects.filter(import_row__source=source, retracted_at=None)
+    return live.exclude(id__in=revisions.values("derived_from"))
 
 
 def unpublished_cards(source: Import) -> QuerySet[Card]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, QuerySet
 
 from cards.models import Card
 from community.importing.formats import checked_url
@@ -82,17 +82,18 @@ def _present() -> QuerySet[Note]:
 def gone_since(source: Import, started: datetime) -> QuerySet[Card]:
     """The import's Cards whose records no run has met since then."""
     notes = Note.objects.filter(source=source)
-    met = notes.filter(card=OuterRef("id"), seen_at__gte=started)
+    met = notes.filter(seen_at__gte=started).values("card")
     unmet = notes.filter(seen_at__lt=started).values("card")
-    return Card.objects.filter(~Exists(met), id__in=unmet, retracted_at=None)
+    return Card.objects.filter(id__in=unmet, retracted_at=None).exclude(id__in=met)
 
 
-def untracked_cards(pair: Pair, batch: Sequence[Incoming]) -> dict[str, Card]:
+def untracked_cards(source: Import, batch: Sequence[Incoming]) -> dict[str, Card]:
     """By key, the Cards of these records from Pairgora 0.1.0, which kept only a record's name."""
     named = {one.item.key: one for one in reversed(batch) if one.item.words or one.item.universal}
     if not named:
         return {}
-    cards = pair.cards.filter(
+    cards = source.pair.cards.filter(
+        created_at__lt=source.created_at,
         model_base="",
         imported__isnull=True,
         import_row=None,

@@ -29,7 +29,7 @@ class Writer:
         self.restorer = Restorer(source, keep_history=by_operator)
         self.notes = notes_for(source, batch)
         unknown = [one for one in batch if one.is_open and one.key not in self.notes]
-        self.untracked = untracked_cards(self.pair, unknown)
+        self.untracked = untracked_cards(source, unknown)
         self.room = room_on_the_trail(source, len(unknown))
         self.now = timezone.now()
         self.waiting: list[tuple[Incoming, Draft, Card | None]] = []
