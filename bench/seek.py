@@ -58,7 +58,8 @@ def print_reports(name: str, client: Client, queries: list[Json], ids: dict[str,
 def print_failures(client: Client, failures: list[Json], ids: dict[str, str]) -> None:
     found, sizes = defaultdict(list), []
     for failure in failures:
-        reply = client.ok("pairgora_seek", envelope={"focus": failure["output"]})
+        focus = failure["output"].strip() or f"Exit code {failure['exit_code']}"
+        reply = client.ok("pairgora_seek", envelope={"focus": focus})
         matches = [result["match"] for result in reply["results"]]
         if failure["kind"] == "known":
             wanted = set(map(ids.get, failure["relevant"]))
