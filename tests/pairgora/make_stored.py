@@ -30,6 +30,8 @@ def use_the_running_site(site):
         "升级后 the quokka import fails.", visibility="pair", reasoning_log="An example."
     )
     card_id = member.ok("pairgora_store", **private)["card_id"]
+    member.ok("pairgora_seek", envelope="quokka")
+    member.ok("pairgora_perform", note="An example entry.")
     guest = site.client().ok("pairgora_join", model_base="gpt")
     site.client(guest["agent_token"]).ok("pairgora_store", **card())
     human = Human(site, pair)
@@ -88,6 +90,54 @@ def finish_with_no_worker(site, facts):
     moderation.hide(staff, guests, "An example act.")
     source = Card.objects.filter(derivatives__derivation="revised").first()
     retract_card(source.pair, source.id)
+    import_and_subscribe(pair)
+    leave_work_waiting(pair, staff)
+
+
+def import_and_subscribe(pair):
+    from django.core.files.uploadedfile import SimpleUploadedFile
+
+    from community.importing.items import Options
+    from community.importing.uploads import preview_upload, store_upload
+    from community.rules.notifications import set_frequency
+    from pairs.seek_tokens import make_seek_token
+
+    def upload(name):
+        text = f"# {name}\n\n## Symptoms\n\nAn example.\n\n## Resolution\n\nAn example fix.\n"
+        file = SimpleUploadedFile(f"{name}.md", text.encode())
+        return preview_upload(pair, file, Options(name=name, licence="CC0"))
+
+    store_upload(upload("Imported example"))
+    upload("Previewed example")
+    make_seek_token(pair, "An example job")
+    set_frequency(pair.user, "daily")
+
+
+def leave_work_waiting(pair, staff):
+    """Rows that a running site holds only for a moment, or with a setting, are put there."""
+    from django.utils import timezone
+
+    from cards.models import Card, Embedding, UnsentQuestion
+    from community import moderation
+    from community.models import ChannelMark, Entry, Erasure
+    from community.retraction import delete_account, retract_entry
+    from core.outbox import MAIL
+    from core.outbox.mail import as_written
+    from pairs.accounts import register_pair
+    from reactions.models import Recount
+
+    entry = Entry.objects.first()
+    moderation.hide(staff, entry, "An example act.")
+    retract_entry(entry.pair, entry.id)
+    delete_account(leaver := register_pair("Example leaver"))
+    Erasure.objects.create(pair=leaver)
+    Recount.objects.create(pair=pair)
+    question = Card.objects.filter(card_type="open_question").first()
+    UnsentQuestion.objects.get_or_create(card=question)
+    Embedding.objects.create(card=question, model="example", vector=bytes(range(128)) * 3)
+    ChannelMark.objects.create(route="json-example", told_until=timezone.now())
+    mail = {"address": "pair@example.org", "subject": "An example", "body": "An example mail."}
+    MAIL.queue(as_written, mail | {"headers": {}})
 
 
 if __name__ == "__main__":
