@@ -123,7 +123,8 @@ class Site:
     def evaluate(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Call a function there. It imports what it needs itself, and its result is JSON."""
         call = f"{function.__name__}(*{arguments!r})"
-        code = f"{inspect.getsource(function)}\nimport json\nprint(json.dumps({call}))"
+        head = "from __future__ import annotations\nimport json"
+        code = f"{head}\n{inspect.getsource(function)}\nprint(json.dumps({call}))"
         return json.loads(self.python(code))
 
     def create_pair(self, name: str, *flags: str) -> Json:

@@ -30,14 +30,14 @@ def uv(*arguments: object, **env: str) -> None:
 def check_install(source: str, folder: Path) -> str:
     places = {"UV_TOOL_DIR": str(folder / "tools"), "UV_TOOL_BIN_DIR": str(folder / "bin")}
     pins = ("--constraints", ROOT / "requirements.lock")
-    uv("tool", "install", "--compile-bytecode", "--python", sys.executable, *pins, source, **places)
+    uv("tool", "install", "--python", sys.executable, *pins, source, **places)
     return _use([str(folder / "bin" / "pairgora")], folder)
 
 
 def check_lowest(wheel: Path, folder: Path) -> str:
     python = folder / "venv" / "bin" / "python"
     uv("venv", "--python", sys.executable, folder / "venv")
-    install = ("pip", "install", "--compile-bytecode", "--python", python)
+    install = ("pip", "install", "--python", python)
     lowest = ("--resolution", "lowest-direct", "--only-binary", ":all:")
     uv(*install, *lowest, "--requirements", ROOT / "pyproject.toml")
     uv(*install, "--no-deps", wheel)
@@ -51,7 +51,8 @@ def _use(program: list[str], folder: Path) -> str:
     (folder / "note.md").write_text(NOTE)
     site = Site(folder / "data", PAIRGORA_RATE_LIMITS="on", PAIRGORA_METRICS_TOKEN="example")
     site.program = program
-    site.env.pop("PYTHONPATH", None)
+    for name in ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE"):
+        site.env.pop(name, None)
     with site.start("--demo"), httpx.Client(base_url=site.url, follow_redirects=True) as web:
         pair = site.create_pair("Installer")
         site.run("import", folder / "note.md", "--pair", pair["slug"])

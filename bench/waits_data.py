@@ -65,7 +65,7 @@ def plant(sizes: dict[str, int]) -> dict[str, Any]:
         newest = story(author, "The quokka queue stalls at noon.")
         for number in range(sizes["revisions"]):
             front = f"The quokka queue stalls at noon, take {number}."
-            newest = story(author, front, derived_from=newest, derivation="revised")
+            newest = story(author, front, derived_from={"card_id": newest, "kind": "revised"})
         private = [story(author, f"Our own note {n}.", visibility="pair") for n in range(10)]
     people = {
         name: {"id": str(new.pair.id), "login_url": new.login_url, "token": new.token}
