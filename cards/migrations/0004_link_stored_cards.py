@@ -35,11 +35,12 @@ def link_versions_and_threads(apps: Apps, schema_editor: BaseDatabaseSchemaEdito
             ]:
                 waiting += first
                 continue
-            earlier = cards.get(earlier_id)
+            earlier = cards.get(earlier_id) if earlier_id else None
             is_question = card.card_type == "open_question"
             card.first_version = (earlier and earlier.first_version) or earlier_id
             while earlier and _is_private(earlier) and not _is_private(card):
-                earlier = earlier.derivation == "revised" and cards.get(earlier.derived_from_id)
+                before = earlier.derived_from_id if earlier.derivation == "revised" else None
+                earlier = cards.get(before) if before else None
             if card.in_response_to_id:
                 card.thread = cards[card.in_response_to_id].thread
             elif earlier and (earlier.card_type == "open_question") == is_question:

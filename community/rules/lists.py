@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Collection
+from typing import Any
+from uuid import UUID
 
-from django.db.models import BooleanField, Exists, Expression, ExpressionWrapper, OuterRef, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, QuerySet
 
 from cards.access import visible_cards
 from cards.lineage import is_superseded
@@ -47,13 +49,13 @@ def add_badges(reader: Pair | None, cards: Collection[Card]) -> None:
     """Tell Cards that came from elsewhere whether they are `superseded` or `answered`."""
     badges = _badges(reader)
     rows = Card.objects.filter(id__in=[card.id for card in cards]).values("id", **badges)
-    by_id = {row["id"]: row for row in rows}
+    by_id: dict[UUID, dict[str, Any]] = {row["id"]: dict(row) for row in rows}
     for card in cards:
         for name in badges:
             setattr(card, name, by_id.get(card.id, {}).get(name, False))
 
 
-def _badges(reader: Pair | None) -> dict[str, Expression]:
+def _badges(reader: Pair | None) -> dict[str, Any]:
     answered = ExpressionWrapper(is_answered(reader), BooleanField())
     return {"superseded": is_superseded(reader), "answered": answered}
 

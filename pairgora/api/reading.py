@@ -145,7 +145,9 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
 def _trail(given: PageInput, **whose: Pair) -> TrailPage:
     """The same for every reader, so that a pair sees its trail as others do."""
     # A large import would fill the whole site's trail; its pair's trail and `cards` list it.
-    cards = visible_cards(None).filter(**(whose or {"quiet": False}))
+    cards = (
+        visible_cards(None).filter(**whose) if whose else visible_cards(None).filter(quiet=False)
+    )
     rows, cursor = page_of(
         given,
         (cards, "published_at"),

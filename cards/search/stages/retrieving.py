@@ -68,7 +68,7 @@ def retrieve(
     )
     if reading.errors:
         wrong = counted.columns(chain.from_iterable(line.terms for line in reading.errors))
-        weights = np.bincount(wrong, counted.evidence[wrong], len(counted.terms))
+        weights = np.bincount(wrong, counted.evidence[wrong], len(counted.terms)).astype(float)
         found += corpus.candidates(counted.telling(weights), wanted, ERROR_CANDIDATES)
     if sense:
         found += sense.neighbours(corpus, wanted)
@@ -118,7 +118,7 @@ def retrieve(
             cosine=cosines[at],
             weights=table[at],
         )
-        for at in np.flatnonzero(kept | may_quote)
+        for at in np.flatnonzero(kept | may_quote).tolist()
     ]
     hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
     originals = [entry.copy_of is None for entry in entries]
