@@ -117,6 +117,7 @@ class Trial:
                 request = f"GET /me/export HTTP/1.1\r\nHost: 127.0.0.1\r\n{cookie}\r\n\r\n"
                 reader.sendall(request.encode())
             assert {reader.recv(12) for reader in readers} == {b"HTTP/1.1 200"}
+            time.sleep(CALM_SECONDS)
             for path in ("/rules", "/api/v1/cards"):
                 self.author.browser.get(path).raise_for_status()
 

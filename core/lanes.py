@@ -7,6 +7,7 @@ threads would only queue for the interpreter, and each keeps a connection to the
 
 import asyncio
 import contextvars
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
+
+_GIVE_WAY_SECONDS = 0.03
 
 
 class Lane:
@@ -35,6 +38,12 @@ class Lane:
         starts = list(self._busy_since.values())
         return len(starts) == self.threads and time.monotonic() - max(starts) > self.patience
 
+    def give_way(self) -> None:
+        """Wait a moment for this lane to be idle. A busy thread beside it slows its every query."""
+        until = time.monotonic() + _GIVE_WAY_SECONDS
+        while self._busy_since and time.monotonic() < until:
+            time.sleep(0.002)
+
     def _timed(self, job: Callable[[], T]) -> T:
         self._busy_since[threading.get_ident()] = time.monotonic()
         try:
@@ -50,8 +59,10 @@ CALLERS = Lane("callers", 2, patience=10)  # looking up a token, which every cal
 READS = Lane("reads", 5, patience=10)  # pages, and tools that only read
 SEARCHES = Lane("searches", 3, patience=_LONG_WAIT)
 WRITES = Lane("writes", 3, patience=_LONG_WAIT)
-FORMS = Lane("forms", 4, patience=_LONG_WAIT)  # and downloads
+FORMS = Lane("forms", 4, patience=_LONG_WAIT)
 LANES = (CALLERS, READS, SEARCHES, WRITES, FORMS)
+# These wait for their readers, so being full says nothing about the site's health.
+DOWNLOADS = Lane("downloads", 8, patience=math.inf)
 
 
 def lane_of(tool: str, *, read_only: bool) -> Lane:

@@ -55,7 +55,7 @@ def logging_config(level: str) -> dict[str, Any]:
         "httpcore",
         "oauthlib",
     )
-    quiet += ("apprise", "opensearch", "urllib3")
+    quiet += ("apprise", "opensearch", "urllib3", "oauth2_provider")
     return {
         "version": 1,
         "disable_existing_loggers": False,

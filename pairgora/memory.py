@@ -1,9 +1,10 @@
-"""Settings of the allocator and the garbage collector, for quick starts and flat memory."""
+"""Settings of the interpreter and the allocator, for quick starts and flat memory."""
 
 import atexit
 import ctypes
 import gc
 import platform
+import sys
 
 _DEFAULT_THRESHOLD = gc.get_threshold()
 # glibc's mallopt options.
@@ -21,6 +22,9 @@ def tune_for_serving() -> None:
     """Call once all is imported, and before threads start."""
     gc.freeze()
     gc.set_threshold(*_DEFAULT_THRESHOLD)
+    # A seek lets go of the interpreter at each query. Beside a busy thread it would by default wait
+    # 5 ms to get it back, every time.
+    sys.setswitchinterval(0.001)
     # Each index update runs in new threads. Left alone, glibc gives those arenas of their own and
     # keeps their freed buffers, so a busy worker grows by megabytes a minute.
     if platform.libc_ver()[0] == "glibc":

@@ -1,17 +1,20 @@
-"""Django behind ASGI. No thread ever waits for a client, however slowly that sends or reads.
+"""Django behind ASGI. Only a download's thread ever waits for its client.
 
 Django's own ASGI handler starts a thread, and so a connection, for every request at once. Its WSGI
 handler on the lanes bounds both.
 """
 
+import asyncio
+import threading
+from collections.abc import Generator
 from contextlib import closing
 from io import BytesIO
-from tempfile import SpooledTemporaryFile
-from typing import IO, Any, cast
+from typing import Any, cast
 
 from a2wsgi.wsgi import build_environ
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.db import connection
 from starlette.datastructures import Headers, QueryParams
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
@@ -23,11 +26,12 @@ from core.jsondata import MAX_BODY_BYTES
 from pairgora.api.operations import BASE_PATH, OPERATIONS
 from pairgora.failures import error_reply
 
-CHUNK_BYTES = 1024 * 1024  # a longer response waits for its reader on disk
+CHUNK_BYTES = 32 * 1024
 UPLOAD_PATH, MAX_UPLOAD_BYTES = "/me/imports/upload", 11 * 1024 * 1024
 _DOWNLOADS = ("/me/export",)
 
 _django = WSGIHandler()
+_one_download_at_a_time = threading.Lock()
 _TOOL_LANES = {
     f"{BASE_PATH}/{each.route}": lanes.lane_of(each.tool.name, read_only=each.tool.read_only)
     for each in OPERATIONS
@@ -47,27 +51,48 @@ async def pages(scope: Scope, receive: Receive, send: Send) -> None:
     # so a proxy that sends no such header cannot cause a redirect loop.
     plain = Headers(scope=scope).get("x-forwarded-proto") == "http"
     scope["scheme"] = "https" if settings.SECURE_SSL_REDIRECT and not plain else "http"
-    with SpooledTemporaryFile(CHUNK_BYTES) as content:
-        await send(await _lane_for(scope).run(lambda: _respond(scope, body, content)))
-        content.seek(0)
-        more = True
-        while more:
-            chunk = content.read(CHUNK_BYTES)
-            more = len(chunk) == CHUNK_BYTES
-            await send({"type": "http.response.body", "body": chunk, "more_body": more})
+    if scope["path"] in _DOWNLOADS:
+        await _download(_messages(scope, body), receive, send)
+    else:
+        for message in await _lane_for(scope).run(lambda: list(_messages(scope, body))):
+            await send(message)
+
+
+async def _download(messages: Generator[Message, None, None], receive: Receive, send: Send) -> None:
+    """A long response is made only as fast as it is read, and between other people's seeks."""
+    loop = asyncio.get_running_loop()
+    gone = asyncio.ensure_future(receive())
+
+    async def deliver(message: Message) -> None:
+        await send(message)
+
+    def stream() -> None:
+        with closing(messages):
+            message: Message | None = next(messages)  # the view, which may wait for the write lock
+            while message and not gone.done():
+                asyncio.run_coroutine_threadsafe(deliver(message), loop).result()
+                with _one_download_at_a_time:
+                    lanes.SEARCHES.give_way()
+                    message = next(messages, None)
+        connection.close()
+
+    try:
+        await lanes.DOWNLOADS.run(stream)
+    finally:
+        gone.cancel()
 
 
 def _lane_for(scope: Scope) -> lanes.Lane:
     path = scope["path"].removesuffix("/")
     if path in _TOOL_LANES:
         return _TOOL_LANES[path]
-    if scope["method"] not in ("GET", "HEAD") or path in _DOWNLOADS:
+    if scope["method"] not in ("GET", "HEAD"):
         return lanes.FORMS
     return lanes.SEARCHES if QueryParams(scope["query_string"]).get("q") else lanes.READS
 
 
-def _respond(scope: Scope, body: bytes, content: IO[bytes]) -> Message:
-    """Write the response's body to `content`, and return its start."""
+def _messages(scope: Scope, body: bytes) -> Generator[Message, None, None]:
+    """Django's response. One thread must take all of it."""
     start: Message = {"type": "http.response.start"}
 
     def start_response(status: str, headers: list[tuple[str, str]]) -> None:
@@ -79,6 +104,11 @@ def _respond(scope: Scope, body: bytes, content: IO[bytes]) -> Message:
 
     environ = build_environ(cast(Any, scope), cast(Any, BytesIO(body)))
     with closing(_django(cast(Any, environ), cast(Any, start_response))) as response:
-        for chunk in cast(Any, response):
-            content.write(chunk)
-    return start
+        yield start
+        chunk = bytearray()
+        for piece in cast(Any, response):
+            if len(chunk) >= CHUNK_BYTES:
+                yield {"type": "http.response.body", "body": bytes(chunk), "more_body": True}
+                chunk.clear()
+            chunk += piece
+    yield {"type": "http.response.body", "body": bytes(chunk)}

@@ -62,7 +62,7 @@ def test_reads_answer_while_writes_wait_for_the_lock(site, pair):
     assert len({store.result()["card_id"] for store in stores}) == 16
 
 
-def test_paused_downloads_hold_no_thread(site, pair):
+def test_paused_downloads_hold_up_nothing(site, pair):
     site.evaluate(_add_long_cards, pair["slug"])
     cookie = Human(site, pair).browser.cookies["sessionid"]
     request = f"GET /me/export HTTP/1.1\r\nHost: 127.0.0.1\r\nCookie: sessionid={cookie}\r\n\r\n"
