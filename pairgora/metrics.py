@@ -44,7 +44,8 @@ class _Instance(Collector):
 
     def collect(self) -> Iterator[Metric]:
         shared = FOLDER_VARIABLE in os.environ
-        yield from (MultiProcessCollector(None) if shared else THIS_WORKER).collect()
+        workers = MultiProcessCollector(None) if shared else THIS_WORKER  # type: ignore[no-untyped-call]
+        yield from workers.collect()
         yield _queues()
         with suppress(Refusal), database_work():
             meaning = "Changes that the search index has yet to take in."

@@ -1,10 +1,13 @@
 """On PostgreSQL, counting a call must not wait for the disk. A crash empties the table."""
 
+from collections.abc import Callable
+
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def _make(kind):
-    def alter(apps, schema_editor):
+def _make(kind: str) -> Callable[..., None]:
+    def alter(apps: object, schema_editor: BaseDatabaseSchemaEditor) -> None:
         if schema_editor.connection.vendor == "postgresql":
             schema_editor.execute(f"ALTER TABLE core_ratewindow SET {kind}")
 
