@@ -23,7 +23,7 @@ SHARE, SHARE_PER_TENFOLD = 0.62, 0.06
 UNKNOWN_EXTRA = 1.0
 # A focus is from another field if the best Card has too little of the score that one with all its
 # terms would have. A new site lacks most words of any field, and asks half with this many Cards.
-FIELD_SHARE, HALF_FIELD_CARDS = 0.072, 50
+FIELD_SHARE, HALF_FIELD_CARDS = 0.078, 50
 
 
 def is_in_field(counted: Counted, shares: Floats, headlines: Floats | None) -> bool:
