@@ -10,6 +10,7 @@ from cards.search.engines.entries import Entry, Floats, Matches, hashes_of
 from cards.search.stages import typos
 from cards.search.stages.reading import Reading
 from cards.search.text.forms import Word, everyday_mark, words_of
+from cards.search.text.terms import is_unspaced
 from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
 from cards.search.text.weights import Weights
 
@@ -17,6 +18,8 @@ SEARCH_TERMS = 24  # the most telling terms find the candidates; all terms score
 # On a large site fewer do, so that the index walks about this many entries at most.
 MAX_WALKED, _FEWEST_SEARCH_TERMS = 150_000, 4
 OTHER_FORM = 0.8  # what a word counts in another form than the one that was asked for
+# Two letters of an unspaced run that no Card holds mostly straddle two words, and count this much.
+UNKNOWN_PAIR = 0.3
 # Cards that a young site is imagined to have besides its own, none of which holds the term.
 UNSEEN_CARDS = 50
 _MAX_COMPOUNDS = 3
@@ -58,11 +61,13 @@ class Counted:
         self.substances = np.array(
             [FUNCTION_WORD if term in everyday else substance(term) for term in self.terms]
         )
+        is_no_word = (self.counts == 0) & np.array(list(map(is_unspaced, self.terms)), bool)
         # From 1 for a term that no Card holds, down to 0 for one that all of very many hold.
         cards = self.size + UNSEEN_CARDS
         rarity = np.log(cards / (self.counts + 1)) / np.log(cards)
         self.evidence: Floats = self.substances * rarity ** maturity(self.size)
         worth = idf(self.counts, self.size) * self.substances ** (1 - maturity(self.size))
+        worth[is_no_word] *= UNKNOWN_PAIR
         self.focus, self.context, self.hints = (
             np.array([part.get(term, 0.0) for term in self.terms]) * worth
             for part in (focus, reading.context, reading.hints)
