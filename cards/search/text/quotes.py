@@ -71,6 +71,7 @@ _WHOLLY_QUOTED = re.compile(r"""^(\w+: )(["'])(.* .*)\2,?$""")
 _ORIGIN = re.compile(r"(?:(?!\S*(?i:error|exception|fatal|\^M|\\r)\b)(?:line )?[^\s'\"‘`]+: +)*")
 _NUMBER = re.compile(r"[vV]?[\d.]+[a-zA-Z]{0,2}|0x\w+|(?=.*\d)[\da-f]{7,}|(?=.*\d)[\dA-F]{12,}")
 _LOOKS_LIKE_A_NAME = re.compile(r"[_.:@$\d]|[a-z][A-Z]|^E[A-Z]{4,}$")
+_COUNTER = re.compile(r"_\d+(?![^\W_])")  # in a generated name such as cursor_1402_sync_1
 _LABEL = re.compile(r":| \[")
 _LINE_NUMBER = re.compile(r"[:(]\d")
 _THROWN = re.compile(r"(?:\w+\.)*([A-Z]\w*(?:Error|Exception)|(?<=\.)[A-Z][a-z]\w+(?=$))")
@@ -260,7 +261,7 @@ def _term_of_short(kind: str | None, text: str) -> str:
         text = thrown[1]
     if text.isdigit() and 1 < len(text) < 5:
         return text
-    terms = [] if _NUMBER.fullmatch(text) else terms_of(text)
+    terms = [] if _NUMBER.fullmatch(text) else terms_of(_COUNTER.sub("", text))
     return terms[0] if terms else ""
 
 

@@ -16,6 +16,7 @@ QUOTED = {
     "heap": "java.lang.OutOfMemoryError: Metaspace is exhausted by the class loader",
     "header": "fatal error: Python.h: No such file or directory",
     "crlf": "/bin/sh: ./run.sh: /bin/bash^M: bad interpreter: No such file or directory",
+    "cursor": 'OperationalError: cursor "_django_curs_1402_sync_1" does not exist',
     "missing": "ls: cannot access 'dist/app': No such file or directory",
 }
 FRAMES = '  File "/srv/shop/prices.py", line 12, in load\n    raise AttributeError(name)\n'
@@ -29,6 +30,7 @@ SAME = [
         for start in ("\x1b", "\\x1b", "\\u001b", "^[", "")
     ),
     ("gl", f"2026-01-02T03:04:05.678Z web-1  | {QUOTED['gl']}\n2026-01-02T03:04:06Z web-1  | bye"),
+    ("cursor", 'psycopg.errors.InvalidCursorName: cursor "_django_curs_77_sync_3" does not exist'),
     ("pg", "Exit code 127\n./configure: line 4: pg_config: command not found"),
     (
         "port",
