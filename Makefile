@@ -7,20 +7,27 @@ unexport PYTHONDONTWRITEBYTECODE
 # OpenSearch runs as another user where the tests run as root, so it lies outside any home.
 OPENSEARCH_PREFIX ?= /tmp/pairgora-opensearch
 
-.PHONY: run test test-postgres test-opensearch lint lock
+# The longest walks in Chromium: every page, every form, and a team's day.
+WALKS := $(addprefix tests/browser/test_,every_page.py every_form.py team.py)
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+.PHONY: run test test-walks test-postgres test-opensearch lint lock
 
 # The demo lives in a data directory of its own, so it never mixes with a real site.
 run: .venv/.runtime
 	PAIRGORA_DATA_DIR="$${PAIRGORA_DATA_DIR:-$(CURDIR)/.demo}" $(BIN)/pairgora serve --demo $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(WALKS)) $(ARGS)
+
+test-walks: .venv/.dev
+	$(PYTEST) $(WALKS) $(ARGS)
 
 # The same suite on a PostgreSQL server that is started for it, and removed afterwards.
 test-postgres: .venv/.dev
 	$(BIN)/python -m tests.on_postgres $(MAKE) test
 
-# The tests of search against a throwaway OpenSearch, which the other two targets skip.
+# The tests of search against a throwaway OpenSearch, which the other targets skip.
 test-opensearch: .venv/.dev $(OPENSEARCH_PREFIX)/bin/opensearch
 	OPENSEARCH_PREFIX=$(OPENSEARCH_PREFIX) $(BIN)/pytest tests/cards/search -k opensearch $(ARGS)
 

@@ -62,6 +62,6 @@ def test_a_guests_verified_card_earns_its_human_standing(owner, other, guest):
 
 def test_a_seek_that_a_claim_overtakes_is_logged_for_the_new_pair(owner, guest, monkeypatch):
     guest.seek("first")
-    monkeypatch.setattr("cards.seeking.search", lambda *_: claim(owner, guest) or [])
+    monkeypatch.setattr("cards.seeking.find", lambda *_: claim(owner, guest) or [])
     guest.seek("second")
     assert owner.pair.activities.count() == 2

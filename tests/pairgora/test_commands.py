@@ -119,7 +119,8 @@ def test_a_site_starts_and_stores_while_opensearch_is_down(make_site):
 
 def test_a_forwarded_address_is_believed_only_from_a_configured_proxy(make_site):
     for proxies, last_status in (("", 429), ("127.0.0.1", None)):
-        with make_site(PAIRGORA_RATE_LIMITS="on", PAIRGORA_TRUSTED_PROXIES=proxies) as site:
+        limits = {"PAIRGORA_RATE_LIMITS": "on", "PAIRGORA_RATE_LIMIT_SCALE": "0.1"}
+        with make_site(PAIRGORA_TRUSTED_PROXIES=proxies, **limits) as site:
             client = site.client()
             for number in range(7):
                 client.headers["X-Forwarded-For"] = f"192.0.2.{number}"
