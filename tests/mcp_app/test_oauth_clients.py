@@ -16,10 +16,11 @@ from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import sync_playwright
 
 from bench.human import Human
+from tests.browser.conftest import NAMES
 from tests.support.oauth import code_in, start_flow
 from tests.support.samples import card
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
 
 
 def apart(work):
