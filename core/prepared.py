@@ -44,12 +44,21 @@ class _Query:
         self._sql, self._parameters = self._compiler.as_sql()
         columns = [column for column, *_ in self._compiler.select[: self._compiler.col_count]]
         self._converters = self._compiler.get_converters(columns)
-        self._stand_ins = list(_values(stand_ins))
+        plain = list(_values(stand_ins))
+        # An id may be given as text, which a UUID column then converts.
+        self._is_id = [isinstance(one, str) and one not in self._parameters for one in plain]
+        self._stand_ins = self._converted(plain)
         if any(one not in self._parameters for one in self._stand_ins):
             raise TypeError("A prepared query must pass each value to the database unchanged.")
 
+    def _converted(self, values: list[UUID | str]) -> list[UUID | str]:
+        if not any(self._is_id):
+            return values
+        pairs = zip(values, self._is_id, strict=True)
+        return list(_values([UUID(str(one)) if is_id else one for one, is_id in pairs]))
+
     def rows(self, arguments: Sequence[object]) -> list[Any]:
-        given = dict(zip(self._stand_ins, _values(arguments), strict=True))
+        given = dict(zip(self._stand_ins, self._converted(list(_values(arguments))), strict=True))
         parameters = [
             given.get(one, one) if isinstance(one, UUID | str) else one for one in self._parameters
         ]
@@ -86,7 +95,7 @@ def _shape(argument: Any) -> Hashable:
 def _stand_in(shape: Any) -> object:
     if isinstance(shape, tuple):
         return [_stand_in(shape[0]) for _ in range(shape[1])]
-    return uuid4() if shape is UUID else uuid4().hex if shape is str else shape
+    return uuid4() if shape is UUID else str(uuid4()) if shape is str else shape
 
 
 def _values(arguments: Sequence[object]) -> Iterator[UUID | str]:

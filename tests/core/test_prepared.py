@@ -30,3 +30,9 @@ def test_a_prepared_query_is_built_once_for_each_shape(owner, other):
 def test_a_value_that_the_query_changes_is_refused(db):
     with pytest.raises(TypeError, match="unchanged"):
         prepared(lambda word: Card.objects.filter(front__contains=word))("x")
+
+
+def test_an_id_may_be_given_as_text(owner):
+    card_id = owner.store()
+    found = prepared(lambda ids: Card.objects.filter(id__in=ids).values_list("id", flat=True))
+    assert [str(one) for one in found([card_id])] == [card_id]
