@@ -12,20 +12,29 @@ from uvicorn.supervisors import Multiprocess
 from core.metrics import FOLDER_VARIABLE
 from pairgora import options
 
+_PING_SECONDS, _EXIT_SECONDS = 60, 5
+
 
 class _Supervisor(Multiprocess):
     failed = False
 
     def keep_subprocess_alive(self) -> None:
+        if self.should_exit.is_set():
+            return
+        for worker in self.processes:
+            worker.child_conn.close()  # our copy would keep a ping to a dying worker waiting
+        silent = [worker for worker in self.processes if not worker.is_alive(_PING_SECONDS)]
+        for worker in silent:
+            worker.process.join(_EXIT_SECONDS)
+            worker.kill()
+            worker.join()
         # A worker that was not killed but ended with an error could not start, and nor would the
         # next one.
-        self.failed = any((worker.exitcode or 0) > 0 for worker in self.processes)
+        self.failed = any((worker.exitcode or 0) > 0 for worker in silent)
         if self.failed:
             self.should_exit.set()
-            return
-        stopping = self.should_exit.is_set()
-        super().keep_subprocess_alive()
-        self.failed = self.should_exit.is_set() and not stopping
+        elif silent:
+            super().keep_subprocess_alive()
 
     def terminate_all(self) -> None:
         # Otherwise the port would take connections that nobody answers, until the last call ends.
@@ -50,7 +59,7 @@ def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int
         forwarded_allow_ips=options.items("PAIRGORA_TRUSTED_PROXIES"),
         timeout_keep_alive=keep_alive,
         timeout_graceful_shutdown=grace,
-        timeout_worker_healthcheck=60,
+        timeout_worker_healthcheck=_PING_SECONDS,
     )
     supervisor = _Supervisor(config, sockets=[config.bind_socket()])
     with _metrics_folder():
