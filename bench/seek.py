@@ -55,11 +55,14 @@ def print_reports(name: str, client: Client, queries: list[Json], ids: dict[str,
     print_halves(f"{name}, right among those", right)
 
 
+def output_of(failure: Json) -> str:
+    return str(failure["output"].strip() or f"Exit code {failure['exit_code']}")
+
+
 def print_failures(client: Client, failures: list[Json], ids: dict[str, str]) -> None:
     found, sizes = defaultdict(list), []
     for failure in failures:
-        focus = failure["output"].strip() or f"Exit code {failure['exit_code']}"
-        reply = client.ok("pairgora_seek", envelope={"focus": focus})
+        reply = client.ok("pairgora_seek", envelope={"focus": output_of(failure)})
         matches = [result["match"] for result in reply["results"]]
         if failure["kind"] == "known":
             wanted = set(map(ids.get, failure["relevant"]))
@@ -146,7 +149,7 @@ def measure_speed(given: argparse.Namespace, folder: Path) -> None:
     """The two versions take turns, so that the machine's mood hits both alike."""
     reports = read_rows(given.reports, "corpus")
     focuses = [focus_of(query) for query in read_rows(given.reports, "queries")][:TIMED_QUERIES]
-    outputs = [one["output"] for one in read_rows(given.failures, "failures")]
+    outputs = list(map(output_of, read_rows(given.failures, "failures")))
     times = defaultdict(list)
     site, token, _ = reports_site(given, folder)
     with released() as source:
