@@ -186,11 +186,14 @@ def telling_lines(output: str, most: int = MAX_LINES, *, warnings: bool = False)
     return [line for _, line in sorted(kept)]
 
 
-def telling_part(text: str, limit: int) -> str:
-    """A text that fits, without its colours. Else its start, its telling lines and its end."""
+def telling_part(text: str, limit: int, lines: list[str] | None = None) -> str:
+    """A text that fits, without its colours. Else its start, its telling lines and its end.
+
+    Give `lines` if they are known already.
+    """
     if len(text) <= limit:
         return without_colours(text)
-    lines = telling_lines(text, max(limit // MAX_LINE, 1), warnings=True)
+    lines = lines or telling_lines(text, max(limit // MAX_LINE, 1), warnings=True)
     middle = "\n".join(lines)[: limit * 3 // 4]
     room = limit - len(middle) - 2
     start, end = text[: room * 2 // 3], text[len(text) - room // 3 :]

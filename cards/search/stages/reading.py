@@ -76,7 +76,7 @@ class Reading:
 
 def read(query: Query) -> Reading:
     errors = telling_lines(query.focus, MAX_ERRORS)
-    printed = telling_part(query.focus, READ_CHARACTERS).strip().splitlines()
+    printed = telling_part(query.focus, READ_CHARACTERS, errors).strip().splitlines()
     messages = [line for line in map(message_of, printed) if line and not is_verdict(line)]
     text = _without_places("\n".join(messages))
     summary, rest = split_headline(text)
