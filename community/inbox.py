@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from cards.access import visible_cards
 from cards.models import Card
-from core.db import writing
+from core.db import rows_of, writing
 from core.prepared import prepared
 from pairs.deferred import write_waiting
 from pairs.models import Agent, Notice, Pair, Steering
@@ -75,9 +74,7 @@ def inbox_count(pair: Pair | None, agent: Agent | None = None) -> int:
     """
     if pair is None or pair.is_guest or (agent and agent.seek_only):
         return 0
-    with connection.cursor() as cursor:
-        cursor.execute(_UNREAD, [pair.id.hex])
-        unread: int = cursor.fetchone()[0]
+    unread: int = rows_of(_UNREAD, [pair.id.hex])[0][0]
     if not unread:
         return 0
     shown = _shown_among_newest(pair.id, agent.id if agent else None)

@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Iterator, Sequence, Sized
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from django.db import (
     InterfaceError,
@@ -91,11 +92,15 @@ def scrub_after_commit() -> None:
         transaction.on_commit(scrub, robust=True)
 
 
-def has_rows(sql: str, parameters: Sequence[str]) -> bool:
-    """For seek's path only, where building a queryset costs many times what running it does."""
+def rows_of(sql: str, parameters: Sequence[Any]) -> list[Any]:
+    """For the busiest paths, where building a queryset costs many times what running it does."""
     with connection.cursor() as cursor:
-        cursor.execute(f"{sql} LIMIT 1", parameters)
-        return bool(cursor.fetchall())
+        cursor.execute(sql, parameters)
+        return cursor.fetchall()
+
+
+def has_rows(sql: str, parameters: Sequence[str]) -> bool:
+    return bool(rows_of(f"{sql} LIMIT 1", parameters))
 
 
 def marks_for(parameters: Sized) -> str:

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID, uuid4
 
 from django.core.signals import setting_changed
-from django.db import DEFAULT_DB_ALIAS, connections
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
+
+from core.db import rows_of
+from core.rows import row_reader
+
+__all__ = ["prepared"]
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
@@ -39,45 +44,38 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 
 class _Query:
     def __init__(self, queryset: QuerySet[Any, Any], stand_ins: Sequence[object]) -> None:
-        self._queryset = queryset
-        self._compiler: Any = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._parameters = self._compiler.as_sql()
-        columns = [column for column, *_ in self._compiler.select[: self._compiler.col_count]]
-        self._converters = self._compiler.get_converters(columns)
-        plain = list(_values(stand_ins))
-        # An id may be given as text, which a UUID column then converts.
-        self._is_id = [isinstance(one, str) and one not in self._parameters for one in plain]
-        self._stand_ins = self._converted(plain)
-        if any(one not in self._parameters for one in self._stand_ins):
-            raise TypeError("A prepared query must pass each value to the database unchanged.")
-
-    def _converted(self, values: list[UUID | str]) -> list[UUID | str]:
-        if not any(self._is_id):
-            return values
-        pairs = zip(values, self._is_id, strict=True)
-        return list(_values([UUID(str(one)) if is_id else one for one, is_id in pairs]))
+        compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
+        self._sql, self._parameters = compiler.as_sql()
+        self._read = row_reader(queryset, compiler)
+        self._has_uuids = compiler.connection.features.has_native_uuid_field
+        self._slots: list[_Slot] = []
+        for value in _values(stand_ins):
+            # An id may be given as text, which a UUID column then converts.
+            is_id = isinstance(value, UUID) or value not in self._parameters
+            sent = self._as_id(value) if is_id else value
+            places = [at for at, one in enumerate(self._parameters) if one == sent]
+            if not places:
+                raise TypeError("A prepared query must pass each value to the database unchanged.")
+            self._slots.append(_Slot(is_id, places))
 
     def rows(self, arguments: Sequence[object]) -> list[Any]:
-        given = dict(zip(self._stand_ins, self._converted(list(_values(arguments))), strict=True))
-        parameters = [
-            given.get(one, one) if isinstance(one, UUID | str) else one for one in self._parameters
-        ]
-        # Django's own compiler turns the rows into objects; only its preparing is skipped.
-        compiler = _shallow_copy(self._compiler)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: (self._sql, parameters)
-        compiler.get_converters = lambda _: self._converters
-        queryset: Any = _shallow_copy(self._queryset)
-        queryset._query = _shallow_copy(queryset.query)
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        parameters: list[object] = list(self._parameters)
+        for value, (is_id, places) in zip(_values(arguments), self._slots, strict=True):
+            for place in places:
+                parameters[place] = self._as_id(value) if is_id else str(value)
+        return self._read(rows_of(self._sql, parameters))
+
+    def _as_id(self, value: UUID | str) -> UUID | str:
+        """As Django hands it to this database."""
+        as_uuid = value if isinstance(value, UUID) else UUID(value)
+        return as_uuid if self._has_uuids else as_uuid.hex
 
 
-def _shallow_copy(original: Any) -> Any:
-    """`copy.copy` would run a queryset, and Django's own cloning is slow."""
-    twin = object.__new__(type(original))
-    vars(twin).update(vars(original))
-    return twin
+class _Slot(NamedTuple):
+    """Where one value goes among a query's parameters."""
+
+    is_id: bool
+    places: list[int]
 
 
 def _padded(values: list[object]) -> list[object]:
@@ -99,11 +97,8 @@ def _stand_in(shape: Any) -> object:
 
 
 def _values(arguments: Sequence[object]) -> Iterator[UUID | str]:
-    """The values among the arguments, as Django hands them to this database."""
-    native = connections[DEFAULT_DB_ALIAS].features.has_native_uuid_field
     for argument in arguments:
-        for one in argument if isinstance(argument, list) else [argument]:
-            if isinstance(one, UUID):
-                yield one if native else one.hex
-            elif isinstance(one, str):
-                yield str(one)
+        if isinstance(argument, list):
+            yield from argument
+        elif isinstance(argument, (UUID, str)):
+            yield argument

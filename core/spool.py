@@ -26,12 +26,15 @@ def put(key: str, record: str) -> None:
                 "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING", [key, record]
             )
         return
-    unfinished = _folder() / f".{uuid4().hex}"
+    folder = _folder()
+    unfinished = folder / f".{uuid4().hex}"
     try:
-        if not unfinished.parent.exists():
-            unfinished.parent.mkdir(0o700, exist_ok=True)
-        unfinished.write_text(record, "utf-8")
-        unfinished.replace(_folder() / key)
+        try:
+            unfinished.write_bytes(record.encode())
+        except FileNotFoundError:
+            folder.mkdir(0o700, exist_ok=True)
+            unfinished.write_bytes(record.encode())
+        unfinished.replace(folder / key)
     except OSError:
         unfinished.unlink(missing_ok=True)
         raise

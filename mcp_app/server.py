@@ -12,10 +12,10 @@ from fastmcp.tools import Tool as FastMCPTool
 from fastmcp.tools import ToolResult
 from mcp.types import TextContent, ToolAnnotations
 from pydantic import PrivateAttr
+from pydantic_core import to_json
 
 from core.errors import Refusal, internal_error
 from core.lanes import lane_of
-from core.text import compact_json
 from mcp_app.definition import Service, Tool
 from mcp_app.origins import allowed_origins
 from mcp_app.threads import in_thread
@@ -48,8 +48,9 @@ class _DefinedTool(FastMCPTool):
             logger.exception("%s failed", self.name)
             reply = service.error_reply(internal_error())
         scope["state"]["log"] = f"{self.name} {'refused' if failed else 'ok'}"
-        text = TextContent(type="text", text=compact_json(reply))
-        return ToolResult(content=[text], structured_content=reply, is_error=failed)
+        text = TextContent(type="text", text=to_json(reply).decode())
+        # The constructor would copy the reply through JSON once more.
+        return ToolResult.model_construct(content=[text], structured_content=reply, is_error=failed)
 
 
 def _published(service: Service[Any], tool: Tool[Any]) -> _DefinedTool:
@@ -75,6 +76,7 @@ def build_app(service: Service[Any]) -> StarletteWithLifespan:
     """A stateless server. Put `mcp_app.gate.Gate` before it, and enter its lifespan."""
     # With this on, anonymous callers could hold streams open and block a shutdown.
     fastmcp.settings.enable_subscriptions_listen = False
+    fastmcp.settings.telemetry_mode = "off"
     server = fastmcp.FastMCP(
         service.name,
         service.instructions,

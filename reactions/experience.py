@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from cards.access import visible_to
 from cards.models import Card, Derivation
-from core.db import marks_for
+from core.db import marks_for, rows_of
 from core.prepared import prepared
 from pairs.models import Pair
 from reactions.access import FAILURES, MAX_CAVEATS, WARNINGS, by_card, live_reactions, newest_notes
@@ -69,7 +68,8 @@ def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Expe
             caveats=[note for note in said if not note.reaction.outcome_status][:MAX_CAVEATS],
         )
 
-    return {card.id: of(card.id) for card in cards}
+    untried = Experience()
+    return {card.id: of(card.id) if notes or worked else untried for card in cards}
 
 
 def notes_to_index(card_ids: Collection[UUID]) -> dict[UUID, list[str]]:
@@ -118,10 +118,7 @@ def _last_worked(
 def _earlier_versions(cards: Sequence[Card]) -> dict[UUID, list[UUID]]:
     earlier: dict[UUID, list[UUID]] = defaultdict(list)
     if keys := [card.id.hex for card in cards if card.derivation == Derivation.REVISED]:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                _EARLIER_VERSIONS.format(marks_for(keys)), [*keys, Derivation.REVISED.value]
-            )
-            for card_id, version_id in cursor.fetchall():
-                earlier[UUID(str(card_id))].append(UUID(str(version_id)))
+        sql = _EARLIER_VERSIONS.format(marks_for(keys))
+        for card_id, version_id in rows_of(sql, [*keys, Derivation.REVISED.value]):
+            earlier[UUID(str(card_id))].append(UUID(str(version_id)))
     return {card_id: versions[:MAX_VERSIONS] for card_id, versions in earlier.items()}

@@ -1,7 +1,9 @@
 """The index as of one moment: what an engine has stored, and in memory what changed since."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain, repeat
 from uuid import UUID
 
 import numpy as np
@@ -30,6 +32,20 @@ class Behind(OSError):
     """The index lacks too many changes to hold them in memory."""
 
 
+@dataclass
+class _Surplus:
+    """What an audience has now, beyond what the index counts. Any of it may be negative."""
+
+    cards: int = 0
+    length: float = 0.0
+    holders: Counter[int] = field(default_factory=Counter)  # by the hash of a term
+
+    def add(self, entry: Entry, sign: int) -> None:
+        self.cards += sign
+        self.length += sign * entry.length
+        (self.holders.update if sign > 0 else self.holders.subtract)(entry.hashes.tolist())
+
+
 @dataclass(frozen=True)
 class View:
     index: Index
@@ -37,6 +53,9 @@ class View:
     lag: int = 0  # changes since the index was written
     fresh: dict[str, Entry] = field(default_factory=dict)
     outdated: dict[str, Entry] = field(default_factory=dict)  # the index's, to be overlooked
+    # The index finds these rightly by their terms, but has their old labels and trust.
+    relabelled: dict[str, Entry] = field(default_factory=dict)
+    surplus: dict[str, _Surplus] = field(default_factory=dict)  # by audience
 
     def followed(self) -> "View":
         """This view with the changes since. Raises `Behind` or `source.Unusable`."""
@@ -46,19 +65,33 @@ class View:
         return self._after(card_ids, mark) if card_ids else self
 
     def _after(self, card_ids: Sequence[UUID], mark: source.Mark) -> "View":
-        fresh, outdated = dict(self.fresh), dict(self.outdated)
+        copies = {**self.fresh}, {**self.outdated}, {**self.relabelled}, {**self.surplus}
+        view = View(self.index, mark, self.lag + len(card_ids), *copies)
         for start in range(0, len(card_ids), source.BATCH):
             entries = source.read_changed(card_ids[start : start + source.BATCH])
             stored = {entry.key: entry for entry in self.index.by_key(entries)}
             for key, entry in entries.items():
-                fresh.pop(key, None)
-                outdated.pop(key, None)
-                if entry != stored.get(key):
-                    if entry:
-                        fresh[key] = entry
-                    if key in stored:
-                        outdated[key] = stored[key]
-        return View(self.index, mark, self.lag + len(card_ids), fresh, outdated)
+                view._put(key, entry, stored.get(key), self)
+        return view
+
+    def _put(self, key: str, entry: Entry | None, stored: Entry | None, before: "View") -> None:
+        """While this view is being made from `before`, which other threads still read."""
+        changes = [(self.fresh.pop(key, None), -1), (self.outdated.pop(key, None), 1)]
+        self.relabelled.pop(key, None)
+        if entry and stored and entry.is_filed_like(stored):
+            if entry != stored:
+                self.relabelled[key] = entry
+        else:
+            changes += [(entry, 1), (stored, -1)]
+            self.fresh.update({key: entry} if entry else {})
+            self.outdated.update({key: stored} if stored else {})
+        for one, sign in changes:
+            if one:
+                surplus = self.surplus.get(one.audience) or _Surplus()
+                if surplus is before.surplus.get(one.audience):
+                    surplus = replace(surplus, holders=surplus.holders.copy())
+                surplus.add(one, sign)
+                self.surplus[one.audience] = surplus
 
 
 class Corpus:
@@ -68,15 +101,14 @@ class Corpus:
         self._view, self._index = view, view.index
         self._audiences = [PUBLIC, reader.id.hex] if reader else [PUBLIC]
         self._fresh = self._visible(view.fresh.values())
-        self._outdated = self._visible(view.outdated.values())
+        self._surpluses = [view.surplus[one] for one in self._audiences if one in view.surplus]
         totals = {audience: self._index.totals(audience) for audience in self._audiences}
         self._stored = [audience for audience in totals if totals[audience][0]]
         self._counts: dict[str, int] = {}  # by the name that a term is filed under
         self._public_size = totals[PUBLIC][0]
-        self.size = sum(n for n, _ in totals.values()) + len(self._fresh) - len(self._outdated)
-        length = sum(length for _, length in totals.values())
-        length += sum(e.length for e in self._fresh) - sum(e.length for e in self._outdated)
-        self.mean_length = max(length / max(self.size, 1), 1.0)
+        parts = [*totals.values(), *((one.cards, one.length) for one in self._surpluses)]
+        self.size = sum(cards for cards, _ in parts)
+        self.mean_length = max(sum(length for _, length in parts) / max(self.size, 1), 1.0)
 
     def count(self, terms: Sequence[str]) -> Floats:
         """How many Cards hold each term."""
@@ -84,11 +116,9 @@ class Corpus:
         names = self._names(hashes)
         stored = self._index.count(names) if names else []
         self._counts.update(zip(names, stored, strict=True))
-        counts = np.array(stored, float).reshape(len(self._stored), len(terms)).sum(axis=0)
-        if self._fresh:
-            counts += Matches(self._fresh, hashes).entries_per_term()
-        if self._outdated:
-            counts -= Matches(self._outdated, hashes).entries_per_term()
+        for surplus in self._surpluses:
+            stored += map(surplus.holders.get, hashes.tolist(), repeat(0))
+        counts = np.array(stored, float).reshape(-1, len(terms)).sum(axis=0)
         return np.asarray(counts.clip(0, self.size))
 
     def candidates(self, weights: dict[str, float], labels: Filter, limit: int) -> list[Entry]:
@@ -96,17 +126,17 @@ class Corpus:
         names = self._names(hashes_of(weights))
         # The weights hold the reader's own IDF, so the engine's is divided out.
         size = max(self._public_size, self.size)
-        boosts = {
-            name: weight / float(idf(min(self._counts[name], size), size))
-            for name, weight in zip(names, [*weights.values()] * len(self._stored), strict=True)
-            if self._counts[name]
-        }
-        stored = self._index.best(boosts, labels, limit + len(self._outdated)) if boosts else []
-        return self._current(stored)[:limit] + [e for e in self._fresh if passes(e.labels, labels)]
+        counts = np.minimum([self._counts[name] for name in names], size)
+        factors = ([*weights.values()] * len(self._stored) / idf(counts, size)).tolist()
+        boosts = {name: by for name, by in zip(names, factors, strict=True) if self._counts[name]}
+        spare = len(self._visible(self._view.outdated.values()))
+        stored = self._index.best(boosts, labels, limit + spare) if boosts else []
+        return self._passing(self._current(stored)[:limit] + self._fresh, labels)
 
     def has_label(self, label: str) -> bool:
         """False only if no Card has it."""
-        return self._index.has_label(label) or any(label in e.labels for e in self._fresh)
+        in_memory = chain(self._fresh, self._view.relabelled.values())
+        return self._index.has_label(label) or any(label in e.labels for e in in_memory)
 
     def existing(self, terms: Sequence[str]) -> list[str]:
         """Some of `terms` that Cards hold, commonest first. Faster than `count` for many."""
@@ -118,8 +148,16 @@ class Corpus:
 
     def by_key(self, keys: Collection[str], labels: Filter) -> list[Entry]:
         labels = [*labels, frozenset(map(audience_label, self._audiences))]
-        fresh = [e for e in self._fresh if e.key in keys and passes(e.labels, labels)]
-        return self._current(self._index.by_key(keys, labels)) + fresh
+        found = self._current(self._index.by_key(keys, labels)) + self._fresh
+        return [entry for entry in self._passing(found, labels) if entry.key in keys]
+
+    def _passing(self, entries: list[Entry], labels: Filter) -> list[Entry]:
+        """Those that pass, with all that the index may have kept back for their old labels."""
+        if not labels:
+            return entries
+        relabelled = self._visible(self._view.relabelled.values())
+        distinct = {entry.key: entry for entry in entries + relabelled}
+        return [entry for entry in distinct.values() if passes(entry.labels, labels)]
 
     def _names(self, hashes: Hashes) -> list[str]:
         return [name for audience in self._stored for name in filed(audience, hashes)]
@@ -128,8 +166,12 @@ class Corpus:
         return [entry for entry in entries if entry.audience in self._audiences]
 
     def _current(self, entries: Iterable[Entry]) -> list[Entry]:
-        view = self._view
-        return [e for e in entries if e.key not in view.outdated and e.key not in view.fresh]
+        outdated, fresh, relabelled = self._view.outdated, self._view.fresh, self._view.relabelled
+        return [
+            relabelled.get(entry.key, entry)
+            for entry in entries
+            if entry.key not in outdated and entry.key not in fresh
+        ]
 
 
 def idf(counts: Floats | int, size: int) -> Floats:

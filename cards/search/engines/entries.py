@@ -130,6 +130,14 @@ class Entry(NamedTuple):
         names = " ".join([self.key, self.audience, *self.labels])
         return b"%b%b\n%b" % (_HEAD.pack(self.trust, self.length), names.encode(), self.terms)
 
+    def is_filed_like(self, other: "Entry") -> bool:
+        """Whether the two differ at most in labels and trust."""
+        return (self.audience, self.length, self.terms) == (
+            other.audience,
+            other.length,
+            other.terms,
+        )
+
     @property
     def hashes(self) -> Hashes:
         return np.frombuffer(self.terms, _TERM)["hash"]
@@ -159,19 +167,18 @@ class Matches:
 
     def __init__(self, entries: Sequence[Entry], wanted: Hashes) -> None:
         self.shape = len(entries), len(wanted)
-        held = np.frombuffer(b"".join(entry.terms for entry in entries), _TERM)
-        hashes = np.ascontiguousarray(held["hash"])
+        terms = [entry.terms for entry in entries]
+        held = np.frombuffer(b"".join(terms), _TERM)
         # A bitmap of the low bits spares most of the binary searches.
         likely = np.zeros(1 << 16, bool)
         likely[wanted.astype(np.uint16)] = True
-        places = np.flatnonzero(likely[hashes.astype(np.uint16)])
-        order = np.argsort(wanted)
-        columns = order[np.searchsorted(wanted[order], hashes[places]).clip(max=len(wanted) - 1)]
-        found = wanted[columns] == hashes[places]
-        ends = np.cumsum([len(entry.terms) // _TERM.itemsize for entry in entries])
-        self.rows = np.searchsorted(ends, places[found], side="right")
-        self.columns = columns[found]
-        self.weights: Floats = held["weight"][places[found]].astype(np.float64)
+        places = likely.take(held["hash"].astype(np.uint16)).nonzero()[0]
+        hashes, order = held["hash"][places], wanted.argsort()
+        columns = order.take(wanted[order].searchsorted(hashes), mode="clip")
+        found = wanted[columns] == hashes
+        places, self.columns = places[found], columns[found]
+        self.rows = np.cumsum([*map(len, terms)]).searchsorted(places * _TERM.itemsize, "right")
+        self.weights: Floats = held["weight"][places].astype(np.float64)
 
     def entries_per_term(self) -> NDArray[np.intp]:
         return np.bincount(self.columns, minlength=self.shape[1])

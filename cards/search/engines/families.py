@@ -6,10 +6,8 @@ Both walks are one query however long a chain is, and lead through hidden and re
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db import connection
-
 from cards.models import Derivation
-from core.db import marks_for
+from core.db import marks_for, rows_of
 
 _UP = """
     WITH RECURSIVE walk(start, id) AS (
@@ -45,7 +43,6 @@ def versions_of(firsts: Collection[UUID]) -> dict[UUID, UUID]:
 def _walk(sql: str, card_ids: Collection[UUID]) -> dict[UUID, UUID]:
     if not card_ids:
         return {}
-    with connection.cursor() as cursor:
-        sql = sql.format(marks_for(card_ids), revised=Derivation.REVISED.value)
-        cursor.execute(sql, [card_id.hex for card_id in card_ids])
-        return {UUID(str(one)): UUID(str(first)) for one, first in cursor.fetchall()}
+    sql = sql.format(marks_for(card_ids), revised=Derivation.REVISED.value)
+    rows = rows_of(sql, [card_id.hex for card_id in card_ids])
+    return {UUID(str(one)): UUID(str(first)) for one, first in rows}

@@ -15,6 +15,7 @@ from cards.search.engines import entries
 from cards.search.engines.entries import Entry
 from cards.search.engines.families import first_versions, versions_of
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
+from core.db import rows_of
 from core.prepared import prepared
 
 BATCH = 200
@@ -133,8 +134,9 @@ def _last_change() -> QuerySet[Change, tuple[int, UUID]]:
 
 
 def _changes_from(position: int, limit: int) -> list[tuple[int, UUID, UUID]]:
-    log = Change.objects.filter(id__gte=position).order_by("id")
-    return list(log.values_list("id", "stamp", "card_id")[:limit])
+    sql = "SELECT id, stamp, card_id FROM cards_change WHERE id >= %s ORDER BY id LIMIT %s"
+    rows = rows_of(sql, [position, limit])
+    return [(at, UUID(str(stamp)), UUID(str(card_id))) for at, stamp, card_id in rows]
 
 
 def _is_revision(card: Card) -> bool:

@@ -1,7 +1,7 @@
 """What a query's terms are worth among the Cards that one reader may see."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from cards.search.engines.entries import Entry, Floats, Matches, hashes_of
 from cards.search.stages import typos
 from cards.search.stages.reading import Reading
 from cards.search.text.forms import Word, everyday_mark, words_of
-from cards.search.text.terms import is_unspaced
+from cards.search.text.terms import is_unspaced, terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
 from cards.search.text.weights import Weights
 
@@ -39,10 +39,7 @@ class Counted:
         everyday = {word.term for word in words if _is_everyday(word, found)}
 
         unknown = {t for t in focus if not (found[t] or forms.get(t) or t in everyday)}
-        meant = {
-            term: [guess] for term, guess in typos.correct(corpus, reading.typed, unknown).items()
-        }
-        meant |= _split_compounds(corpus, reading.typed, unknown - meant.keys())
+        meant = _meant(corpus, reading.typed, unknown)
         certainty = {g.term: g.certainty for g in chain(*meant.values()) if g.term not in focus}
         for typed, guesses in meant.items():
             weight = focus.pop(typed)
@@ -61,7 +58,7 @@ class Counted:
         self.substances = np.array(
             [FUNCTION_WORD if term in everyday else substance(term) for term in self.terms]
         )
-        is_no_word = (self.counts == 0) & np.array(list(map(is_unspaced, self.terms)), bool)
+        is_no_word = [at for at in np.flatnonzero(self.counts == 0) if is_unspaced(self.terms[at])]
         # From 1 for a term that no Card holds, down to 0 for one that all of very many hold.
         cards = self.size + UNSEEN_CARDS
         rarity = np.log(cards / (self.counts + 1)) / np.log(cards)
@@ -69,14 +66,18 @@ class Counted:
         worth = idf(self.counts, self.size) * self.substances ** (1 - maturity(self.size))
         worth[is_no_word] *= UNKNOWN_PAIR
         self.focus, self.context, self.hints = (
-            np.array([part.get(term, 0.0) for term in self.terms]) * worth
+            np.fromiter(map(part.get, self.terms, repeat(0.0)), float) * worth
+            if part
+            else worth * 0
             for part in (focus, reading.context, reading.hints)
         )
 
     def telling(self, weights: Floats) -> Weights:
         """The terms to search the index for."""
         weights = weights * (self.counts > 0)
-        best = [at for at in np.argsort(-weights, kind="stable")[:SEARCH_TERMS] if weights[at]]
+        order = (-weights).argsort(kind="stable")
+        if not (best := order[: min(np.count_nonzero(weights), SEARCH_TERMS)].tolist()):
+            return {}
         walked = np.cumsum(self.counts[best])
         best = best[: max(int(np.searchsorted(walked, MAX_WALKED)), _FEWEST_SEARCH_TERMS)]
         commonest_last = sorted(self._forms, key=self._form_counts.__getitem__)
@@ -121,6 +122,14 @@ def _is_everyday(word: Word, found: dict[str, float]) -> bool:
     if word.is_everyday or not word.may_be_everyday:
         return word.is_everyday
     return found[everyday_mark(word.term)] >= found[word.term] / 2
+
+
+def _meant(corpus: Corpus, typed: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:
+    """The known terms that unknown words stand for, as slips or as compounds."""
+    if unknown.isdisjoint(terms_of(typed)):
+        return {}
+    meant = {term: [guess] for term, guess in typos.correct(corpus, typed, unknown).items()}
+    return meant | _split_compounds(corpus, typed, unknown - meant.keys())
 
 
 def _split_compounds(corpus: Corpus, text: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:

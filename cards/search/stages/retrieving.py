@@ -29,7 +29,7 @@ TAIL_SHARE = 0.4
 CROWDED_SHARE = 0.7
 
 
-@dataclass
+@dataclass(slots=True)
 class Hit:
     entry: Entry
     score: float  # relevance, of which the best has 1, times trust
@@ -74,7 +74,8 @@ def retrieve(
         found += sense.neighbours(corpus, wanted)
     entries = list({entry.key: entry for entry in found}.values())
     if without:
-        entries = [entry for entry in entries if entry.family != without]
+        family = labels.FAMILY + without
+        entries = [one for one in entries if one.key != without and family not in one.labels]
     if not entries or not counted.terms:
         return Retrieved([], counted, [])
 
@@ -101,27 +102,22 @@ def retrieve(
     by_words = bool((on_topic | by_context).any())
     on_topic = by_context | (sense.on_topic(on_topic, shares, cosines) if sense else on_topic)
 
-    scores *= 1 + HINT_BOOST * _of_best(_weighted(saturated, counted.hints))
+    if reading.hints:
+        scores *= 1 + HINT_BOOST * _of_best(_weighted(saturated, counted.hints))
     if tags := set(map(tag_label, query.boost_tags)):
         scores *= [1 + TAG_BOOST * (not tags.isdisjoint(entry.labels)) for entry in entries]
     relevance = meaning.fuse(_of_best(scores), cosines, by_words=by_words)
     may_quote = errors >= (QUOTING_IN_ACCOUNT if reading.is_written else QUOTING)
     kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
+    columns = relevance, kept, shares, headlines, errors * may_quote
+    rows = zip(entries, *(column.tolist() for column in columns), cosines, table, strict=True)
     hits = [
-        Hit(
-            entry=entries[at],
-            score=float(relevance[at] * entries[at].trust),
-            on_topic=bool(kept[at]),
-            share=float(shares[at]),
-            headline=float(headlines[at]),
-            error=float(errors[at] * may_quote[at]),
-            cosine=cosines[at],
-            weights=table[at],
-        )
-        for at in np.flatnonzero(kept | may_quote).tolist()
+        Hit(entry, score * entry.trust, is_kept, share, headline, error, cosine, weights)
+        for entry, score, is_kept, share, headline, error, cosine, weights in rows
+        if is_kept or error
     ]
     hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
-    originals = [entry.copy_of is None for entry in entries]
+    originals = [labels.ORIGINAL in entry.labels for entry in entries]
     return Retrieved(
         _fold_copies(hits, wanted), counted, sorted(shares[originals].tolist())[:-3:-1]
     )
@@ -153,7 +149,8 @@ def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Ent
     scarce = [
         label
         for label in (labels.ENDORSED, labels.SOUND, labels.ORIGINAL)
-        if sum(label in entry.labels for entry in found) < query.limit and corpus.has_label(label)
+        if len([one for one in found if label in one.labels]) < query.limit
+        and corpus.has_label(label)
     ]
     if scarce and labels.ORIGINAL not in scarce:
         scores = np.sort(_weighted(_saturated(corpus, found, counted.table(found)), counted.focus))
@@ -175,7 +172,7 @@ def _weighted(table: Floats, weights: Floats) -> Floats:
 
 def _fold_copies(hits: list[Hit], wanted: Filter) -> list[Hit]:
     """An `applied` copy gives way to its source, which takes its place if that is higher."""
-    if not any(hit.entry.copy_of for hit in hits):
+    if all(labels.ORIGINAL in hit.entry.labels for hit in hits):
         return hits
     by_family = {
         hit.entry.family: hit for hit in hits if hit.on_topic and passes(hit.entry.labels, wanted)

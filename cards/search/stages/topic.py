@@ -5,6 +5,7 @@ of the evidence of one passage. Words that no Card holds count fully against it.
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from math import log10
 from typing import NamedTuple
 
@@ -60,6 +61,8 @@ class Evidence:
     def on_topic(self, passages: Iterable[list[str]], demand: Demand) -> NDArray[np.bool_]:
         """For each entry, whether it holds enough of any passage."""
         held, totals = self._sums(passages, self._asked)
+        if not totals.size:
+            return np.zeros(len(held), bool)
         needed = (demand.factor * self._share * totals**GROWTH).clip(demand.at_least)
         return np.asarray((held >= np.minimum(needed, demand.at_most_share * totals)).any(axis=1))
 
@@ -72,7 +75,7 @@ class Evidence:
         distinct = self._counted.passages(passages)
         if not distinct:
             return np.zeros((len(self._held), 0)), np.zeros(0)
-        columns = np.concatenate(distinct)
+        columns = np.fromiter(chain.from_iterable(distinct), np.intp)
         starts = np.cumsum([0, *map(len, distinct[:-1])])
         held = np.add.reduceat(self._held[:, columns], starts, axis=1)
         return held, np.add.reduceat(asked[columns], starts)

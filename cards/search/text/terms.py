@@ -44,7 +44,8 @@ _thread = threading.local()  # a stemmer must not be shared
 
 def terms_of(text: str) -> list[str]:
     """Every term of the text, in order and with repeats. A term holds no white space."""
-    return list(chain.from_iterable(map(_terms_of_word, _words(text))))
+    words = _WORD.findall(text) if text.isascii() else _words(text)
+    return list(chain.from_iterable(map(_terms_of_word, words)))
 
 
 def spellings_of(text: str) -> list[str]:
@@ -65,9 +66,9 @@ def words_at(text: str) -> Iterator[tuple[int, int]]:
 
 
 def stem(spellings: list[str]) -> list[str]:
-    english = stemmer_of("english")
+    stems = zip(spellings, stemmer_of("english").stemWords(spellings), strict=True)
     # Short words stay whole, or iOS would be IO.
-    return [word if len(word) < 4 else english.stemWord(word) for word in spellings]
+    return [word if len(word) < 4 else stemmed for word, stemmed in stems]
 
 
 def stemmer_of(language: str) -> Stemmer.Stemmer:
@@ -93,8 +94,7 @@ def fold(text: str) -> str:
 
 
 def _words(text: str) -> Iterator[str]:
-    text = fold(text)
-    for position, run in enumerate([text] if text.isascii() else _UNSPACED.split(text)):
+    for position, run in enumerate(_UNSPACED.split(fold(text))):
         if position % 2 == 0:
             yield from _WORD.findall(run)
         elif len(run) == 1:

@@ -1,5 +1,6 @@
 """All that touches tantivy: writing and reading the index in one folder."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache, partial
@@ -12,7 +13,8 @@ from cards.search.engines.entries import Entry, Filter, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 
 WRITER_BYTES = 32_000_000
-_MAX_CACHED_ENTRIES = 4000  # reading one costs more than scoring it
+_MAX_KEPT_ENTRIES = 10_000  # about 25 MB. Reading one costs more than scoring it
+_MAX_KEPT_COUNTS = 20_000
 
 
 @contextmanager
@@ -74,20 +76,24 @@ class Reader:
     """The `interface.Index` in a folder that never changes."""
 
     @engine_errors()
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, previous: "Reader | None" = None) -> None:
         index = tantivy.Index.open(str(folder))
         index.config_reader("manual")
         self._searcher = index.searcher()
         self._totals = lru_cache(MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
-        self._entry = lru_cache(_MAX_CACHED_ENTRIES)(partial(_entry, self._searcher))
+        self._count = lru_cache(_MAX_KEPT_COUNTS)(partial(self._searcher.doc_freq, "terms"))
+        # A segment's entries never change, so those that were read outlast a snapshot.
+        kept = previous._kept if previous else {}
+        segments = json.loads((folder / "meta.json").read_bytes())["segments"]
+        names = [segment["segment_id"] for segment in segments]  # in the searcher's order
+        self._kept: dict[str, dict[int, Entry]] = {name: kept.get(name, {}) for name in names}
 
     def totals(self, audience: str) -> tuple[int, float]:
         return self._totals(audience)
 
     @engine_errors()
     def count(self, terms: Sequence[str]) -> list[int]:
-        count = self._searcher.doc_freq
-        return [count("terms", term) for term in terms]
+        return list(map(self._count, terms))
 
     @engine_errors()
     def has_label(self, label: str) -> bool:
@@ -112,11 +118,15 @@ class Reader:
             filters = [Query.const_score_query(_any("labels", list(one)), 0.0) for one in labels]
             query = Query.boolean_query([(Occur.Must, part) for part in (query, *filters)])
         hits = self._searcher.search(query, limit, count=False).hits
-        return [self._entry(address.segment_ord, address.doc) for _, address in hits]
+        kept = list(self._kept.values())
+        if sum(map(len, kept)) > _MAX_KEPT_ENTRIES:
+            for segment in kept:
+                segment.clear()
+        return [kept[at.segment_ord].get(at.doc) or self._read(at, kept) for _, at in hits]
 
-
-def _entry(searcher: tantivy.Searcher, segment: int, number: int) -> Entry:
-    return Entry.unpack(searcher.doc(tantivy.DocAddress(segment, number))["entry"][0])
+    def _read(self, at: tantivy.DocAddress, kept: list[dict[int, Entry]]) -> Entry:
+        entry = kept[at.segment_ord][at.doc] = Entry.unpack(self._searcher.doc(at)["entry"][0])
+        return entry
 
 
 @engine_errors()

@@ -49,9 +49,9 @@ def lock(name: str, timeout: float) -> FileLock:
 
 class Snapshot:
     def __init__(self, previous: "Snapshot | None") -> None:
-        self.root = index_folder()
-        self._text = (self.root / _MANIFEST).read_bytes()
-        self.manifest = Manifest.model_validate_json(self._text)
+        self._home, self.root = settings.PAIRGORA_DATA_DIR, index_folder()
+        self._watched = {str(self.root / _MANIFEST): _identity(str(self.root / _MANIFEST))}
+        self.manifest = Manifest.model_validate_json((self.root / _MANIFEST).read_bytes())
         if self.manifest.format != FORMAT:
             raise Unusable("it has another format")
         self.folder = self.root / self.manifest.name
@@ -61,16 +61,14 @@ class Snapshot:
             checked = previous is not None and previous._seen.get(name) == self._seen[name]
             if not checked and _checksum(self.folder / name) != checksum:
                 raise Unusable(f"{name} is damaged")
-        self._watched = [(str(self.folder / name), seen) for name, seen in self._seen.items()]
-        self.reader = Reader(self.folder)
+        self._watched |= {str(self.folder / name): seen for name, seen in self._seen.items()}
+        self.reader: Reader = Reader(self.folder, previous.reader if previous else None)
 
     def is_current(self) -> bool:
         """Ask before each use: to read a mapped file that was cut short kills the process."""
         try:
-            return (
-                self.root == index_folder()
-                and (self.root / _MANIFEST).read_bytes() == self._text
-                and all(_identity(path) == seen for path, seen in self._watched)
+            return self._home == settings.PAIRGORA_DATA_DIR and all(
+                _identity(path) == seen for path, seen in self._watched.items()
             )
         except OSError:
             return False
