@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cards.access import get_card, may_revise, visible_cards
@@ -27,6 +27,7 @@ from cards.publishing import announce
 from core.db import writing
 from core.errors import Refusal, invalid
 from core.injection import orders_reader
+from core.prepared import prepared
 from core.secrets import privacy_warnings, refuse_secrets
 from core.text import fingerprint
 from pairs.accounts import acting_pair, require_active
@@ -118,9 +119,7 @@ def save_cards(
     pair: Pair, drafts: Sequence[Draft], agent: Agent | None = None, session: Session | None = None
 ) -> list[Stored | Refusal]:
     """`save_card` for many drafts in a few statements. A refused draft writes nothing."""
-    hashes = [draft.content_hash for draft in drafts]
-    # The second condition lets either database use the partial unique index.
-    same = pair.cards.filter(content_hash__in=hashes).exclude(content_hash="")
+    same = _with_content(pair.id, [draft.content_hash for draft in drafts])
     known = {card.content_hash: card for card in same}
     results: list[Stored | Refusal] = []
     new: list[CardInterior] = []
@@ -135,6 +134,13 @@ def save_cards(
             results.append(refusal)
     _write(pair, new)
     return results
+
+
+@prepared
+def _with_content(pair_id: UUID, hashes: list[str]) -> QuerySet[Card]:
+    # The second condition lets either database use the partial unique index.
+    same = Card.objects.filter(pair=pair_id, content_hash__in=hashes).exclude(content_hash="")
+    return same.select_related("pair")
 
 
 def _unsaved(

@@ -2,15 +2,19 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence, Sized
+import time
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 from django.db import (
+    DEFAULT_DB_ALIAS,
     InterfaceError,
     OperationalError,
     close_old_connections,
     connection,
+    connections,
     transaction,
 )
 from filelock import FileLock
@@ -26,6 +30,9 @@ MIGRATION_LOCK = 0x7067_0003
 
 LOCK_SECONDS = 20
 _line = threading.Lock()  # only one thread of a process polls for its place
+_line_file = cache(FileLock)
+_thread = threading.local()
+_TRUSTED_SECONDS = 0.05  # a connection that has just worked is not tested before the next job
 
 # The time-outs keep a machine that hangs while it holds the lock from stopping all the others.
 _TAKE_LOCK = f"""
@@ -66,8 +73,8 @@ def _first_in_line() -> Iterator[None]:
     if not _line.acquire(timeout=LOCK_SECONDS):
         raise OperationalError("database is locked")
     try:
-        path = f"{connection.settings_dict['NAME']}.line"
-        with FileLock(path).acquire(LOCK_SECONDS, poll_interval=0.005):
+        place = _line_file(f"{connection.settings_dict['NAME']}.line")
+        with place.acquire(LOCK_SECONDS, poll_interval=0.005):
             yield
     finally:
         _line.release()
@@ -92,11 +99,15 @@ def scrub_after_commit() -> None:
         transaction.on_commit(scrub, robust=True)
 
 
-def rows_of(sql: str, parameters: Sequence[Any]) -> list[Any]:
-    """For the busiest paths, where building a queryset costs many times what running it does."""
-    with connection.cursor() as cursor:
+def rows_of(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
+    """For the busiest paths, where building and planning a query cost more than running it."""
+    database = connections[DEFAULT_DB_ALIAS]
+    with database.cursor() as cursor:
+        if database.vendor == "postgresql":
+            # Django's cursor writes the values into the SQL. With this one the server keeps a plan.
+            cursor.cursor = database.Database.Cursor(database.connection)  # type: ignore[attr-defined]
         cursor.execute(sql, parameters)
-        return cursor.fetchall()
+        return list(cursor.fetchall())
 
 
 def has_rows(sql: str, parameters: Sequence[str]) -> bool:
@@ -113,9 +124,13 @@ def database_work() -> Iterator[None]:
 
     Gives the connection back afterwards, and turns an outage into a 503 `Refusal`.
     """
-    _release_connection()
+    if time.monotonic() - getattr(_thread, "worked_at", 0) < _TRUSTED_SECONDS:
+        connection.health_check_done = True
+    else:
+        _release_connection()
     try:
         yield
+        _thread.worked_at = time.monotonic()
     except OUTAGES as error:
         logger.warning("Storage is unavailable: %s", type(error).__name__)
         raise unavailable("Storage") from error

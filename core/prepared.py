@@ -1,5 +1,6 @@
 """Queries whose SQL is built once. Building one costs many times what running it does."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import lru_cache, wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -16,6 +17,8 @@ __all__ = ["prepared"]
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
+
+_WORD = re.compile(r"[a-z_]{0,30}")
 
 
 def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
@@ -45,9 +48,10 @@ def prepared(build: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argumen
 class _Query:
     def __init__(self, queryset: QuerySet[Any, Any], stand_ins: Sequence[object]) -> None:
         compiler = queryset.query.get_compiler(DEFAULT_DB_ALIAS)
-        self._sql, self._parameters = compiler.as_sql()
+        sql, parameters = compiler.as_sql()
         self._read = row_reader(queryset, compiler)
         self._has_uuids = compiler.connection.features.has_native_uuid_field
+        self._sql, self._parameters = _with_constants(sql, parameters)
         self._slots: list[_Slot] = []
         for value in _values(stand_ins):
             # An id may be given as text, which a UUID column then converts.
@@ -76,6 +80,18 @@ class _Slot(NamedTuple):
 
     is_id: bool
     places: list[int]
+
+
+def _with_constants(sql: str, parameters: Sequence[object]) -> tuple[str, list[object]]:
+    """Write the query's own words, such as "public", into its SQL. No stand-in is such a word.
+
+    As a parameter, one that a partial index depends on makes the database plan each run anew.
+    """
+    marks = tuple(
+        f"'{one}'" if isinstance(one, str) and _WORD.fullmatch(one) else "%s" for one in parameters
+    )
+    left = [one for one, mark in zip(parameters, marks, strict=True) if mark == "%s"]
+    return sql.replace("%%", "%%%%") % marks, left
 
 
 def _padded(values: list[object]) -> list[object]:

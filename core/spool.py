@@ -13,6 +13,8 @@ from uuid import uuid4
 from django.conf import settings
 from django.db import connection
 
+from core.db import rows_of
+
 __all__ = ["drop", "peek", "put"]
 
 FOLDER = "spool"
@@ -21,10 +23,10 @@ FOLDER = "spool"
 def put(key: str, record: str) -> None:
     """`key` is fit for a file's name. Of two records with one key, either is kept."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(
-                "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING", [key, record]
-            )
+        rows_of(
+            "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1",
+            [key, record],
+        )
         return
     folder = _folder()
     unfinished = folder / f".{uuid4().hex}"
@@ -43,10 +45,8 @@ def put(key: str, record: str) -> None:
 def peek(prefix: str = "", most: int | None = None) -> dict[str, str]:
     """The records whose keys start with `prefix`, by key."""
     if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            sql = "SELECT key, record FROM core_spool WHERE starts_with(key, %s) LIMIT %s"
-            cursor.execute(sql, [prefix, most])
-            return dict(cursor.fetchall())
+        sql = "SELECT key, record FROM core_spool WHERE starts_with(key, %s) LIMIT %s"
+        return dict(rows_of(sql, [prefix, most]))
     records = {}
     for path in sorted(_folder().glob(f"{prefix or '[!.]'}*"))[:most]:
         with suppress(FileNotFoundError):  # another worker has dropped it

@@ -18,6 +18,8 @@ from django.conf import settings
 from django.db import OperationalError, connection
 from filelock import FileLock
 
+from core.db import rows_of
+
 FILE = "limits.sqlite3"
 CLOCK_SKEW_SECONDS = 10  # between instances
 
@@ -76,9 +78,7 @@ def prune_file(now: float) -> None:
 
 def _run(sql: str, in_file: bool, **values: str | float) -> list[Any]:
     if not in_file:
-        with connection.cursor() as cursor:
-            cursor.execute(_in_djangos_style(sql), values)
-            return list(cursor.fetchall())
+        return rows_of(_in_djangos_style(sql), values)
     try:
         return _file().execute(sql, values).fetchall()
     except sqlite3.DatabaseError as error:

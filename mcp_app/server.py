@@ -50,7 +50,9 @@ class _DefinedTool(FastMCPTool):
         scope["state"]["log"] = f"{self.name} {'refused' if failed else 'ok'}"
         text = TextContent(type="text", text=to_json(reply).decode())
         # The constructor would copy the reply through JSON once more.
-        return ToolResult.model_construct(content=[text], structured_content=reply, is_error=failed)
+        return ToolResult.model_construct(
+            content=[text], structured_content=dict(reply), is_error=failed
+        )
 
 
 def _published(service: Service[Any], tool: Tool[Any]) -> _DefinedTool:

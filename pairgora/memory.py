@@ -6,7 +6,7 @@ import gc
 import platform
 import sys
 
-_DEFAULT_THRESHOLD = gc.get_threshold()
+_NEW_OBJECTS = 20_000  # between two searches for garbage; the default is 700
 # glibc's mallopt options.
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _MEGABYTE = 1024 * 1024
@@ -14,14 +14,14 @@ _MEGABYTE = 1024 * 1024
 
 def tune_for_starting() -> None:
     """By default about a quarter of a start is spent searching imports for garbage."""
-    gc.set_threshold(20_000)
+    gc.set_threshold(_NEW_OBJECTS)
     atexit.register(gc.freeze)
 
 
 def tune_for_serving() -> None:
     """Call once all is imported, and before threads start."""
     gc.freeze()
-    gc.set_threshold(*_DEFAULT_THRESHOLD)
+    gc.set_threshold(_NEW_OBJECTS, 3, 3)
     # A seek lets go of the interpreter at each query. Beside a busy thread it would by default wait
     # 5 ms to get it back, every time.
     sys.setswitchinterval(0.001)

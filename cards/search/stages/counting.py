@@ -31,6 +31,7 @@ class Counted:
 
     def __init__(self, corpus: Corpus, reading: Reading) -> None:
         self.size = corpus.size
+        self._last_table: tuple[Sequence[Entry], Floats] = [], np.zeros(0)
         focus = dict(reading.focus)
         asked = list(dict.fromkeys(chain(focus, reading.context, reading.hints)))
         words = [w for w in reading.foreign_words if w.term in focus or w.term in reading.context]
@@ -88,6 +89,15 @@ class Counted:
 
     def table(self, entries: Sequence[Entry]) -> Floats:
         """Each term's weight in each entry, in whichever form weighs most."""
+        earlier, table = self._last_table
+        if not earlier or entries[: len(earlier)] != earlier:
+            table = self._weights_in(entries)
+        elif more := entries[len(earlier) :]:
+            table = np.concatenate([table, self._weights_in(more)])
+        self._last_table = entries[:], table
+        return table
+
+    def _weights_in(self, entries: Sequence[Entry]) -> Floats:
         table = Matches(entries, hashes_of([*self.terms, *self._forms])).table()
         for at, column in enumerate(self._forms.values(), len(self.terms)):
             table[:, column] = np.maximum(table[:, column], OTHER_FORM * table[:, at])
