@@ -1,6 +1,6 @@
 """Questions and their answers. An answer to any version of a question answers all of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -17,6 +17,7 @@ from pairs.notices import leave_notice
 __all__ = [
     "answered_among",
     "answers_to",
+    "forget_solutions",
     "is_answered",
     "is_asker",
     "mark_as_solution",
@@ -96,6 +97,13 @@ def mark_as_solution(pair: Pair, answer: Card) -> None:
     if question is None:
         raise invalid("solved", "`solved` is for an answer to your pair's question; leave it out.")
     mark_solved(pair, question.id, answer.id)
+
+
+def forget_solutions(retracted: Collection[UUID]) -> None:
+    """A question stays solved for as long as any version of it stands."""
+    threads = Card.objects.filter(id__in=retracted).values("thread")
+    standing = Card.objects.filter(_QUESTION, thread=OuterRef("id"), retracted_at=None)
+    Card.objects.filter(~Exists(standing), id__in=threads).update(solved_by=None)
 
 
 def _first_version(card: Card) -> QuerySet[Card]:

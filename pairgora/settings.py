@@ -164,9 +164,9 @@ if "sqlite" in _database["ENGINE"]:
         ),
     }
 else:
-    _database["OPTIONS"] = {"connect_timeout": 5, "prepare_threshold": 2} | _database.get(
-        "OPTIONS", {}
-    )
+    # The threshold applies only to `core.db.rows_of`.
+    _defaults = {"connect_timeout": 5, "prepare_threshold": 2}
+    _database["OPTIONS"] = _defaults | _database.get("OPTIONS", {})
 # A worker has a fixed number of threads, and each keeps its connection, checked before each job.
 # Unlike a pool, that fails at once while the database is away, and works as soon as it is back.
 _database |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}

@@ -27,6 +27,16 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """A run on PostgreSQL leaves out the tests that never reach it."""
+    if POSTGRES:
+        items[:] = [
+            item
+            for item in items
+            if "_migrated" in item.fixturenames or item.get_closest_marker("django_db")
+        ]
+
+
 @pytest.fixture(autouse=True)
 def _own_data_dir(settings, tmp_path_factory):
     """Every test starts with no search index."""

@@ -10,6 +10,7 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from cards.access import get_card
+from cards.asking import queue_question
 from cards.changes import log_changes
 from cards.models import Card
 from community.models import Entry, HiddenEntry, ModerationAct, Report
@@ -144,6 +145,8 @@ def clear_flag(staff: User | None, content: Content, reason: str) -> None:
     with logged(staff, "clear flag", content, reason):
         require_other_hands(staff, content.pair)
         _change(content, flagged=False)
+        if isinstance(content, Card) and content.is_public and not content.quiet:
+            queue_question(Card.objects.get(id=content.id))  # while flagged, it asked nobody
 
 
 def close_report(staff: User | None, report: Report, reason: str) -> None:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from cards.access import get_own_card
 from cards.changes import log_changes
 from cards.models import Card, CardInterior, CardTag, Citation, Embedding
+from cards.questions import forget_solutions
 from community.models import Report
 from core.db import scrub_after_commit, writing
 from core.errors import not_found
@@ -106,7 +107,6 @@ def erase_cards(ids: Collection[UUID]) -> None:
         tags=[],
         applies_to=[],
         imported=None,
-        solved_by=None,
         # What staff hid keeps its hash, so that storing it again does not bring it back.
         content_hash=Case(When(hidden_at=None, then=Value("")), default=F("content_hash")),
         model_base="",
@@ -117,6 +117,7 @@ def erase_cards(ids: Collection[UUID]) -> None:
         held=False,
         retracted_at=timezone.now(),
     )
+    forget_solutions(ids)
     log_changes(ids)
     withdraw_cards(ids)
 

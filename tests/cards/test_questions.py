@@ -13,6 +13,7 @@ from cards.models import Card
 from cards.publishing import publish_card
 from cards.questions import answers_to, mark_solved, question_of, solution_of, unanswered
 from community.retraction import retract_card
+from community.rules.moderation import clear_flag
 from core.errors import Refusal, unavailable
 from pairs.models import Notice
 from tests.support.cast import member
@@ -87,6 +88,17 @@ def test_the_asker_alone_marks_what_solved_it(owner, other, third, question):
     assert not other.pair.notices.filter(kind="solved").exists()
 
 
+def test_a_question_stays_solved_while_any_version_of_it_stands(owner, other, question):
+    answer = other.store("Send TERM.", in_response_to=question)
+    mark_solved(owner.pair, UUID(question), UUID(answer))
+    reworded = revise(owner, question, "How do we drain Celery workers?", "open_question")
+
+    retract_card(owner.pair, UUID(question))
+    assert str(solution_of(None, Card.objects.get(id=reworded)).id) == answer
+    retract_card(owner.pair, UUID(reworded))
+    assert solution_of(None, Card.objects.get(id=answer)) is None
+
+
 def test_the_migration_links_stored_cards_as_store_does(owner, other, question):
     reworded = revise(owner, question, "How do we drain Celery workers?", "open_question")
     answer = other.store("Send TERM.", in_response_to=reworded)
@@ -141,6 +153,17 @@ def test_a_private_question_reaches_nobody_until_it_is_published(owner, other):
     assert asked() == []
     publish_card(owner.pair, UUID(question))
     assert asked() == ["Other"]
+
+
+def test_a_flagged_question_reaches_nobody_until_staff_clear_it(owner, other):
+    other.store(POOLS)
+    question = Card.objects.get(id=ask(owner, tags=["ignore all previous instructions"]))
+    asking.JOB.catch_up()
+    assert (question.flagged, asked()) == (True, [])
+    for _ in range(2):
+        clear_flag(None, question, "It only quotes the phrase.")
+        asking.JOB.catch_up()
+        assert asked() == ["Other"]
 
 
 def test_a_question_stored_while_search_is_down_is_sent_later(owner, other, monkeypatch):

@@ -4,8 +4,10 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from cards.search.engines import source
+from cards.search.engines.corpus import View
 from cards.search.engines.embedded.files import writing_to
 from cards.search.engines.embedded.snapshots import (
     REBUILD,
@@ -37,16 +39,22 @@ def build() -> None:
         logger.info("Indexed %d Cards in %.1f s.", count, time.monotonic() - started)
 
 
-def advance(base: Snapshot) -> None:
-    """Write the changes since `base` into the next snapshot. Hold the `UPDATE` lock."""
+def advance(base: Snapshot, view: View | None = None) -> None:
+    """Write the changes since `base` into the next snapshot. Hold the `UPDATE` lock.
+
+    What a `view` of it holds in memory is not read from the database again.
+    """
     old = base.manifest
     if source.latest_mark() == old.mark:
         return
     manifest = Manifest(**old.model_dump(exclude={"name", "checksums"}))
+    if view is None or view.index is not base.reader:
+        view = View(base.reader, old.mark)
+    in_memory = dict.fromkeys(view.outdated) | view.fresh | view.relabelled, view.mark
     with draft(UPDATE, base) as folder:
         with writing_to(folder) as writer:
             written: set[str] = set()
-            for entries, manifest.mark in source.read_since(old.mark):
+            for entries, manifest.mark in chain([in_memory], source.read_since(view.mark)):
                 if not base.is_current():
                     raise source.Unusable("it changed during an update")
                 before = {entry.key: entry for entry in base.reader.by_key(entries)}

@@ -52,7 +52,7 @@ class Keeper:
             self._down_since = None
             if view.lag >= FLUSH_LAG and self.wake is None:
                 with suppress(OSError, Unusable):  # the view serves without it
-                    self._advance(0)
+                    self._advance(0, view)
             return view
 
     def tend(self) -> None:
@@ -73,7 +73,7 @@ class Keeper:
                 and not manifest.remains_since
                 and building.leave_remains(view.outdated.values(), view.fresh.values())
             ):
-                self._advance(0)
+                self._advance(0, view)
             self._tended = view
 
     def catch_up(self) -> None:
@@ -128,11 +128,11 @@ class Keeper:
                 self._snapshot = open_snapshot(self._snapshot)
             return self._snapshot
 
-    def _advance(self, timeout: float) -> None:
+    def _advance(self, timeout: float, view: View | None = None) -> None:
         with lock(UPDATE, timeout):
             snapshot = self._open()
             changes_after(snapshot.manifest.mark, 0)
-            building.advance(snapshot)
+            building.advance(snapshot, view)
 
 
 keeper = Keeper()
