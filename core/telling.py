@@ -43,24 +43,16 @@ _CUES = (
     *("timed out", "exceed", "out of", "fault", "killed", "already", "illegal", "bad ", "warn"),
     *("***", "e   ", "e: ", "forbidden", "expire", "lock", "broken", "must be"),
     *("incompat", "corrupt", "reset by", "went wrong", "crash", "severe", "backoff", "requires"),
-    *(
-        "crit",
-        "emerg",
-        "overflow",
-        "truncated",
-        "unable",
-        "undef",
-        "unkn",
-        "unexp",
-        "unre",
-        "unsup",
-    ),
+    *("crit", "emerg", "overflow", "truncated", "unable", "undef", "unkn", "unexp", "unre"),
+    *("unsup", "unsat", "notfound", "notexist", "violat", "multiple def", "duplicate"),
+    *("ambiguous", "circular", "insufficient", "malformed", "refusing", ": line "),
     *("unbound", "unauth", "unavail", "unmet", "unhand", "uncaught", "unterm"),
 )
 _ANNOUNCEMENT = re.compile(
-    r"""^E(?:\ {3}|:\ )\s*\S | \*\*\*\ \w | \bpanicked\ at\b | \bERR!
+    r"""^E(?:\ {3}|:\ )\s*\S | \*\*\*\ \w | \bpanicked\ at\b | \bERR! | ^CMake\ Error\b
     | \b(?:ERROR|FATAL|CRITICAL|SEVERE|PANIC)\b(?![-_]) | \[(?:error|emerg|crit)\]
     | (?:Error|Exception|Failure|Fault)(?:\ ?\[[\w -]+\])?(?::\s|:?$)
+    | ^[A-Z]\w*[a-z](?:Mismatch|NotFound|NotExist|Denied|Exceeded|Refused|Violation):\s
     | ^(?:[a-z_]\w*\.)+[A-Z]\w+:\ | ^(?:npm\ )?[Ee]rror\ | \blevel"?[=:]\ ?"?(?:error|fatal)
     | (?i:(?<![\w/.-])(?:error|fatal|panic|caused\ by)
         (?:\ ?\[[\w -]+\]|\ [A-Z]+\d+|\ response\ from\ daemon)?"?:(?!:))""",
@@ -70,14 +62,18 @@ _COMPLAINING = re.compile(
     r"""(?<![\w/.=-])(?<!\b0\ )(?<!\bno\ )(?<!without\ )
     (?:errors?|exception|fail(?:s|ed|ure)?|can(?:not|['’]t)|unable|invalid|denied
     |(?:could|can|does|did|is|was|are|will|do|has)(?:\ not|n['’]t)|refused|missing|mismatch
-    |not\ (?:found|permitted|allowed|supported|a|an|enough|available|installed|recognized|running)
+    |not\ (?:found|permitted|allowed|supported|a|an|enough|available|installed|recognized|running
+        |defined|declared|valid|implemented|authori[sz]ed|writable)
     |no\ (?:such|space|module|matching|rule|route|match|attribute)
     |conflict(?:s|ing)?|rejected|aborted
     |un(?:defined|known|expected|recogni[sz]ed|supported|resolved|bound|authori[sz]ed|available
     |reachable|met|handled|caught|terminated)|too\ (?:many|long|large|old)|timed\ out|exceeded
     |out\ of\ (?:memory|range|bounds)|fault|(?:oom)?killed|already\ (?:exists|in\ use)|illegal|bad
     |forbidden|expired|locked|deadlock|broken|overflow|must\ be|incompatible|corrupt(?:ed)?
-    |reset\ by|crashed|truncated|\w+backoff|requires)(?![\w/=-]|\.\w)""",
+    |multiple\ definitions?|duplicate\ (?:key|symbol|entry|column|class)|violat(?:es|ion)|refusing
+    |is\ ambiguous|circular\ (?:dependency|import|reference)|insufficient|malformed|unsatisfi\w+
+    |reset\ by|crashed|truncated|\w+backoff|requires)(?![\w/=-]|\.\w)
+    | ^(?:\S*/)?(?:\S+\.|ba)sh:\ line\ \d+:\ (?!warning)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _WARNS = re.compile(r"\bWARN(?:ING)?\b|[Ww]arning(?:\[\w+\])?:|^npm warn|^W: ")
@@ -113,7 +109,7 @@ _VERDICT = re.compile(
     | (?:failureType|name):\ '\w+' | code:\ 'ERR_TEST_FAILURE' | \S+:\d+:\ \w+(?:Error|Exception)
     | .*\.\.\.\ (?:error|fail(?:ed)?) | (?:error|fail):\ \w+\ \([\w.]+\) | .*errors\ occurred
     | _{3}.*___ | .*\buse\ '?-vv?'?\ to\ .*
-    | background\ on\ this\ error\ at:.* | ℹ\ .*
+    | (?:background\ on|for\ more\ information\ about)\ (?:this|an)\ error\b.* | ℹ\ .*
     )\W*$""",
     re.VERBOSE | re.IGNORECASE,
 )

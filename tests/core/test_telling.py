@@ -24,6 +24,17 @@ CASES = {
     "a.c:1: warning: unused x\nmain.c:(.text+0x5): undefined reference to `f'\ncollect2: x": [
         "main.c:(.text+0x5): undefined reference to `f'"
     ],
+    "error[E0382]: moved\nFor more information about this error, try `rustc --explain E0382`.": [
+        "error[E0382]: moved"
+    ],
+    **{
+        f"Started.\n{line}\nDone.": [line]
+        for line in (
+            "/usr/bin/ld: b.o:(.bss+0x0): multiple definition of `n'",
+            "ScopeMismatch: A session fixture asked for a function one.",
+            "ci/check.sh: line 4: [: =: unary operator expected",
+        )
+    },
     "Exit code 1": [],
     "✓ shows an error: message\nok 2 - cannot fail\nBuilt with 0 errors\nINFO retry failed": [],
 }

@@ -37,7 +37,11 @@ _PATH = re.compile(
 )
 _PACKAGE = re.compile(r"(?:-packages|node_modules)[/\\](?:@[\w.-]+[/\\])?([\w.-]+)")
 _PLACE = re.compile(r"\bline \d+|(?<=[A-Za-z]):\d+(?::\d+)?\b|\b0x[\da-fA-F]+")
-_COMMAND = re.compile(r"^[^A-Z\s]+(?:\s.*)?(?:\s--?\w|/|=)|^\W*(?:INFO|DEBUG|WARN)\b")
+# A command, a log line or a tool's warning.
+_PRINTED = re.compile(
+    r"^[^A-Z\s]+(?:\s.*)?(?:\s--?\w|/|=)|^\W*(?:INFO|DEBUG|WARN|WARNING)\b"
+    r"|(?:^|\d[:)] )(?:\w+W|w)arning[:\[]|^CMake .*Warning"
+)
 
 
 @dataclass(frozen=True)
@@ -150,7 +154,7 @@ def _is_summary(printed: str, message: str, errors: list[str]) -> bool:
     ):
         return False
     is_terse = message.split()[0].islower() and len(message.split()) < 5
-    return not _COMMAND.search(message) and (message in errors or not is_terse)
+    return not _PRINTED.search(message) and (message in errors or not is_terse)
 
 
 def _is_written(summary: str, rest: str, errors: list[str]) -> bool:

@@ -50,6 +50,10 @@ _BEFORE_NAME = frozenset(
         relation requirement role schema symbol table user variable
     """)
 )
+# And before one of these: "require is not defined".
+_AFTER_NAME = re.compile(r" is not (?:defined|a function|a constructor)\b")
+# A path may have no slash: "cannot create regular file 'app': Text file busy".
+_BEFORE_FILE, _END_OF_FILE = frozenset(terms_of("file directory")), re.compile("['’]: ")
 _MARKERS = frozenset(terms_of("err error fatal uncaught"))  # each tool has its own
 _BEFORE_CODE = frozenset(terms_of("code errno error http signal status"))
 
@@ -228,6 +232,7 @@ def _pieces(text: str) -> Iterator[Piece]:
         is_name = (is_name and term not in STOCK_WORDS) or (in_quotes and not is_value)
         weight = NAME if is_name or found.lastgroup == "cr" else _weight_of(term)
         is_place = found.lastgroup in ("path", "url") or _LINE_NUMBER.match(text, found.end())
+        is_place = is_place or (last in _BEFORE_FILE and _END_OF_FILE.match(text, found.end()))
         is_aside = has_ended or (is_value if in_quotes else brackets)
         if (
             is_place
@@ -236,7 +241,11 @@ def _pieces(text: str) -> Iterator[Piece]:
             or (is_thrown and _LABEL.match(text, found.end()))
         ):
             role = Role.EXTRA
-        elif is_name or (last in _BEFORE_NAME and weight >= ORDINARY):
+        elif (
+            is_name
+            or (last in _BEFORE_NAME and weight >= ORDINARY)
+            or _AFTER_NAME.match(text, found.end())
+        ):
             role = Role.NAME
         else:
             role = Role.WORDING

@@ -17,6 +17,9 @@ QUOTED = {
     "header": "fatal error: Python.h: No such file or directory",
     "crlf": "/bin/sh: ./run.sh: /bin/bash^M: bad interpreter: No such file or directory",
     "cursor": 'OperationalError: cursor "_django_curs_1402_sync_1" does not exist',
+    "busy": "cp: cannot create regular file './server': Text file busy",
+    "scope": "ReferenceError: require is not defined in ES module scope",
+    "cmake": "CMake 3.30 or higher is required",
     "missing": "ls: cannot access 'dist/app': No such file or directory",
 }
 FRAMES = '  File "/srv/shop/prices.py", line 12, in load\n    raise AttributeError(name)\n'
@@ -43,6 +46,14 @@ SAME = [
     ),
     ("header", "src/_ext.c:14:10: fatal error: Python.h: No such file or directory\n   14 | #inc"),
     ("crlf", "bash: ./deploy: /usr/bin/python3^M: bad interpreter: No such file or directory"),
+    ("busy", "cp: cannot create regular file 'app': Text file busy"),
+    (
+        "cmake",
+        "CMake Warning (dev) in CMakeLists.txt:\n  No project() command is present in the file.\n"
+        "This warning is for project developers, and may be switched off by a flag.\n"
+        "CMake Error at CMakeLists.txt:1 (cmake_minimum_required):\n"
+        "  CMake 3.28 or higher is required.  You are running version 3.25.1",
+    ),
     ("alias", "INFO step 1 done\n" * 6000 + ALIAS + "\nINFO cleaning up /tmp/a" * 4000),
 ]
 OTHER = [
@@ -56,6 +67,7 @@ OTHER = [
     QUOTED["wheel"].replace("lxml", "pillow"),
     QUOTED["http"].replace("413", "401"),
     QUOTED["header"].replace("Python.h", "zlib.h"),
+    QUOTED["scope"].replace("require", "module"),
     "bash: ./deploy: /usr/bin/python3: bad interpreter: No such file or directory",
     "ls: cannot access 'build/reports': No such file or directory",
     "mkdir: cannot create directory '/opt/a': Permission denied",
