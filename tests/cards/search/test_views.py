@@ -8,8 +8,10 @@ from django.utils import timezone
 from cards.search import catch_up, rebuild
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
+from cards.search.engines.embedded import files
 from cards.search.text.terms import terms_of
 from pairs.accounts import register_pair
+from tests.cards.search.conftest import Shelf
 
 WORDS = ["redis", "kafka", "gradle", "webpack", "safari", "celery", "nginx", "docker"]
 
@@ -65,3 +67,13 @@ def test_each_card_is_still_itself_after_many_writes_of_the_index(bare):
         bare.change(next(iter(cards.values())), verified=number % 2 == 0)
         catch_up()
         assert {word: bare.seek(word)[0] for word in cards} == cards
+
+
+def test_a_view_reads_on_when_its_files_are_mapped_anew_or_gone(db, monkeypatch):
+    monkeypatch.setattr(files, "_READS_FOR_A_MAPPING", 2)
+    keys = [card.id.hex for card in Shelf(on_disk=True).add_many(WORDS)]
+    catch_up()
+    index = current_engine().view(wait=True).index
+    assert {entry.key for entry in index.by_key(keys[:4])} == set(keys[:4])
+    rebuild()  # which deletes the folder
+    assert {entry.key for entry in index.by_key(keys)} == set(keys)

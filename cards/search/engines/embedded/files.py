@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache, partial
+from itertools import count
 from pathlib import Path
 
 import tantivy
@@ -15,6 +16,8 @@ from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 WRITER_BYTES = 32_000_000
 _MAX_KEPT_ENTRIES = 10_000  # about 25 MB. Reading one costs more than scoring it
 _MAX_KEPT_COUNTS = 20_000
+# Each read leaves about 64 KB of the file in this process's memory, until the file is mapped anew.
+_READS_FOR_A_MAPPING = 1000
 
 
 @contextmanager
@@ -77,9 +80,8 @@ class Reader:
 
     @engine_errors()
     def __init__(self, folder: Path, previous: "Reader | None" = None) -> None:
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")
-        self._searcher = index.searcher()
+        self._folder, self._searcher = folder, _open(folder)
+        self._documents, self._reads = _open(folder), count(1)
         self._totals = lru_cache(MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
         self._count = lru_cache(_MAX_KEPT_COUNTS)(partial(self._searcher.doc_freq, "terms"))
         # A segment's entries never change, so those that were read outlast a snapshot.
@@ -125,8 +127,17 @@ class Reader:
         return [kept[at.segment_ord].get(at.doc) or self._read(at, kept) for _, at in hits]
 
     def _read(self, at: tantivy.DocAddress, kept: list[dict[int, Entry]]) -> Entry:
-        entry = kept[at.segment_ord][at.doc] = Entry.unpack(self._searcher.doc(at)["entry"][0])
+        if next(self._reads) % _READS_FOR_A_MAPPING == 0:
+            with suppress(ValueError):  # a later snapshot has replaced the folder
+                self._documents = _open(self._folder)
+        entry = kept[at.segment_ord][at.doc] = Entry.unpack(self._documents.doc(at)["entry"][0])
         return entry
+
+
+def _open(folder: Path) -> tantivy.Searcher:
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index.searcher()
 
 
 @engine_errors()
