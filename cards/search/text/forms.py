@@ -63,6 +63,7 @@ _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "�
 _WORD = re.compile(
     r"(?<![\w.])(?:[^\W\d_]|[\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0dff])++"
 )
+_ASCII_WORD = re.compile(r"(?<![a-z0-9_.])[a-z]+")  # the same, at a third of the cost
 
 
 def _everyday_words() -> dict[str, frozenset[str]]:
@@ -92,7 +93,8 @@ def words_of(text: str) -> list[Word]:
     if not lower.isascii():  # in pieces, as normalising is quadratic in a run of accents
         pieces = (lower[at : at + 1000] for at in range(0, len(lower), 1000))
         lower = "".join(unicodedata.normalize("NFC", piece) for piece in pieces)
-    spellings = dict.fromkeys(_WORD.findall(lower.replace("i\u0307", "i")))
+    pattern = _ASCII_WORD if lower.isascii() else _WORD
+    spellings = dict.fromkeys(pattern.findall(lower.replace("i\u0307", "i")))
     english = len(_ONLY_ENGLISH & spellings.keys())
     foreign = (spellings.keys() & _EVERYDAY.keys()) - ENGLISH_GRAMMAR
     votes = Counter(language for word in foreign for language in _EVERYDAY[word])
