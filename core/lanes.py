@@ -8,6 +8,7 @@ threads would only queue for the interpreter, and each keeps a connection to the
 import asyncio
 import contextvars
 import math
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -19,6 +20,9 @@ T = TypeVar("T")
 _GIVE_WAY_SECONDS = 0.03
 _TURN_SECONDS = 0.05  # the longest that a slow job delays the next
 _LONG_QUEUE, _GATHER_SECONDS = 12, 0.1
+# A seek lets go of the interpreter dozens of times, and beside a busy thread waits so many seconds
+# to get it back. A short wait keeps one seek quick; a long one gets more of a long queue done.
+_QUICK_SWITCH, _SLOW_SWITCH = 0.0002, 0.005
 
 
 class Lane:
@@ -38,6 +42,8 @@ class Lane:
     async def run(self, job: Callable[[], T]) -> T:
         context = contextvars.copy_context()
         self._jobs += 1
+        if self._turn:
+            sys.setswitchinterval(_SLOW_SWITCH if self._jobs > _LONG_QUEUE else _QUICK_SWITCH)
         try:
             loop = asyncio.get_running_loop()
             result = await loop.run_in_executor(self._pool, context.run, self._timed, job)

@@ -4,7 +4,6 @@ import atexit
 import ctypes
 import gc
 import platform
-import sys
 
 _NEW_OBJECTS = 20_000  # between two searches for garbage; the default is 700
 # glibc's mallopt options.
@@ -22,9 +21,6 @@ def tune_for_serving() -> None:
     """Call once all is imported, and before threads start."""
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS, 3, 3)
-    # A seek lets go of the interpreter at each query. Beside a busy thread it would by default wait
-    # 5 ms to get it back, every time.
-    sys.setswitchinterval(0.001)
     # Each index update runs in new threads. Left alone, glibc gives those arenas of their own and
     # keeps their freed buffers, so a busy worker grows by megabytes a minute.
     if platform.libc_ver()[0] == "glibc":
