@@ -231,8 +231,11 @@ def _pieces(text: str) -> Iterator[Piece]:
         is_name = bool(_LOOKS_LIKE_A_NAME.search(piece)) and not is_thrown
         is_name = (is_name and term not in STOCK_WORDS) or (in_quotes and not is_value)
         weight = NAME if is_name or found.lastgroup == "cr" else _weight_of(term)
-        is_place = found.lastgroup in ("path", "url") or _LINE_NUMBER.match(text, found.end())
-        is_place = is_place or (last in _BEFORE_FILE and _END_OF_FILE.match(text, found.end()))
+        is_place = (
+            found.lastgroup in ("path", "url")
+            or _LINE_NUMBER.match(text, found.end())
+            or (last in _BEFORE_FILE and _END_OF_FILE.match(text, found.end()))
+        )
         is_aside = has_ended or (is_value if in_quotes else brackets)
         if (
             is_place
