@@ -4,7 +4,6 @@ from contextlib import contextmanager
 
 import pytest
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from bench.harness import write_lock
 from community.claiming import claim_guest
@@ -34,10 +33,17 @@ def take_turn(django_capture_on_commit_callbacks):
 
 @contextmanager
 def no_writes():
-    with CaptureQueriesContext(connection) as queries:
+    sql = []
+
+    # Django's own log lacks the text of a statement that PostgreSQL has prepared.
+    def note(execute, statement, *rest):
+        sql.append(statement.strip())
+        return execute(statement, *rest)
+
+    with connection.execute_wrapper(note):
         yield
+    assert sql
     writes = ("INSERT", "UPDATE", "DELETE", "SAVEPOINT")
-    sql = [query["sql"].strip() for query in queries]
     beside_the_lock = ("core_spool", "core_ratewindow")
     assert [
         s for s in sql if s.startswith(writes) and not any(t in s for t in beside_the_lock)
