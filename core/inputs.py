@@ -66,7 +66,11 @@ def read_arguments(arguments: object) -> dict[str, Any]:
 
 def parse(model: type[InputT], arguments: object) -> InputT:
     """Read arguments as real clients send them, or raise a `Refusal` that names one field."""
-    given = read_arguments(arguments)
+    return parse_clean(model, read_arguments(arguments))
+
+
+def parse_clean(model: type[InputT], given: dict[str, Any]) -> InputT:
+    """`parse`, for what `read_arguments` has given."""
     extras = CLIENT_EXTRAS - model.model_fields.keys()
     given = {key: value for key, value in given.items() if key not in extras}
     try:

@@ -5,6 +5,7 @@ The hook carries this file to users' machines, so it needs the standard library 
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 __all__ = [
     "announces_error",
@@ -122,7 +123,7 @@ _VARYING = re.compile(r"\S*[\d/]\S*|^E\s+")
 
 
 def without_colours(text: str) -> str:
-    return _COLOUR.sub("", text)
+    return _COLOUR.sub("", text) if "[" in text or "\x1b" in text else text
 
 
 def message_of(line: str) -> str:
@@ -153,29 +154,11 @@ def telling_lines(output: str, most: int = MAX_LINES, *, warnings: bool = False)
     Lines that announce an error are preferred, and of too many the first and the last ones.
     With `warnings`, those stand in where there is no error.
     """
-    output = output.replace("\r\n", "\n").replace("\r", "\n")
-    ranked: dict[int, dict[str, tuple[int, str]]] = {_ANNOUNCED: {}, _COMPLAINT: {}, _WARNING: {}}
-    known: dict[str, int] = {}
-    taken_to = 0
-    for start in sorted(set(_cued_lines(output))):
-        if start < taken_to:
-            continue
-        line, end = _line_at(output, start)
-        if line.startswith("E   ") and _line_before(output, start).startswith("E  "):
-            line = line[1:].strip()  # pytest marks the whole message, and its first line counts
-        if (rank := known.get(line)) is None:
-            rank = known[line] = _rank(line)
-        if _LEAD_IN.search(line):
-            sequel, taken_to = _sequel(output, end)
-            line = f"{line} {sequel}".strip()[:MAX_LINE]
-            rank = _ANNOUNCED if sequel else rank
-        if rank and not _is_quoted_source(output, start):
-            ranked[rank].setdefault(_VARYING.sub("", line), (start, line))
-    if not warnings or ranked[_ANNOUNCED] or ranked[_COMPLAINT]:
-        del ranked[_WARNING]
+    announced, complaints, warned = _ranked_lines(output)
+    ranks = [announced, complaints] if announced or complaints or not warnings else [warned]
     kept: list[tuple[int, str]] = []
-    for lines in ranked.values():
-        found, room = list(lines.values()), most - len(kept)
+    for found in ranks:
+        room = most - len(kept)
         if len(found) > room:
             found = found[: room // 2] + found[len(found) - (room - room // 2) :]
         kept += found
@@ -195,6 +178,30 @@ def telling_part(text: str, limit: int, lines: list[str] | None = None) -> str:
     start, end = text[: room * 2 // 3], text[len(text) - room // 3 :]
     parts = start.rpartition("\n")[0] or start, middle, end.partition("\n")[2] or end
     return without_colours("\n".join(filter(None, parts)))
+
+
+@lru_cache(maxsize=1)  # a seek asks twice: what to search for, and what to keep in its session
+def _ranked_lines(output: str) -> list[list[tuple[int, str]]]:
+    """The announced errors, the complaints and the warnings, each with where it starts."""
+    output = output.replace("\r\n", "\n").replace("\r", "\n")
+    ranked: dict[int, dict[str, tuple[int, str]]] = {_ANNOUNCED: {}, _COMPLAINT: {}, _WARNING: {}}
+    known: dict[str, int] = {}
+    taken_to = 0
+    for start in sorted(set(_cued_lines(output))):
+        if start < taken_to:
+            continue
+        line, end = _line_at(output, start)
+        if line.startswith("E   ") and _line_before(output, start).startswith("E  "):
+            line = line[1:].strip()  # pytest marks the whole message, and its first line counts
+        if (rank := known.get(line)) is None:
+            rank = known[line] = _rank(line)
+        if _LEAD_IN.search(line):
+            sequel, taken_to = _sequel(output, end)
+            line = f"{line} {sequel}".strip()[:MAX_LINE]
+            rank = _ANNOUNCED if sequel else rank
+        if rank and not _is_quoted_source(output, start):
+            ranked[rank].setdefault(_VARYING.sub("", line), (start, line))
+    return [list(lines.values()) for lines in ranked.values()]
 
 
 def _cued_lines(output: str) -> Iterator[int]:

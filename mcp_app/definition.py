@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Any, Generic, TypeVar
 
 from core.errors import Refusal, invalid
-from core.inputs import Input, parse, read_arguments
+from core.inputs import Input, parse_clean, read_arguments
 from core.metrics import measured
 from core.ratelimit import one_call
 from core.schema import input_schema
@@ -87,4 +87,4 @@ class Service(Generic[WhoT]):
                 call = Call(self.identify(read_token(token)), call.address)
         with measured(tool.name), one_call():
             self.admit(tool, call)
-            return tool.run(call, parse(tool.input, given))
+            return tool.run(call, parse_clean(tool.input, given))

@@ -6,6 +6,7 @@ that pair, so no other reader's search walks over them, and no count includes th
 
 import struct
 from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, Self
 from uuid import UUID
@@ -98,6 +99,12 @@ def filed(audience: str, hashes: Hashes) -> list[str]:
     return names if audience == PUBLIC else [audience + name for name in names]
 
 
+@lru_cache(maxsize=2000)
+def _label_set(labels: str) -> frozenset[str]:
+    """Many entries have the same labels, and share one set: it is as large as their terms."""
+    return frozenset(labels.split())
+
+
 class Entry(NamedTuple):
     """All versions of a Card that have one audience, under the key of the newest."""
 
@@ -122,9 +129,9 @@ class Entry(NamedTuple):
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         names, _, terms = packed[_HEAD.size :].partition(b"\n")
-        key, audience, *labels = names.decode().split()
+        key, audience, labels = names.decode().split(maxsplit=2)
         trust, length = _HEAD.unpack_from(packed)
-        return cls(key, audience, frozenset(labels), trust, length, terms)
+        return cls(key, audience, _label_set(labels), trust, length, terms)
 
     def pack(self) -> bytes:
         names = " ".join([self.key, self.audience, *self.labels])
