@@ -70,14 +70,18 @@ def _notices_for(pair: Pair, agent_id: UUID | None) -> QuerySet[Notice]:
 def inbox_count(pair: Pair | None, agent: Agent | None = None) -> int:
     """The unread items of a member's inbox, for one of its agents or for its human.
 
-    Every reply has this, so only the newest are checked for whether they would still be shown.
+    Every reply has this, so the older ones are checked for whether they would still be shown only
+    if most of the newest would not. It is above 0 only if there is something to read.
     """
     if pair is None or pair.is_guest or (agent and agent.seek_only):
         return 0
     unread: int = rows_of(_UNREAD, [pair.id.hex])[0][0]
     if not unread:
         return 0
-    shown = _shown_among_newest(pair.id, agent.id if agent else None)
+    agent_id = agent.id if agent else None
+    shown = _shown_among_newest(pair.id, agent_id)
+    if unread > MAX_ITEMS > 2 * len(shown):
+        return _notices_for(pair, agent_id).filter(read_at=None).count()
     return len(shown) + max(0, unread - MAX_ITEMS)
 
 

@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.utils import timezone
+
 from pairs.models import Notice
 
 
@@ -14,3 +16,9 @@ def leave_notice(pair_id: UUID, kind: Notice.Kind, key: object, **about: object)
 def remind_of_outcome(pair_id: UUID, card_id: UUID) -> None:
     """The pair has taken up another's Card. The inbox shows this until it reports an outcome."""
     leave_notice(pair_id, Notice.Kind.UNREPORTED_OUTCOME, card_id, card_id=card_id)
+
+
+def end_reminder(pair_id: UUID, card_id: UUID) -> None:
+    """The pair has reported an outcome, so its reminder leaves the count of unread items."""
+    key = f"{Notice.Kind.UNREPORTED_OUTCOME}:{card_id}"
+    Notice.objects.filter(pair=pair_id, key=key, read_at=None).update(read_at=timezone.now())

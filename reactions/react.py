@@ -20,7 +20,7 @@ from core.secrets import refuse_secrets
 from core.text import fingerprint
 from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Notice, Pair
-from pairs.notices import leave_notice, remind_of_outcome
+from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
 from reactions.circles import is_team_site
@@ -161,6 +161,8 @@ def _report_again(reaction: Reaction) -> bool:
 
 def _notify(reaction: Reaction) -> None:
     card = reaction.card
+    if reaction.reaction_type == ReactionType.OUTCOME:
+        end_reminder(reaction.pair_id, card.id)
     if card.pair_id == reaction.pair_id or reaction.hidden_at:
         return
     about = {"card_id": card.id, "reaction_id": reaction.id}

@@ -173,5 +173,17 @@ def test_a_long_inbox_is_counted_and_hidden_items_do_not_stay_in_the_count(owner
     )
     assert owner.call("seek", envelope="x")["inbox_count"] == 120
     moderation.hide(None, Card.objects.get(id=card_id), "Spam.")
+    assert owner.call("seek", envelope="x")["inbox_count"] == 0
     assert owner.call("inbox")["items"] == []
     assert owner.call("seek", envelope="x")["inbox_count"] == 0
+
+
+def test_an_answered_reminder_is_not_counted_behind_newer_items(owner, other):
+    used = other.store()
+    owner.react(used, "mark")
+    owner.react(used, "outcome", outcome_status="worked")
+    card_id = owner.store()
+    Notice.objects.bulk_create(
+        Notice(pair=owner.pair, kind="verified", key=f"{n}", card_id=card_id) for n in range(60)
+    )
+    assert owner.call("seek", envelope="x")["inbox_count"] == 60
