@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Count, DateField, F, Max, Q, QuerySet
+from django.db.models import Count, DateField, F, Q, QuerySet
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
@@ -134,14 +134,13 @@ class Helped:
 
 
 def whom_helped(pair: Pair) -> Helped:
-    worked = _outcomes().filter(card__pair=pair, outcome_status=OutcomeStatus.WORKED)
-    thanks = worked.exclude(pair=pair)
-    by_pair = thanks.order_by().values_list("pair").annotate(at=Max("created_at"))
-    newest = dict(by_pair.order_by("-at")[:HELPED_SHOWN])
-    if not newest:
-        return Helped(0, [])
-    latest = thanks.filter(pair__in=newest, created_at__in=newest.values()).select_related("card")
-    return Helped(by_pair.count(), list({one.pair_id: one for one in latest}.values()))
+    """Found from the pair's notices, so that Cards which nobody has used cost nothing."""
+    came_back = pair.notices.values("reaction_id")
+    worked = _outcomes().filter(id__in=came_back, outcome_status=OutcomeStatus.WORKED)
+    thanks = list(worked.exclude(pair=pair).values_list("pair", "id"))
+    last_word = dict(reversed(thanks))
+    newest = [one for by, one in thanks if last_word[by] == one][:HELPED_SHOWN]
+    return Helped(len(last_word), list(_outcomes().filter(id__in=newest).select_related("card")))
 
 
 def _outcomes() -> QuerySet[Reaction]:

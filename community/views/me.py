@@ -29,18 +29,19 @@ INBOX_PAGE = 50  # notices, before they are grouped
 SESSIONS_SHOWN = 3
 
 
-def _private_cards(pair: Pair) -> QuerySet[Card]:
-    own = visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR)
+def _private_cards(pair: Pair, *, held: bool) -> QuerySet[Card]:
+    # `held=` would be a bare column in the SQL, for which SQLite passes over the index.
+    own = visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR, held__in=[held])
     notes = Prefetch("reactions", live_reactions().order_by("created_at"), "notes")
     return own.prefetch_related(notes).order_by("-created_at", "id")
 
 
 @pair_page
 def overview(request: PageRequest, pair: Pair) -> HttpResponse:
-    held = _private_cards(pair).filter(held=True, import_row=None)  # an import waits as one thing
+    held = _private_cards(pair, held=True).filter(import_row=None)  # an import waits as one thing
     context = {
         "held": page_of(request, held, HELD_SHOWN),
-        "private": _private_cards(pair).filter(held=False)[:PRIVATE_SHOWN],
+        "private": _private_cards(pair, held=False)[:PRIVATE_SHOWN],
         "takes": waiting_takes(pair),
         "items": grouped(items_of(notices_of(pair)[:INBOX_PAGE]))[:NOTICES_SHOWN],
         "sessions": sessions_of(pair)[:SESSIONS_SHOWN],

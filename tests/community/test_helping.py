@@ -2,10 +2,13 @@
 
 from datetime import UTC, date, datetime, timedelta
 
+import pytest
 import time_machine
 from django.contrib.auth.models import User
+from django.db import connection
 from django.template import Context, Template
 
+from cards.models import Card
 from community.models import SeekCount
 from community.rules.helping import Week, count_seek, save_seek_counts
 
@@ -56,3 +59,22 @@ def test_a_pair_sees_whom_its_cards_helped(owner, other, third):
     outcome(other, first, "worked"), outcome(other, second, "worked")
     assert "helped 1 other pair<" in panel()
     assert [word in panel() for word in ("Other", "Second.", "First.", "Third")] == [1, 1, 0, 0]
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts the steps of SQLite.")
+def test_my_pair_does_not_walk_through_the_pairs_public_cards(owner, other, client):
+    def steps():
+        taken = []
+        connection.connection.set_progress_handler(lambda: taken.append(1), 1)
+        try:
+            assert "helped 1 other pair<" in client.get("/me").text
+        finally:
+            connection.connection.set_progress_handler(None, 0)
+        return len(taken)
+
+    outcome(other, owner.store(), "worked")
+    client.force_login(owner.pair.user)
+    before = steps()
+    public = {"card_type": "free_story", "unsourced": True, "visibility": "public"}
+    Card.objects.bulk_create(Card(pair=owner.pair, **public) for _ in range(500))
+    assert steps() < before + 500
