@@ -25,6 +25,12 @@ MAX_NESTING = 12
 _CONTAINERS = ("blockquote", "ul", "ol", "li")
 _AFTER_BLANK = " "  # the tail of an element that a blank line follows
 _TASK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
+# What may follow a fence's language. Anything else there is the first line of its code.
+_ATTRIBUTES = re.compile(
+    r"\s*+(?:(?:script|session|copy|ignore|showLineNumbers|\[\S++)?\s*+$"
+    r"|\{ ?[\w.#]|[a-z_-]++=[\"'{]|(?:title|file\w*+)=)|(?<=\w)(?:[,:]\S| \{\")"
+)
+_CHANGE = re.compile(r"(?:-[ \t].*\n)++\+[ \t]")  # a diff with no header
 _MARKERS = re.compile(r"(?:[ \t]*+(?:[-*+]|\d{1,3}[.)]) )*+")
 _QUOTED_OR_PIPE = re.compile(r"(?<!\w)'[^']*+'|\"[^\"]*+\"|\\\|")
 _CODE_OR_PIPE = re.compile(rf"{dialect.CODE_SPAN.pattern}|\|(?! *$)")
@@ -121,13 +127,17 @@ class _Code(_Lines):
             del blocks[0]
             code = _take_code(blocks, opening["fence"], opening["indent"])
             language = opening["language"]
+            if not _ATTRIBUTES.match(first, opening.end("language")):  # as in a chat: ```npm ci
+                code, language = [first[opening.end("fence") :].lstrip(), *code], ""
         elif _is_indented(first) and paragraph is None:
             code = _take_while(blocks, lambda line: not line.strip() or _is_indented(line))
             # One tab alone may be a Makefile's, and not the mark of a block of code.
             mark = "\t" if any(line.startswith("\t\t") for line in code) else "    "
-            if all(line.startswith(mark) for line in code if line.strip()):
+            above = (parent[-1].text or "") if len(parent) else ""
+            goes_on = _is_indented(above.rpartition("\n")[2])  # a function, after a blank line
+            if not goes_on and all(line.startswith(mark) for line in code if line.strip()):
                 code = [line.removeprefix(mark) for line in code]
-        elif dialect.starts_paste(first, following):
+        elif dialect.starts_paste(first, following) or _CHANGE.match("\n".join(blocks[:20])):
             code = _take_while(blocks, lambda line: line.strip() and "```" not in line)
         else:
             return False

@@ -157,6 +157,18 @@ class TestDialect:
         code = re.search(r"<pre>.*</pre>", render(text), re.DOTALL)[0]
         assert visible(code).rstrip("\n") == "all: a.o\n\tcc -o $@ $^\n\t@echo *done*"
 
+    @pytest.mark.parametrize("place", ["{}\nmake\n```", "- {}\n  make\n  ```"])
+    @pytest.mark.parametrize("first", ["npm ci", "./configure", 'export A="b"', "A=1 make", "{"])
+    def test_a_command_on_the_line_of_its_fence_is_kept(self, first, place):
+        assert f"{first}\nmake" in visible(render(place.format(f"```{first}")))
+
+    @pytest.mark.parametrize("info", ['py title="a.py"', "js {1,3}", "rust,ignore", "shell script"])
+    def test_a_fences_attributes_are_no_code(self, info):
+        assert visible(render(f"```{info}\nx\n```")).strip() == "x"
+
+    def test_unfenced_code_keeps_its_indentation_after_a_blank_line(self):
+        assert "<code>    return x" in render("def f():\n    x = 1\n\n    return x")
+
     def test_a_table_drops_no_part_of_a_command(self):
         page = render("| Do |  Why |\n|-|-|\n| grep 'a\\|b' | ps | wc -l |\n| `a | b` | c |")
         cells = [visible(cell) for cell in re.findall(r"<td>(.*?)</td>", page)]
@@ -204,6 +216,7 @@ class TestDialect:
             "steps:\n  - name: a\n    run: b\n---",
             "sort a \\\n  > b",
             "cat <<EOF\n# a\n- b\nEOF",
+            "- timeout = 5\n- tries = 1\n+ timeout = 50",
         ],
     )
     def test_a_pasted_log_is_kept_exactly(self, log):
