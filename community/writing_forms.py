@@ -57,7 +57,8 @@ class WritingForm(forms.Form):
             name = self.field_for(argument[1])
             return f"“{self.fields[name].label}”" if name else argument[1]
 
-        return re.sub(r"`([^`]+)`", label, sentence)
+        as_typed = re.sub(r'\["([^"]*)"\]', r"“\1”", sentence)  # a tool's example of a list
+        return re.sub(r"`([^`]+)`", label, as_typed)
 
     def refuse(self, refusal: Refusal) -> None:
         self.add_error(self.field_for(refusal.field or ""), self.in_own_words(refusal.message))

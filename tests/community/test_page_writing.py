@@ -112,6 +112,8 @@ def test_an_outcome_and_a_caveat(owner, other):
     form = browser.get(f"{path}/outcome?status=failed")
     assert "<em>hangs</em>" in send(browser, f"{path}/outcome", form, preview="1", **said).text
     assert send(browser, f"{path}/caveat", note=SECRET).status_code == 422
+    unread = send(browser, f"{path}/outcome", form, note="No.", versions="redis six")
+    assert "such as “httpx 0.28.1”." in text_of(unread)
     assert not Reaction.objects.exists()
     send(browser, f"{path}/outcome", form, **said)
     send(browser, f"{path}/caveat", note="Not on Windows.")
