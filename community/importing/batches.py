@@ -71,6 +71,8 @@ def end_run(pair: Pair, options: Options, started: datetime) -> Ending:
         if options.one_note:
             others = source.notes.exclude(key__startswith=page_key_of(options.one_note))
             others.filter(seen_at__gte=source.read_at).update(seen_at=started)
+        met = source.notes.filter(seen_at__gte=started).values("card")
+        source.notes.filter(seen_at__lt=started, card__in=met).delete()  # they were renamed
         saved.update(read_at=started)
     gone = gone_since(source, started)
     listed = gone.order_by("created_at").values_list("id", "interior__provenance_origin", "front")

@@ -100,11 +100,11 @@ class Incoming:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the record, its licence, or on gaining an address; not when that moves."""
+        """Changes with the record, its licence, or on gaining an address; not when it moves."""
         credit = credit_of(self.item, self.source)
         terms = ("url" in credit, credit.get("author"), credit.get("licence"), self.item.draft)
-        lines = map_strings(self.item.card, _without_trailing_spaces)
-        return fingerprint(lines, terms)
+        nameless = self.item.card | {"provenance_origin": None}
+        return fingerprint(map_strings(nameless, _without_trailing_spaces), terms)
 
     @cached_property
     def origin(self) -> Origin:

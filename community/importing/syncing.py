@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from cards.models import Card
 from community.importing.formats import checked_url
@@ -31,13 +32,17 @@ def source_for(pair: Pair, options: Options, items: Sequence[Item] = ()) -> Impo
         raise invalid("name", "The source's name cannot be empty.")
     refuse_secrets({"name": name, "url": url, "licence": licence})
     imports = pair.imports.order_by("-read_at")
+    spellings = [url.rstrip("/") + end for end in ("", "/")]
     if not options.place:
         found = imports.filter(name=name).first()
-    elif not (found := imports.filter(url=url).first() if url else None):
+    elif not (found := imports.filter(url__in=spellings).first() if url else None):
         without_another_url = imports.filter(url="") if url else imports
         found = without_another_url.filter(place=options.place).first()
-        found = found or _moved(without_another_url.exclude(place=""), items)
-    source = found or Import(name=name)
+        # Its place may have changed, or its address, as when a branch is renamed. Not both.
+        candidates = without_another_url.exclude(place="") | imports.filter(place=options.place)
+        found = found or _moved(candidates, items)
+    now = timezone.now()
+    source = found or Import(name=name, created_at=now, read_at=now)
     source.pair, source.place = pair, options.place or source.place
     source.url, source.licence = url or source.url, licence or source.licence
     return source
@@ -68,6 +73,18 @@ def notes_for(source: Import, batch: Sequence[Incoming]) -> dict[str, Note]:
         for note in notes.defer("card__form_fields").filter(source__pair=source.pair)
         if note.source_id == source.id or universal[note.key]
     }
+
+
+def renamed_notes(
+    source: Import, batch: Sequence[Incoming], known: Container[str]
+) -> dict[str, Note]:
+    """By digest, the notes that had the text of the batch's new records under another name."""
+    if source.read_at == source.created_at:  # its first run has not ended
+        return {}
+    new = [one for one in batch if one.is_open and one.key and one.key not in known]
+    notes = source.notes.filter(digest__in=[one.digest for one in new if not one.item.universal])
+    others = notes.exclude(key__in=[one.key for one in batch]).select_related("card")
+    return {note.digest: note for note in others}
 
 
 def is_shared(note: Note) -> bool:

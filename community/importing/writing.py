@@ -16,6 +16,7 @@ from community.importing.syncing import (
     has_words_of,
     is_shared,
     notes_for,
+    renamed_notes,
     untracked_cards,
 )
 from core.errors import Refusal
@@ -30,9 +31,11 @@ class Writer:
         self.notes = notes_for(source, batch)
         unknown = [one for one in batch if one.is_open and one.key not in self.notes]
         self.untracked = untracked_cards(source, unknown)
+        self.renamed = renamed_notes(source, batch, self.notes)
         self.room = room_on_the_trail(source, len(unknown))
         self.now = timezone.now()
         self.waiting: list[tuple[Incoming, Draft, Card | None]] = []
+        self.readdressed: set[str] = set()  # keys whose revision changes only the ref
         self.rows: list[ImportedCard] = []
         self.changed: dict[str, Note] = {}
 
@@ -64,6 +67,12 @@ class Writer:
         replaced = one.item.replaces and key_of(one.item.replaces)
         if {one.key, replaced} & {other.key for other, _, _ in self.waiting if other.key}:
             self._save_waiting()
+        if one.key and one.key not in self.notes and (former := self.renamed.pop(one.digest, None)):
+            if self.source.url and not former.card.retracted_at:
+                self.readdressed.add(one.key)
+                self._add(one, former.card)
+                return
+            self._note(one, former.card)
         note = self.notes.get(one.key)
         is_unlinked = self._is_unlinked(note, replaced)
         if note and note.digest == one.digest and not is_unlinked:
@@ -123,6 +132,8 @@ class Writer:
             if earlier and not result.repeat:
                 one.outcome.revises = earlier.id
                 self._pass_on_review(one, earlier, result.card)
+                if one.key in self.readdressed:  # if it was copied, both names share the Card
+                    self.source.notes.filter(card=earlier).update(card=result.card)
         self.waiting = []
 
     def _pass_on_review(self, one: Incoming, earlier: Card, card: Card) -> None:

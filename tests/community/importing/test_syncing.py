@@ -69,7 +69,8 @@ def test_a_moved_folder_and_a_renamed_note_are_known_again(owner, tmp_path):
     renamed = Run(owner, moved)
     assert (renamed.results, renamed.gone) == ({"known": 4}, [])
     write(moved, {"new.md": runbook("Edited too")})
-    assert Run(owner, moved).results == {"revised": 1, "known": 3}
+    edited = Run(owner, moved)
+    assert (edited.results, edited.gone) == ({"revised": 1, "known": 3}, [])
 
 
 def test_a_refused_edit_is_not_gone_and_keeps_its_card(owner, tmp_path):
@@ -181,3 +182,40 @@ def test_deleting_the_account_forgets_its_imports(owner, tmp_path):
     Run(owner, runbooks(tmp_path, 1))
     retraction.delete_account(owner.pair)
     assert not Import.objects.exists()
+
+
+def test_a_renamed_note_keeps_its_card_and_gets_its_new_address(owner, other, tmp_path):
+    first = Run(owner, runbooks(tmp_path, 3), publish=True, url=BASE).cards
+    retraction.retract_card(owner.pair, first[1].id)
+    for name in ("000.md", "001.md"):
+        (tmp_path / name).rename(tmp_path / f"new-{name}")
+    run = Run(owner, tmp_path, publish=True)
+    assert (run.results, run.gone) == ({"known": 1, "revised": 1, "skipped": 1}, [])
+    assert (run.cards[0].derived_from, run.cards[0].refs[0]["url"]) == (
+        first[0],
+        f"{BASE}/new-000.md",
+    )
+    run = Run(owner, write(tmp_path, {"new-000.md": runbook("Quokka0", "Reboot.")}), publish=True)
+    assert (run.results, run.gone) == ({"known": 1, "revised": 1, "skipped": 1}, [])
+    assert str(first[0].id) not in other.seek("Quokka0")
+
+
+def test_a_copied_note_never_revises_the_card_of_its_original(owner, tmp_path, monkeypatch):
+    monkeypatch.setattr("community.importing.items.BATCH", 1)
+    write(tmp_path, {"b.md": runbook("Same"), "c.md": runbook("Same")})
+    assert Run(owner, tmp_path, url=BASE).results == {"stored": 2}
+    Run(owner, write(tmp_path, {"a.md": runbook("Same")}))
+    assert Run(owner, tmp_path).results == {"known": 3}
+    run = Run(owner, write(tmp_path, {"a.md": runbook("Edited")}))
+    assert (run.results, run.gone) == ({"stored": 1, "known": 2}, [])
+
+
+def test_another_spelling_or_a_new_address_doubles_nothing(owner, tmp_path):
+    folder = runbooks(tmp_path / "a", 3)
+    Run(owner, folder, url=BASE)
+    assert Run(owner, shutil.copytree(folder, tmp_path / "b"), url=f"{BASE}/").results == {
+        "known": 3
+    }
+    assert Run(owner, tmp_path / "b", url="https://example.com/new").results == {"known": 3}
+    write(tmp_path / "b", {f"{n:03}.md": runbook(f"Other{n}") for n in range(3)})
+    assert Run(owner, tmp_path / "b", url="https://example.com/other").results == {"stored": 3}
