@@ -32,7 +32,11 @@ from core.text import one_line, shorten
 from pairs.inputs import MAX_TAG, MAX_TAGS
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
-_RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-zA-Z][\w+.-]*:|/)[^\s()<>]{1,500}(?=[ )])")
+_RELATIVE_LINK = re.compile(
+    r"""(\]\(|^ {0,3}\[(?!\^)[^\[\]\n]{1,200}\]: +(?=\S+(?: +["'(].*)? *$))"""
+    r"(?![a-zA-Z][\w+.-]*:|/)([^\s()<>]{1,500})(?=[ )]|$)",
+    re.MULTILINE,
+)
 
 
 class Credit(Input):
@@ -107,8 +111,9 @@ def fitted(card: dict[str, Any], warnings: list[str], url: str = "") -> dict[str
         raise too_large
     fields = {}
     for name, text in given.items():
-        linked = outside_code(_RELATIVE_LINK, lambda to: urljoin(url, to[0]), text) if url else text
-        for number, part in enumerate(in_parts(linked, MAX_FORM_FIELD) if text else [], 1):
+        if url:
+            text = outside_code(_RELATIVE_LINK, lambda to: to[1] + urljoin(url, to[2]), text)
+        for number, part in enumerate(in_parts(text, MAX_FORM_FIELD) if text else [], 1):
             fields[f"{name}_{number:02}" if number > 1 else name] = part
     if len(fields) > MAX_FORM_FIELDS:
         raise too_large

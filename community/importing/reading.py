@@ -1,6 +1,7 @@
 """From a file, a folder or a zip to items. No Django is needed."""
 
 import io
+import stat
 import time
 import zipfile
 import zlib
@@ -29,7 +30,8 @@ from core.jsondata import clean_json
 DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".xml", ".db", ".sqlite")
 _FIRST_RECORDS = 50  # if none of these is of a known kind, the file is not
 _NOT_THE_USERS = ("node_modules", "__MACOSX")
-_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+_BROKEN_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeError)
+_DOS, _UTF8_NAME = 0, 0x800  # a zip member's system, and a flag
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,8 @@ class Reading:
                 members = {
                     name: member
                     for member in archive.infolist()
-                    if _is_wanted(name := _plain_name(member.filename)) and not member.is_dir()
+                    if _is_wanted(name := _plain_name(member))
+                    and not (member.is_dir() or stat.S_ISLNK(member.external_attr >> 16))
                 }
                 self._check_zip(members.values())
                 tops = {name.partition("/")[0] + "/" for name in members}
@@ -203,7 +206,10 @@ def _is_wanted(name: str) -> bool:
     return name.lower().endswith(NOTE_SUFFIXES + DATA_SUFFIXES) and not is_hidden
 
 
-def _plain_name(name: str) -> str:
+def _plain_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if member.create_system != _DOS and not member.flag_bits & _UTF8_NAME:
+        name = name.encode("cp437").decode(errors="replace")  # macOS writes UTF-8 without the flag
     parts = PurePosixPath(name.replace("\\", "/")).parts
     return "/".join(part for part in parts if part.strip("./"))
 

@@ -1,4 +1,4 @@
-"""From the Markdown of Obsidian, MDX, Jekyll, Hugo and Zola to GitHub's. Code stays as it is."""
+"""From the Markdown of Obsidian, MDX, MkDocs, Jekyll, Hugo and Zola to GitHub's. Code stays."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,12 @@ _COMMENT = re.compile(r"<!--|(?<![\w%])%%|(?<!\{)\{/\*|\{%(?=-? *comment *-?%\})
 _HIGHLIGHT = re.compile(
     r"^([ \t]*)\{(?:%-?|\{<) *(end|/)? *highlight\b *(\w*).{0,200}\}[ \t]*$", re.M
 )
+_ADMONITION = re.compile(
+    r"""^( *)(?:(?:!!!|\?\?\?\+?) ([\w-]++)[\w -]*+|===[!+]? (?="))(?:"(.*)")? *\n"""
+    r"((?:(?: *\n)*+\1(?: {4}|\t).*\n?)++)",
+    re.MULTILINE,
+)
+_MAX_NESTING = 3
 _COMPONENT_LINE = re.compile(r"[ \t]*<(/?)[A-Z][\w.]*(?:\s[^<>]*)?(?<!/)>[ \t]*")
 _MDX_IMPORT = re.compile(r"^import .{1,200} from ['\"]@(?:theme|site|docusaurus)", re.MULTILINE)
 _CAPTION = re.compile(r"""\b(?:title|label|summary|caption)=["']([^"'\n]+)["']""")
@@ -43,6 +49,15 @@ def _callout(found: re.Match[str]) -> str:
     """The caption gets a paragraph of its own, also in a quote."""
     margin, kind, title = found[1], found[2].capitalize(), found[3].strip(" []")
     return f"{margin}**{kind}{': ' if title else ''}{title}**\n{margin.rstrip()}"
+
+
+def _admonition(found: re.Match[str]) -> str:
+    """MkDocs indents the text of a callout or a tab, which would make it code."""
+    margin, kind, title, body = found.groups("")
+    caption = ": ".join(filter(None, [kind.capitalize(), title]))
+    return f"{margin}**{caption}**\n\n" + re.sub(
+        rf"(?m)^{margin}(?: {{4}}|\t)", margin, body.lstrip("\n")
+    )
 
 
 def _caption(found: re.Match[str]) -> str:
@@ -108,6 +123,8 @@ def cleaned(text: str, *, is_mdx: bool = False) -> Cleaned:
     text, comments = _without_comments(_unindented(text) if is_mdx else text)
     if comments:  # a backtick in one comment can have made the next look like code
         text, _ = _without_comments(text)
+    for _ in range(_MAX_NESTING):
+        text = outside_code(_ADMONITION, _admonition, text)
     for pattern, rewrite in _MDX + _EVERYWHERE if is_mdx else _EVERYWHERE:
         text = outside_code(pattern, _as_function(rewrite), text)
     note = Cleaned(text.strip("\n"), tags=_found(_INLINE_TAG, text))

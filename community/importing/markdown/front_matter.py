@@ -10,6 +10,7 @@ from frontmatter import detect_format
 from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
 from community.importing.markdown.dialects import cleaned
+from community.importing.markdown.outline import with_inline_links
 from core.text import one_line
 
 MAX_FRONT_MATTER = 20_000
@@ -128,6 +129,8 @@ def _properties(found: dict[str, Any], warnings: list[str]) -> Properties:
     hidden = [is_set(("true", "yes"), "draft", "private", "unlisted")]
     hidden.append(is_set(("false", "no"), "published", "publish"))
     status = " ".join(_texts(found.get("status")))
+    if isinstance(description := found.get("description"), str):
+        found["description"] = with_inline_links(description)
     properties = Properties(
         title=" ".join(take("title")),
         description=" ".join(dict.fromkeys(take("description", "summary", "excerpt"))),

@@ -1,6 +1,7 @@
 """A text as a tree of sections."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -8,10 +9,11 @@ from typing import Any
 
 from markdown_it.token import Token
 
-from community.importing.markdown.blocks import lines_of, tokens_of
+from community.importing.markdown.blocks import lines_of, outside_code, tokens_of
 from community.importing.markdown.leads import lead_of, plain
 from community.importing.markdown.roles import announces_many, is_only_a_role, role_of
 from core.inputs import squeezed
+from core.text import one_line
 
 # Below the six of Markdown: a question in bold, and a label such as "**Cause:** …".
 QUESTION_LEVEL, LABEL_LEVEL = 7, 8
@@ -22,6 +24,9 @@ _LABELS = ("problem", "impact", "root_cause", "repro", "diagnosis", "fix")
 _ANCHOR = re.compile(r" *\{#([\w-]+)\}$")
 _BLANK_START = re.compile(r"\A\s*\n")
 _DEFINED = re.compile(r"\[([^\[\]\n]{1,200})\]:")
+_DEFINITION = re.compile(r"^\[(?!\^)([^\[\]\n]{1,200})\]: +\S+ *$\n?", re.MULTILINE)
+_REFERENCE = re.compile(r"\[([^\[\]]{1,200})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
+_USED = re.compile(r"\[([^\[\]\n]{1,200})\](?!:)")
 _BRACKETED = re.compile(r"\[([^\[\]\n]{1,200})\]")
 
 
@@ -58,10 +63,20 @@ class Section:
 @dataclass(eq=False)
 class Page(Section):
     definitions: dict[str, dict[str, Any]] = field(default_factory=dict)  # of [links][like this]
+    linked: set[str] = field(default_factory=set)  # their labels that the page uses
 
     def with_definitions(self, fields: dict[str, str]) -> dict[str, str]:
-        """Each field is shown by itself, so it needs the definitions of the links that it uses."""
-        return {name: joined(text, self._lacking(text)) for name, text in fields.items()}
+        """Each field is shown by itself, so it gets the definitions of just the links it uses."""
+        return {
+            name: joined(self._without_unused(text), self._lacking(text))
+            for name, text in fields.items()
+        }
+
+    def _without_unused(self, text: str) -> str:
+        """A page's list of links would otherwise all go to its last section."""
+        labels = Counter(_BRACKETED.findall(one_line(text).upper()))
+        unused = {label for label in self.linked if labels[label] == 1}
+        return _undefined(text, unused).strip("\n") or text
 
     def _lacking(self, text: str) -> str:
         labels = dict.fromkeys(_BRACKETED.findall(text)) if self.definitions else {}
@@ -81,6 +96,7 @@ def outline_of(text: str) -> Page:
     found: dict[str, Any] = {}
     lines, tokens = text.split("\n"), tokens_of(text, found)
     page = Page(definitions=found.get("references", {}))
+    page.linked = page.definitions.keys() & set(_USED.findall(text.upper()))
     path: list[Section] = [page]
     done = 0
     for first, end, section in _headings(tokens):
@@ -92,6 +108,21 @@ def outline_of(text: str) -> Page:
         done = end
     path[-1].body = "\n".join([path[-1].body, *lines[done:]]).strip("\n")
     return page
+
+
+def with_inline_links(text: str) -> str:
+    """For a text that becomes one line, where [this] kind of link would show its definition."""
+    page = outline_of(text)
+
+    def inline(found: re.Match[str]) -> str:
+        link = page.definitions.get((found[2] or found[1]).upper())
+        return f"[{found[1]}]({link['href']})" if link else found[0]
+
+    return outside_code(_REFERENCE, inline, _undefined(text, page.linked))
+
+
+def _undefined(text: str, labels: set[str]) -> str:
+    return outside_code(_DEFINITION, lambda m: "" if m[1].upper() in labels else m[0], text)
 
 
 def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
@@ -123,10 +154,16 @@ def _name_of(label: re.Match[str]) -> str:
 def take_title(page: Page, declared: str, file_name: str) -> str:
     """The heading that names the page, which is taken out of it. Empty if none does."""
     first = page.children[0] if page.children else None
-    if first is None or first.level > QUESTION_LEVEL or is_only_a_role(first.title):
+    if first is None or first.level > QUESTION_LEVEL:
         return ""
     title = plain(first.title)
     peers = [other for other in page.children[1:] if other.level == first.level]
+    # "# Resolution" above all of `resolution.md` is the page's subject, and no fix.
+    is_subject = (
+        first.level == 1 and not peers and squeezed(title) == squeezed(declared or file_name)
+    )
+    if is_only_a_role(first.title) and not is_subject:
+        return ""
     if squeezed(title) != squeezed(declared):
         is_one_of_many = any(peer.role in ("", first.role) for peer in peers) and (
             bool(declared)

@@ -38,7 +38,7 @@ _HEADINGS = {
 _ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _HEADINGS.items()))
 _MANY = re.compile(
     r"troubleshoot|\bfaqs?\b|frequently.asked|\bq ?& ?a\b|questions and answers"
-    r"|(?:common|known|frequent).(?:\w+ )?(?:problems|issues|errors|questions)",
+    r"|(?:common|known|frequent).(?:\w+ )?(?:problems|issues|errors|failures|questions)",
     re.IGNORECASE,
 )
 _JOINED = re.compile(r" and |/|&|:|\(| - | – | — ")

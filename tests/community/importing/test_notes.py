@@ -112,7 +112,7 @@ def test_a_runbook_fills_the_form_and_says_what_it_lacks():
         "root_cause": NOT_STATED,
         "repro": "## Diagnosis\n\nRun `df`.",
         "fix": "Prune:\n```\nlogs prune\n```\n\n### Later\n\nGrow it.",
-        "note": "## Owners\n\nStorage.\n\n[1]: https://example.com/disk",
+        "note": "## Owners\n\nStorage.",
     }
 
 
@@ -208,3 +208,41 @@ def test_no_text_is_lost(lines):
     text = "\n".join(line.format(f"w{n}x") for n, line in enumerate(lines)) + "\nEnd."
     kept = str([item.card for item in items_of(text, "a.md")])
     assert [word for word in re.findall(r"w\d+x", text) if word not in kept] == []
+
+
+def test_mkdocs_callouts_and_tabs_are_not_code():
+    text = '!!! warning "Careful"\n\n    It locks.\n\n    === "Linux"\n\n        Run it.\n\nEnd.'
+    assert card(text)["form_fields"]["note"] == (
+        "**Warning: Careful**\n\nIt locks.\n\n**Linux**\n\nRun it.\n\nEnd."
+    )
+    quoted = "```\n!!! note\n    Text.\n```"
+    assert card(quoted)["form_fields"]["note"] == quoted
+    assert items_of(f"!!! {'a' * 300_000}.", "a.md")  # in linear time
+
+
+def test_a_page_about_resolution_is_no_fix():
+    made = card("# Resolution\n\nHow versions are chosen.", "resolution.md")
+    assert (made["card_type"], made["front"]) == (
+        "free_story",
+        "Resolution. How versions are chosen.",
+    )
+
+
+def test_link_definitions_go_only_where_they_are_used_and_lead_to_the_source():
+    text = (
+        "# Common build failures\n\n## No compiler\n\nSee [gcc].\n\n## No header\n\nAdd it.[^1]\n\n"
+        "[gcc]: ../gcc.md\n[ERROR]: https://x.example\n\n[^1]: Soon."
+    )
+    fixes = [
+        fitted(item.card, [], "https://example.com/docs/a.md")["form_fields"]["fix"]
+        for item in items_of(text, "a.md")
+    ]
+    assert fixes == [
+        "See [gcc].\n\n[gcc]: https://example.com/gcc.md",
+        "Add it.[^1]\n\n[ERROR]: https://x.example\n\n[^1]: Soon.",
+    ]
+
+
+def test_a_description_shows_no_link_definitions():
+    made = card("---\ndescription: |\n  See [it].\n\n  [it]: https://x.example\n---\nText.")
+    assert made["front"] == "note. See [it](https://x.example)."

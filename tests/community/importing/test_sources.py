@@ -177,3 +177,18 @@ def test_an_upload_past_a_limit_is_refused_whole(tmp_path, files):
     limits = Limits(unpacked_bytes=1_000, records=3)
     with Reading(limits) as reading, pytest.raises(Refusal, match="over the limit"):
         reading.add(zipped(tmp_path / "a.zip", files))
+
+
+def test_a_zip_of_macos_keeps_its_names_and_its_links_are_no_notes(tmp_path):
+    link = zipfile.ZipInfo("link.md")
+    link.external_attr = 0o120777 << 16
+    path = zipped(tmp_path / "a.zip", {"XXXXXX.md": "Text.", link: "other.md"})
+    path.write_bytes(path.read_bytes().replace(b"XXXXXX", "Größ".encode()))
+    assert [item.file for item in read(path)] == ["Größ.md"]
+
+
+def test_a_zip_whose_names_are_not_the_utf8_that_it_declares_is_damaged(tmp_path):
+    path = zipped(tmp_path / "a.zip", {"é.md": "Text."})
+    path.write_bytes(path.read_bytes().replace("é".encode(), b"\xff\xfe"))
+    with pytest.raises(Refusal, match="damaged"):
+        read(path)
