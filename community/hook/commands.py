@@ -3,79 +3,33 @@
 import re
 
 # These show files or history. An error in what they print is somebody else's, and may be private.
-_SHOWING = frozenset(
-    [
-        "ack",
-        "ag",
-        "awk",
-        "bat",
-        "cat",
-        "cd",
-        "column",
-        "cut",
-        "diff",
-        "echo",
-        "egrep",
-        "env",
-        "export",
-        "fd",
-        "file",
-        "find",
-        "grep",
-        "head",
-        "jq",
-        "less",
-        "ls",
-        "more",
-        "nl",
-        "pairgora",
-        "printenv",
-        "printf",
-        "pwd",
-        "rg",
-        "sed",
-        "set",
-        "sort",
-        "stat",
-        "strings",
-        "tac",
-        "tail",
-        "tee",
-        "tr",
-        "tree",
-        "true",
-        "type",
-        "uniq",
-        "wc",
-        "which",
-        "xargs",
-        "xxd",
-        "yq",
-        "zcat",
-        "zgrep",
-        "journalctl",
-        "dmesg",
-        "history",
-        "man",
-        "sleep",
-        "for",
-        "do",
-        "done",
-        "if",
-        "then",
-        "else",
-        "fi",
-        "get-content",
-        "select-string",
-    ]
-)
+_SHOWING = """
+    ack ag awk bat bzcat cat column comm cut diff dmesg echo egrep env fd fgrep file find
+    get-content grep head hexdump history journalctl jq less ls man more nl od pairgora paste
+    printenv printf pwd rev rg sed select-string sort stat strings tac tail tee tr tree type
+    uniq wc which xargs xxd xzcat yq zcat zgrep zless
+"""
+# What a command line puts around them. With a path, as in `bin/test`, it is another program.
+_GLUE = """
+    : [ [[ basename cd date dirname do done else exit export fi for if popd pushd read
+    realpath set sleep test then true
+"""
 _SHOWING_SUBCOMMAND = (
-    r"(?:git|hg|jj) (?:-\S+ (?:\S+ )?)?(?:log|show|diff|blame|grep|status)\b"
-    r"|(?:docker|podman|kubectl) (?:\S+ ){0,4}logs\b|gh \w+ (?:view|list|diff)\b"
+    r"(?:\S*/)?(?:(?:git|hg|jj) (?:(?:-[CcR]|--git-dir|--work-tree) \S+ |-\S+ )*+"
+    r"(?:(?:ref|short)?log|show|diff|blame|grep|status|stash (?:show|list))\b"
+    r"|(?:(?:docker|podman)(?:-compose)?|kubectl|oc) (?:\S+ ){0,6}logs\b"
+    r"|gh \w+ (?:view|list|diff)\b)"
 )
-_WRAPPER = r"(?:\w+=\S*|sudo|time|env|nohup|command|xargs|do|then|else|if|timeout \S+|[({!])\s+"
+_OPTIONS = r"(?: -[IgknuP] [^-]\S*| -\S+)*+"
+_WRAPPER = (
+    rf"(?:\w+=\S*|do|then|else|if|elif|while|until|sudo(?: -[gu] \S+| -\S+)*+"
+    rf"|(?:time|env|nice|nohup|command|xargs){_OPTIONS}"
+    rf"|(?:timeout|(?:docker|podman)(?:[ -]compose)? exec){_OPTIONS} \S+"
+    r"|kubectl (?:\S+ ){0,4}exec (?:\S+ ){1,8}?--) "
+)
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n"""
 _HERE_DOCUMENT = r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)"""
+_SHELL = r"\A(?:\S*/)?(?:ba)?sh: (?:line )?(?:\d+: )?"  # as before "jq: command not found"
 _LONGEST = 20_000  # characters that are read
 
 
@@ -87,9 +41,8 @@ class Command:
         bare = re.sub(r"\d?>&\d|&>", " ", re.sub(_QUOTED, "_", text)).strip()
         # The exit code is then that of the last step alone, as with `make | tail`.
         self.can_hide_failure = bool(re.search(r"[|;&\n]", bare.replace("&&", "")))
-        steps = [
-            re.sub(rf"\A(?:{_WRAPPER})+", "", one.strip()) for one in re.split(r"[|;&\n]", bare)
-        ]
+        parts = (" ".join(one.split()).strip("(){}!\\ ") for one in re.split(r"[|;&\n]", bare))
+        steps = [re.sub(rf"\A(?:{_WRAPPER}[({{! ]*)+", "", part) for part in parts]
         self._steps = [step for step in steps if step and not step.startswith("#")]
         self._working = [step for step in self._steps if not _only_shows(step)]
 
@@ -98,9 +51,8 @@ class Command:
         if self._working or not self._steps:
             return output
         starts = ("fatal: ", *(f"{_program(step)}: " for step in self._steps))
-        return "\n".join(
-            line for line in output[-2000:].splitlines()[-5:] if line.startswith(starts)
-        )
+        last = output[-2000:].splitlines()[-5:]
+        return "\n".join(line for line in last if re.sub(_SHELL, "", line).startswith(starts))
 
     def job(self) -> str:
         """What stays the same from one try to the next, whatever the options and pipes."""
@@ -113,4 +65,5 @@ def _program(step: str) -> str:
 
 
 def _only_shows(step: str) -> bool:
-    return _program(step) in _SHOWING or bool(re.match(_SHOWING_SUBCOMMAND, step))
+    is_known = _program(step) in _SHOWING.split() or step.split()[0] in _GLUE.split()
+    return is_known or bool(re.match(_SHOWING_SUBCOMMAND, step))

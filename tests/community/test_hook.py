@@ -91,6 +91,17 @@ def test_hooks_that_run_side_by_side_name_a_card_once(hook):
         ("git --no-pager log -5; kubectl -n a logs b 2>&1 | tail", False),
         ("bash -lc 'sed -n 1,9p a.log'", False),
         ("cat > a.py <<'EOF'\nimport x\nEOF", False),
+        ("if [ -f a ]; then cat a; fi; exit 0", False),
+        ("(cd app && { date; cat a; })", False),
+        ("find . -print0 | xargs -0 -n 9 grep Error", False),
+        ("sudo -u app timeout -k 1 5 tail -f a.log", False),
+        ("/usr/bin/git -C app --no-pager -c a=b diff; git stash show -p", False),
+        ("docker exec -it web cat a.log; kubectl -n a exec b -- tail a.log", False),
+        ("docker exec web make", True),
+        ("env -i make", True),
+        ("bin/test", True),
+        ("sudo -n make test", True),
+        ("git --no-pager commit -m log", True),
         ("make 2>&1 | pairgora seek", True),
         ("cat > a.py <<'EOF'\nimport x\nEOF\npython a.py", True),
         ("CI=1 sudo make | tail", True),
@@ -104,6 +115,8 @@ def test_an_error_in_a_file_that_a_command_shows_is_not_its_own(command, is_read
 def test_a_command_that_shows_files_can_still_fail_itself():
     complaint = "sed: 1: invalid command code f"
     assert Command("sed -i s/a/b/ f").own_part(f"{ERROR}\n{complaint}\n") == complaint
+    missing = "/bin/bash: line 1: jq: command not found"
+    assert Command("jq . a").own_part(f"bash: other: not found\n{missing}") == missing
 
 
 def test_nothing_is_sent_for_a_success_an_interruption_or_another_tool(site, hook):
