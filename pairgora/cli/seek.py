@@ -61,7 +61,8 @@ def _focus(words: list[str]) -> str:
     elif sys.stdin.isatty():
         focus = ""
     else:
-        output = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+        piped = sys.stdin.buffer.read()
+        output = piped.decode(json.detect_encoding(piped), "replace")  # PowerShell logs in UTF-16
         focus = error_lines(output) or masked(telling_part(output, MAX_READ))[-MAX_WORDS:]
     if not focus.strip():
         raise invalid("words", "Give words to seek, or pipe in output: make 2>&1 | pairgora seek")
@@ -81,6 +82,8 @@ def _shown(card: dict[str, Any]) -> str:
         if text := clean_text(card.get("form_fields", {}).get(name, "")):
             # Never wrapped, so that a command can be copied as it was written.
             lines += [typer.style(f"{name.replace('_', ' ').capitalize()}:", bold=True), text]
+    if card.get("shortened") or any(f"{name}_02" in card.get("form_fields", {}) for name in _CURES):
+        lines.append("[Shortened. The Card's page has all of it.]")
     lines += [_paragraph(f"Caveat: {one['note']}") for one in card.get("caveats", [])]
     lines += [
         _paragraph(f"Did not work for one: {one['note']}") for one in card.get("failures", [])

@@ -12,6 +12,7 @@ from bench.harness import free_port
 from bench.hook_forms import InstalledHook
 from community.hook.install import HOOKS
 from pairgora.cli import app
+from pairgora.cli.remote import Remote
 from tests.support.official import OfficialClient
 
 ERROR = "QuillError: cannot open ledger 'marmalade': the inkwell is sealed"
@@ -87,6 +88,27 @@ def test_seek_finds_its_site_in_the_environment_or_in_a_connected_client(server,
     run("connect", "cursor", "--url", server.url)
     assert card_id in run("seek", "sealed inkwell")
     assert run("seek", "xylophonic wombats") == "No Card matches.\n"
+
+
+def test_seek_masks_a_log_in_utf16(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Remote, "call", lambda _, route, sent: asked.append(sent) or {})
+    log = "Error: cannot reach postgres://app:hunter2abc@db/app\r\n".encode("utf-16")
+    CliRunner().invoke(app, ["seek", "--json", "--url", "http://127.0.0.1"], input=log)
+    assert asked[0]["envelope"]["focus"] == "Error: cannot reach postgres://app:[secret]@db/app"
+
+
+def test_seek_says_when_a_fix_goes_on(server, card_id):
+    fields = dict.fromkeys(("problem", "root_cause", "repro", "fix", "fix_02"), "A stuck zither.")
+    server.client(guest_of(server)).ok(
+        "pairgora_store",
+        card_type="problem_solution",
+        front="A stuck zither.",
+        form_fields=fields,
+        reasoning_log="It took two steps.",
+    )
+    assert "[Shortened." in run("seek", "stuck zither", "--url", server.url)
+    assert "[Shortened." not in run("seek", "sealed inkwell", "--url", server.url)
 
 
 def test_doctor_names_what_is_wrong(server, home):
