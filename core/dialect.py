@@ -68,7 +68,10 @@ EMPHASIS = {
 
 # Telling a command from a sentence
 
+# A line of SQL or of a Dockerfile starts with a word in capitals.
+_STATEMENT = r"(?:RUN|SELECT|INSERT|UPDATE|DELETE|ALTER|CREATE|DROP|GRANT|DEL) "
 _SHELL_SIGN = (
+    rf"^\s*+(?:mysql> )?{_STATEMENT}|"
     r"(?<!\S)--?[A-Za-z]|&&| \| |\$[\w({]|\w=|^\.{0,2}/\S+ |\s\*[\w.-]+\*$"
     r"|(?<!\S)(?:rm|ls|cp|mv|cd|cat|echo|printf|[ef]?grep|rg|sed|awk|kill|pkill|chmod|chown|tar"
     r"|export|eval|du|ln|mkdir|rsync|scp|xargs|sudo|del|dir|for \w+ in) "
@@ -85,7 +88,7 @@ _PROSE = re.compile(
 )
 _CLAUSE = 100  # characters
 _QUOTED = re.compile(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`")
-_PROGRAM = re.compile(r"\s*+(?:[a-z./~$]|[A-Z_]++=)")
+_PROGRAM = re.compile(rf"\s*+(?:[a-z./~$]|[A-Z_]++=|{_STATEMENT})")
 
 
 @lru_cache(maxsize=8)  # asked again for each mark of a line

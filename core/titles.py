@@ -17,6 +17,7 @@ _NO_END = re.compile(
     r"\b(?:(?i:approx|appr|vs|cf|ca|resp|incl|excl|esp|fig|vol|dept|et al|bzw|ggf|evtl|vgl)"
     r"|Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Corp|Nr|(?:[^\W\d]\. ?)+[^\W\d])\.$"
     r"|(?:^|[:;,] |[Ss]tep )\d{1,2}\.$"
+    r"|(?:^|\bby )[A-Z]\.$"  # an initial
 )
 # These end a sentence only before a capital.
 _MAYBE_END = re.compile(r"\b(?i:etc|no|min|max|sec|ver|rev|avg|\d{1,2})\.$")

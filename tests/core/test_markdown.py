@@ -57,6 +57,13 @@ def visible(page):
 @pytest.mark.usefixtures("no_clock")
 class TestDialect:
     @pytest.mark.parametrize(
+        "line",
+        ["ALTER TABLE `order` ADD `key` int;", "RUN echo `uname -m`", "mysql> DROP TABLE `a`;"],
+    )
+    def test_a_statement_in_capitals_keeps_its_backticks(self, line):
+        assert visible(render(line)) == line
+
+    @pytest.mark.parametrize(
         ("text", "expected"),
         [
             ("**a** *b* `c`", "<p><strong>a</strong> <em>b</em> <code>c</code></p>"),

@@ -16,6 +16,8 @@ from core.titles import MAX_TITLE, after_title, excerpt_of, title_of, without_co
         'It says "Failed. Try again" at start.',
         "Pools, caches etc. leak, e.g. in Celery.",
         "Upgrade to Python 3.",
+        "J. Doe's patch breaks the build.",
+        "The parser is written in C.",
         "2. Implement as shell scripts.",
         "Is $? always zero?",
         "Deleting build/*.o and dist/*.so helps!",
