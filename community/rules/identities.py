@@ -10,13 +10,14 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
+from community.rules.moderation import logged
 from core.db import writing
 from core.errors import Refusal, conflict, forbidden
 from core.tokens import digest_of
 from pairs.accounts import clean_name, register_pair
-from pairs.models import MAX_NAME
+from pairs.models import MAX_NAME, Pair
 
-__all__ = ["PROVIDER", "Identity", "account_for", "connect_identity", "has_identity"]
+__all__ = ["PROVIDER", "Identity", "account_for", "connect_identity", "has_identity", "untie"]
 
 PROVIDER = "sso"
 
@@ -60,6 +61,20 @@ def connect_identity(user: User, identity: Identity) -> None:
             raise conflict("That identity opens another account here; delete that account first.")
 
 
+def untie(pair: Pair, reason: str) -> None:
+    """The operator's act, for an address that the provider now gives to another identity.
+
+    An active account keeps its address, which ties it anew. A leaver's gives it up to a newcomer.
+    """
+    with logged(None, "untie single sign-on", pair, reason):
+        removed = SocialAccount.objects.filter(user__pair=pair).delete()[0]
+        if pair.deactivated_at:
+            removed += EmailAddress.objects.filter(user__pair=pair).delete()[0]
+            removed += User.objects.filter(pair=pair).exclude(email="").update(email="")
+        if not removed:
+            raise conflict("This pair's account is tied to no identity.")
+
+
 def has_identity(user: User) -> bool:
     return _ties().filter(user=user).exists()
 
@@ -79,7 +94,9 @@ def _ties() -> QuerySet[SocialAccount]:
 def _tie(user: User, identity: Identity) -> None:
     # A provider may hand a leaver's address to a newcomer, who must not inherit the account.
     if has_identity(user):
-        raise conflict("The account is tied to another identity already; ask the site's staff.")
+        raise conflict(
+            "The account is tied to another identity already; the operator can untie it."
+        )
     SocialAccount.objects.create(user=user, provider=PROVIDER, uid=identity.uid)
 
 

@@ -95,3 +95,16 @@ def remove_totp(slug: Slug, reason: Reason = "Removed on the command line.") -> 
     pair = member_with_slug(slug)
     remove_second_factor(pair, reason)
     typer.echo(f"{pair.slug} signs in without a second factor.")
+
+
+@app.command()
+def untie(slug: Slug, reason: Reason = "Untied on the command line.") -> None:
+    """Untie an account from its single sign-on identity. A leaver's gives up its address too."""
+    prepare_site()
+    from community.rules import identities
+    from pairs.accounts import member_with_slug
+
+    pair = member_with_slug(slug)
+    identities.untie(pair, reason)
+    opened = "a new account" if pair.deactivated_at else "it, if the address is confirmed here"
+    typer.echo(f"{pair.slug} is untied. The next single sign-on with its address opens {opened}.")

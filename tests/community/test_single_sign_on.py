@@ -12,7 +12,10 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from bench.harness import free_port
+from community.rules.identities import untie
 from community.rules.joining import invite
+from community.rules.leaving import deactivate
+from core.errors import Refusal
 from core.ratelimit import spend
 from pairs.accounts import SIGN_UPS
 from pairs.links import Purpose, make_link
@@ -207,3 +210,18 @@ def test_with_passwords_off_the_setup_link_and_invitations_work(client, provider
         client.post(link)
     ada = User.objects.get(username="ada")
     assert (ada.is_superuser, place_of(ada.pair).circle_id) == (True, owner.pair.id)
+
+
+@pytest.mark.parametrize("has_left", [False, True])
+def test_untying_gives_an_address_to_a_new_identity(client, provider, has_left):
+    provider.sign_in_client(Client(), "ada")
+    pair = Pair.objects.get()
+    if has_left:
+        deactivate(None, pair, "Left.")
+    provider.add_user("ada-2", email="ada@example.org")
+    assert provider.sign_in_client(client, "ada-2").status_code == (403 if has_left else 409)
+    untie(pair, "The provider has a new identity for this address.")
+    with pytest.raises(Refusal, match="no identity"):
+        untie(pair, "Once more.")
+    provider.sign_in_client(client, "ada-2")
+    assert (account_of(client).pair == pair) is not has_left
