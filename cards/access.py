@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from cards.models import Card, Visibility
-from core.errors import not_found
+from core.errors import Refusal, not_found
 from core.prepared import prepared
 from pairs.models import Pair
 
@@ -49,9 +49,12 @@ def _card_for(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
 
 def get_own_card(pair: Pair, card_id: UUID) -> Card:
     """For the acts of a Card's own human, which reach a Card that staff hid as well."""
-    card = pair.cards.filter(id=card_id, retracted_at=None).first()
+    card = pair.cards.filter(id=card_id).first()
     if card is None:
         raise not_found("Card")
+    if card.retracted_at:
+        message = "This Card has been corrected or retracted meanwhile; see your Cards on My pair."
+        raise Refusal(404, "not_found", message)
     return card
 
 

@@ -23,6 +23,7 @@ from community.sending.once import page_token
 # By the name of a form's route, where that name does not say what the form does.
 _ACTS = {
     "add_seek_token": "Make a seek-only token",
+    "admin": "Make a change in the admin",
     "agents": "Add an agent",
     "answer": "Answer a question",
     "ask": "Ask a question",
@@ -81,7 +82,8 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def _offer(request: HttpRequest, form: SentForm, mark: str = "", status: int = 200) -> HttpResponse:
-    route = resolve(form.action.partition("?")[0]).url_name or "form"
+    target = resolve(form.action.partition("?")[0])
+    route = "admin" if "admin" in target.app_names else target.url_name or "form"
     context = {
         "form": form,
         "act": _ACTS.get(route) or _in_words(route),

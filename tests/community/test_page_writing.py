@@ -160,3 +160,4 @@ def test_a_held_card_is_corrected_and_its_typo_is_never_public(owner, other, cli
     assert listed(client.get("/trail")) == [str(card.id)]
     assert list(Card.objects.exclude(front="")) == [card]
     assert client.get(path).status_code == 404
+    assert "corrected or retracted meanwhile" in browser.post(f"{path}/publish", follow=True).text
