@@ -121,6 +121,7 @@ def named_secrets(seed: int) -> list[tuple[str, str]]:
 
 LOOK_ALIKES = (
     "postgres://shop:shop-password@db, mysql://orders:ordersDbPass@db",
+    "mongodb+srv://<USER>:<PASSWORD>@<NEW-CLUSTER-HOST-URL>, me:<db_password>@c0.k7x2q.example",
     "amqp://broker:broker123@mq, redis://:s3cret@cache, postgres://app:not-a-real-password@db",
     "STRIPE_API_KEY=pk_live_" + "51Hq8LmKx2Vb7TzR4nWc9YdF3",
     "NEXT_PUBLIC_MAPS_KEY=Zk3v9QmT2xWb7LpR4nHc8YdF and public_key: Zk3v9QmT2xWb7LpR4nHc8YdF",

@@ -9,7 +9,8 @@ MASK = "[secret]"
 SHORTEST_SECRET = len("://:p@h")
 HOME_PATH = (
     r"(?:(?<![\w.])/(?:var/|usr/|mnt/[a-z]/|[a-z]/)?(?:home|Users)/|(?:\b[A-Za-z])?:\\{1,2}Users\\{1,2})"
-    r"(?P<name>\w[\w.-]*)"
+    # Where more of the path follows, a name may have several words, as "Ann van Lee" has.
+    r"(?P<name>\w[\w.-]*+(?:(?:[ '][\w.-]++){0,2}?[ '](?![a-z])\w[\w.-]*+(?=[/\\]))?)"
 )
 
 _TOKEN_CUES = [(cue, format_) for format_ in TOKEN_FORMATS for cue in format_.cues]

@@ -142,7 +142,8 @@ _ASSIGNMENT = (
     r"(?P<word>(?i:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|credentials?|auth|sessionid))"
     r"(?P<rest>(?:[_-]\w|[A-Z\d])[\w-]{0,24}+|)"
     rf"(?:{_QUOTE}\]?[ \t]{{0,20}}(?:=>|[:?]=|(?:: ?(?i:str|string) ?)?=|:)[ \t]{{0,20}}"
-    r"""|["'], ?(?=["'])|\((?=["'])|>"""  # define("NAME", "…"), setName("…"), <name>…
+    r"""|["'], ?(?=["'])|\((?=["'])"""  # define("NAME", "…"), setName("…")
+    r"|>(?:(?![@:])|(?=\S{0,200}</))"  # <name>…, but not the placeholder in user:<name>@host
     r"""|["']?\s{1,40}value["']?[=:] ?"""  # a name and its value, as Kubernetes and .NET list them
     rf"|(?P<gap>(?: is:?)? {{1,4}})(?!-[a-z-])){_QUOTE}{_VALUE}"
 )

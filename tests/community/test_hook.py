@@ -135,9 +135,10 @@ def test_planted_secrets_and_home_paths_never_reach_the_site(site, hook, tmp_pat
         hook.ran(f"deploy {some[0][0]}", output)
     known = "correct horse battery"
     places = f"{tmp_path}/a /home/mira/b C:\\Users\\mira\\c /Users/mira/d"
+    places += " C:\\Users\\Mira van Example\\e /mnt/c/Users/Mira O'Example/f /home/mira and g/h"
     hook.ran("deploy", f"error: {known} refused in {places}", SHOP_PASSWORD=known)
     *earlier, last = (request[2]["lines"] for request in site.requests)
-    assert last == "error: [secret] refused in ~/a ~/b ~\\c ~/d"
+    assert last == "error: [secret] refused in ~/a ~/b ~\\c ~/d ~\\e ~/f ~ and g/h"
     sent = "\n".join(earlier)
     assert sent.count("error: ") == len(planted)
     assert [value for _, value in planted if value[:8] in sent or value[-8:] in sent] == []
