@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from community.clients import CLIENTS, MEMBER_PATH, SERVER_NAME, Client
+from community.hook import memory
 from community.hook.bundle import hook_program
 from community.hook.install import HOOKS, Hooks, command_in
 from community.hook.site import Site
@@ -140,6 +141,10 @@ def _hook(hooks: Hooks, again: str) -> Iterator[Finding]:
         return
     if program != hook_program():
         yield "note", f"The hook differs from this version's; run: {again}"
+    state = Path(memory.folder())
+    nearest = next(one for one in (state, *state.parents) if one.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        yield "wrong", f"The hook cannot write in {state}, so it stays silent; set XDG_STATE_HOME."
     site = Site(str(hooks.program().parent))
     if "token_variable" in hooks.settings() and not site.token:
         yield "wrong", f"The hook's token is in {site.variable}, which is not set here."

@@ -111,7 +111,7 @@ def test_seek_says_when_a_fix_goes_on(server, card_id):
     assert "[Shortened." not in run("seek", "sealed inkwell", "--url", server.url)
 
 
-def test_doctor_names_what_is_wrong(server, home):
+def test_doctor_names_what_is_wrong(server, home, monkeypatch):
     assert "None is connected" in run("doctor", code=1)
     assert "Cannot reach" in run("doctor", "--url", f"http://127.0.0.1:{free_port()}", code=1)
     assert "wrong or revoked" in run("doctor", "--url", server.url, "--token", "pgr_old", code=1)
@@ -120,6 +120,9 @@ def test_doctor_names_what_is_wrong(server, home):
     assert f"The hook reaches {server.url} as a guest." in healthy
     assert "type /hooks" in healthy
     assert "default_tools_approval_mode" in healthy
+    with monkeypatch.context() as changed:
+        changed.setenv("XDG_STATE_HOME", str(HOOKS["codex"].list_file()))
+        assert "The hook cannot write in" in run("doctor", code=1)
 
     run("connect", "codex", "--token-variable", "UNSET_TOKEN")
     HOOKS["codex"].list_file().unlink()
