@@ -209,7 +209,8 @@ def _is_wanted(name: str) -> bool:
 def _plain_name(member: zipfile.ZipInfo) -> str:
     name = member.filename
     if member.create_system != _DOS and not member.flag_bits & _UTF8_NAME:
-        name = name.encode("cp437").decode(errors="replace")  # macOS writes UTF-8 without the flag
+        # macOS writes UTF-8 without the flag.
+        name = member.orig_filename.encode("cp437").decode(errors="replace")
     parts = PurePosixPath(name.replace("\\", "/")).parts
     return "/".join(part for part in parts if part.strip("./"))
 
