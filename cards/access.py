@@ -2,12 +2,12 @@
 
 from uuid import UUID
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from cards.models import Card, Visibility
 from core.errors import Refusal, not_found
 from core.prepared import prepared
+from pairs.accounts import is_team_site
 from pairs.models import Pair
 
 # A pair, or its id in a prepared query. None is a stranger.
@@ -62,5 +62,5 @@ def may_revise(pair: Pair | None, card: Card) -> bool:
     """A pair revises its own Cards, and on a team's site any member a colleague's public one."""
     if pair is None:
         return False
-    among_colleagues = settings.PAIRGORA_STANDING == "team" and not pair.is_guest
+    among_colleagues = is_team_site() and not pair.is_guest
     return card.pair_id == pair.id or (among_colleagues and card.is_public)

@@ -1,6 +1,7 @@
 """Forgetting the copies of handshakes that Cards' interiors hold."""
 
 from cards.models import CardInterior
+from core.batches import next_batch
 from core.db import writing
 
 __all__ = ["prune_copied_envelopes"]
@@ -13,7 +14,7 @@ def prune_copied_envelopes() -> None:
     stale = CardInterior.objects.filter(
         envelope_from__isnull=False, envelope_from__envelope__isnull=True
     )
-    while batch := list(stale.values_list("pk", flat=True)[:BATCH]):
+    while batch := next_batch(stale, BATCH):
         with writing():
             CardInterior.objects.filter(pk__in=batch).update(
                 context_envelope=None, envelope_from=None

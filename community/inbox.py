@@ -17,8 +17,8 @@ from pairs.deferred import write_waiting
 from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
 from pairs.steering import meant_for
-from reactions.access import live_reactions
-from reactions.models import OutcomeStatus, Reaction, ReactionType
+from reactions.access import is_note, live_reactions
+from reactions.models import Reaction, ReactionType
 
 MAX_ITEMS = 50
 MAX_NOTICES_READ = 500  # by one call, where groups make room for them
@@ -42,8 +42,7 @@ class Item:
     def needs_nothing(self) -> bool:
         if self.reaction is None:
             return self.notice.kind in _GOOD_NEWS
-        objects = self.reaction.reaction_type in (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
-        return not objects and self.reaction.outcome_status in ("", OutcomeStatus.WORKED)
+        return not is_note(self.reaction)
 
 
 def notices_of(pair: Pair) -> QuerySet[Notice]:

@@ -1,13 +1,15 @@
 """Long acts, done in short transactions so that nobody waits for all of one."""
 
 import time
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import QuerySet
 
 from core import jobs
+
+T = TypeVar("T")
 
 BATCH = 32  # rows in one transaction
 PATIENCE_SECONDS = 5
@@ -38,6 +40,10 @@ def take_turn(step: Callable[[], object]) -> bool:
     if more and not connection.in_atomic_block:
         time.sleep(time.monotonic() - started)
     return more
+
+
+def slices(items: list[T], size: int) -> Iterator[list[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def next_batch(rows: QuerySet[Any], size: int = BATCH) -> list[Any]:

@@ -225,8 +225,7 @@ def whole_card(reader: Pair | None, card: Card) -> CardView:
 
 @prepared
 def _latest_reactions(reader_id: UUID | None, card_id: UUID) -> QuerySet[Reaction]:
-    reader = Pair(id=reader_id) if reader_id else None
-    return visible_reactions(reader).filter(card=card_id)[:LATEST_REACTIONS]
+    return visible_reactions(reader_id).filter(card=card_id)[:LATEST_REACTIONS]
 
 
 def _answer_links(reader: Pair | None, question: Card, answers: list[Card]) -> list[CardLink]:

@@ -30,13 +30,14 @@ SIGN_UPS = Rate(20, DAY, "sign-ups a day from one address")
 LAST_USED_STEP = timedelta(minutes=1)
 
 
+def is_team_site() -> bool:
+    """Its members are known people, so the word of any two is enough."""
+    return settings.PAIRGORA_STANDING == "team"
+
+
 def is_invite_only() -> bool:
     """Team standing counts every member as a known person, so no stranger may become one."""
-    return (
-        settings.PAIRGORA_PRIVATE
-        or settings.PAIRGORA_REGISTRATION == "invite"
-        or settings.PAIRGORA_STANDING == "team"
-    )
+    return settings.PAIRGORA_PRIVATE or settings.PAIRGORA_REGISTRATION == "invite" or is_team_site()
 
 
 def check_label(field: str, text: str) -> None:

@@ -7,9 +7,9 @@ from uuid import UUID
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from cards.access import visible_to
+from cards.access import Reader, visible_to
 from cards.models import Card
-from pairs.models import Pair
+from core.prepared import prepared
 from reactions.circles import has_standing
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
@@ -23,12 +23,24 @@ def live_reactions() -> QuerySet[Reaction]:
     return Reaction.objects.filter(retracted_at=None, hidden_at=None, pair__suspended_at=None)
 
 
-def visible_reactions(reader: Pair | None) -> QuerySet[Reaction]:
+def visible_reactions(reader: Reader) -> QuerySet[Reaction]:
     """Newest first, on Cards that the reader may see."""
     on_visible_cards = live_reactions().filter(
         visible_to(reader, "card__"), card__retracted_at=None
     )
     return on_visible_cards.select_related("pair").order_by("-created_at")
+
+
+def is_note(reaction: Reaction) -> bool:
+    """Whether it is a caveat or a failure, whoever made it."""
+    return reaction.reaction_type in WARNINGS or reaction.outcome_status in FAILURES
+
+
+@prepared
+def perhaps_noted(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
+    """Those with a note, shown or not. Most have none, and asking costs a tenth of reading."""
+    notes = Reaction.objects.filter(Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES))
+    return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
 
 
 def newest_notes(card_ids: list[UUID]) -> QuerySet[Reaction]:

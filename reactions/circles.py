@@ -44,11 +44,6 @@ def everyone_has_standing() -> bool:
     return settings.PAIRGORA_STANDING in ("everyone", "team")
 
 
-def is_team_site() -> bool:
-    """Its members are known people, so the word of any two is enough."""
-    return settings.PAIRGORA_STANDING == "team"
-
-
 def standing_row(pair_id: UUID) -> Standing | None:
     return Standing.objects.filter(pair=pair_id).first()
 

@@ -10,13 +10,13 @@ from django.utils import timezone
 from cards.access import visible_to
 from cards.models import Card, CardTag
 from core.text import fingerprint, iso
+from pairs.accounts import is_team_site
 from pairs.models import Pair
 from reactions import rule
 from reactions.circles import (
     Place,
     everyone_has_standing,
     is_barred,
-    is_team_site,
     linked_by_vouching,
     place_of,
 )

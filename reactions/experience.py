@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from cards.access import visible_to
 from cards.models import Card, Derivation
 from core.db import marks_for, rows_of
 from core.prepared import prepared
 from pairs.models import Pair
-from reactions.access import FAILURES, MAX_CAVEATS, WARNINGS, by_card, live_reactions, newest_notes
+from reactions.access import MAX_CAVEATS, by_card, live_reactions, newest_notes, perhaps_noted
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_VERSIONS = 32  # the latest earlier versions of one Card that have any reaction
@@ -53,7 +53,7 @@ def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Expe
     earlier = _earlier_versions(cards)
     ids = list({card.id for card in cards}.union(*earlier.values()))
     reader_id = reader.id if reader else None
-    notes = by_card(_notes_for(reader_id, _perhaps_noted(ids)))
+    notes = by_card(_notes_for(reader_id, perhaps_noted(ids)))
     tried = earlier or any(card.worked or card.partly or card.failed for card in cards)
     worked = {card: at for card, at in _last_worked(reader_id, ids) if at} if tried else {}
 
@@ -78,25 +78,12 @@ def notes_to_index(card_ids: Collection[UUID]) -> dict[UUID, list[str]]:
     return {card_id: [one.note for one in reactions] for card_id, reactions in notes.items()}
 
 
-def is_note(reaction: Reaction) -> bool:
-    """Whether it is a caveat or a failure, whoever made it."""
-    return reaction.reaction_type in WARNINGS or reaction.outcome_status in FAILURES
-
-
 _notes_on = prepared(newest_notes)
 
 
 @prepared
-def _perhaps_noted(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
-    """Most Cards have no note, and asking so costs a tenth of reading their notes."""
-    notes = Reaction.objects.filter(Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES))
-    return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
-
-
-@prepared
 def _notes_for(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
-    reader = Pair(id=reader_id) if reader_id else None
-    return newest_notes(card_ids).filter(visible_to(reader, "card__"))
+    return newest_notes(card_ids).filter(visible_to(reader_id, "card__"))
 
 
 @prepared
@@ -110,8 +97,7 @@ def _last_worked(
         pair__is_guest=False,
     )
     latest = Subquery(worked.order_by("-created_at").values("created_at")[:1])
-    visible = visible_to(Pair(id=reader_id) if reader_id else None)
-    cards = Card.objects.filter(visible, id__in=card_ids, retracted_at=None)
+    cards = Card.objects.filter(visible_to(reader_id), id__in=card_ids, retracted_at=None)
     return cards.annotate(at=latest).values_list("id", "at")
 
 

@@ -6,7 +6,8 @@ from uuid import UUID
 from django.utils.text import get_text_list
 
 from cards.models import Card
-from reactions.circles import everyone_has_standing, is_team_site
+from pairs.accounts import is_team_site
+from reactions.circles import everyone_has_standing
 from reactions.models import (
     INFORMING_TYPES,
     LedgerRow,

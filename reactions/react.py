@@ -18,14 +18,13 @@ from core.injection import orders_reader
 from core.prepared import prepared
 from core.secrets import refuse_secrets
 from core.text import fingerprint
-from pairs.accounts import acting_pair, require_active
+from pairs.accounts import acting_pair, is_team_site, require_active
 from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
-from reactions.circles import is_team_site
+from reactions.access import is_note
 from reactions.counting import NotCounted, count_reaction
-from reactions.experience import is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
 from reactions.verdicts import refresh_after

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from cards.models import Card
 from core.inputs import squeezed
-from reactions.circles import is_team_site
+from pairs.accounts import is_team_site
 from reactions.inputs import POLAR_TYPES
 from reactions.models import LedgerRow, ReactionType
 

@@ -10,11 +10,12 @@ from django.utils import timezone
 
 from cards.changes import log_changes
 from cards.models import Card
+from core.batches import slices
 from core.prepared import prepared
 from pairs.models import Notice
 from pairs.notices import leave_notice
 from reactions import rule
-from reactions.access import FAILURES, WARNINGS, live_reactions
+from reactions.access import live_reactions, perhaps_noted
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
 from reactions.models import (
     ENDORSING_TYPES,
@@ -49,12 +50,11 @@ def refresh_cards(card_ids: Iterable[UUID]) -> None:
         changed = _write(
             {c: _verdict(c, ledgers[c.id]) | _summary(outcomes[c.id]) for c in _cards(ids)}
         )
-        log_changes({*changed, *_with_notes(ids)})
+        log_changes({*changed, *perhaps_noted(ids)})
 
 
 def _in_batches(card_ids: Iterable[UUID]) -> Iterator[list[UUID]]:
-    ids = sorted(set(card_ids))
-    return (ids[start : start + _BATCH] for start in range(0, len(ids), _BATCH))
+    return slices(sorted(set(card_ids)), _BATCH)
 
 
 def refresh_after(reaction: Reaction) -> bool:
@@ -162,14 +162,6 @@ def cards_with_reports(reactions: QuerySet[Reaction]) -> set[UUID]:
 @prepared
 def _cards(card_ids: list[UUID]) -> QuerySet[Card]:
     return Card.objects.filter(id__in=card_ids).only(*_DECIDED, *_JUDGED_BY)
-
-
-@prepared
-def _with_notes(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
-    notes = Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES)
-    return (
-        Reaction.objects.filter(notes, card__in=card_ids).values_list("card", flat=True).distinct()
-    )
 
 
 @prepared

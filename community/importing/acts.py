@@ -1,6 +1,6 @@
 """What a human does with an import as a whole. No tool or API route may publish or take back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -11,7 +11,7 @@ from cards.models import Card, Derivation, Visibility
 from cards.publishing import publish_cards
 from community.importing.models import Import, Note
 from community.rules.withdrawal import retract_cards
-from core.batches import BATCH
+from core.batches import BATCH, slices
 from core.db import writing
 
 # Of a large import's Cards, only so many a day reach the trail, feeds, inboxes and channels.
@@ -49,7 +49,8 @@ def publish_import(
     cards = unpublished_cards(source).filter(import_row__at__lte=seen_at)
     cards = cards.filter(import_row__draft=False) if chosen is None else cards.filter(id__in=chosen)
     count = 0
-    for ids in _in_batches(cards):
+    oldest_first = list(cards.order_by("created_at").values_list("id", flat=True))
+    for ids in slices(oldest_first, AT_ONCE):
         with writing():
             # Those that were stored and not published have taken no room.
             source.rows.filter(shown_at__isnull=False, card__published_at=None).update(
@@ -89,8 +90,3 @@ def take_back(source: Import) -> None:
             retract_cards(source.pair, ids)
             Note.objects.filter(card__in=ids).delete()
             source.rows.filter(card__in=ids).delete()
-
-
-def _in_batches(cards: QuerySet[Card]) -> Iterator[list[UUID]]:
-    ids = list(cards.order_by("created_at").values_list("id", flat=True))
-    return (ids[start : start + AT_ONCE] for start in range(0, len(ids), AT_ONCE))

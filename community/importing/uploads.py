@@ -11,9 +11,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from community.importing.batches import end_run, store_items
-from community.importing.items import NOTE_SUFFIXES, Ending, Item, Options, in_batches
+from community.importing.items import BATCH, NOTE_SUFFIXES, Ending, Item, Options, in_batches
 from community.importing.models import Upload, UploadedItem
 from community.importing.reading import Limits, Reading, too_many
+from core.batches import slices
 from core.db import scrub_after_commit, writing
 from core.errors import Refusal
 from core.ratelimit import HOUR, Rate, spend
@@ -80,8 +81,8 @@ def store_upload(upload: Upload) -> tuple[Counter[str], Ending]:
     ids = list(upload.items.order_by("id").values_list("id", flat=True))
     rows = (
         row
-        for start in range(0, len(ids), 100)
-        for row in list(upload.items.filter(id__in=ids[start : start + 100]).order_by("id"))
+        for some in slices(ids, BATCH)
+        for row in list(upload.items.filter(id__in=some).order_by("id"))
     )
     results: Counter[str] = Counter()
     for batch in in_batches(Item(**row.item) for row in rows):

@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from cards.access import visible_cards
-from cards.models import Card, CardType
+from cards.models import Card
 from cards.search import Query, find
 from community.rules.helping import count_seek
 from pairs.deferred import record_later, settle
@@ -28,7 +28,7 @@ def hint_for(agent: Agent | None, lines: str, hinted: Collection[UUID]) -> Card 
     """The Card that strongly matches. Only a hint that is not yet in `hinted` leaves a record."""
     query = Query(focus=lines, min_match="strong", limit=_CANDIDATES)
     found = [result.card for result in find(agent.pair if agent else None, query)]
-    card = next((card for card in found if card.card_type != CardType.OPEN_QUESTION), None)
+    card = next((card for card in found if not card.is_question), None)
     count_seek(strong=card is not None)
     if card and agent and card.id not in hinted and (hinted_agent := _behind(agent)):
         session, kept = session_for(hinted_agent), Envelope(focus=lines).to_keep()

@@ -8,11 +8,11 @@ from cards import inputs as card_inputs
 from community.skill import skill_text
 from core.jsondata import MAX_BODY_BYTES, MAX_DEPTH
 from pairs import inputs as pair_inputs
-from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS
+from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS, is_team_site
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.quota import GUEST_ALLOWANCES
 from reactions import rule
-from reactions.circles import everyone_has_standing, is_team_site
+from reactions.circles import everyone_has_standing
 from reactions.inputs import MAX_BACK_EVIDENCE_BYTES
 
 PLAIN = "text/plain; charset=utf-8"

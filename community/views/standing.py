@@ -11,10 +11,11 @@ from community.rules import joining
 from community.views.doors import confirm_page, pair_page
 from community.views.lists import get_public_pair
 from community.views.paging import page_of
+from pairs.accounts import is_team_site
 from pairs.links import LIFETIMES, Purpose
 from pairs.models import Pair
 from reactions import standing
-from reactions.circles import everyone_has_standing, is_team_site, place_of, standing_row
+from reactions.circles import everyone_has_standing, place_of, standing_row
 from reactions.counting import spent_rows
 from reactions.models import Standing
 

@@ -1,11 +1,14 @@
 """`pairgora pair`: looking after pairs without the website."""
 
 import json
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pairgora.prepare import prepare_site
+
+if TYPE_CHECKING:
+    from pairs.models import Pair
 
 app = typer.Typer(
     help="Register pairs, sign their humans in, and see them off.", no_args_is_help=True
@@ -13,6 +16,14 @@ app = typer.Typer(
 
 Slug = Annotated[str, typer.Argument(help="The pair's slug.")]
 Reason = Annotated[str, typer.Option(help="For the moderation log.")]
+
+
+def _member(slug: str) -> "Pair":
+    """Starts Django, so call it before importing a rule."""
+    prepare_site()
+    from pairs.accounts import member_with_slug
+
+    return member_with_slug(slug)
 
 
 @app.command()
@@ -45,11 +56,10 @@ def create(
 @app.command()
 def login(slug: Slug) -> None:
     """Print a link that signs a pair's human in once, as after a lost password."""
-    prepare_site()
-    from pairs.accounts import member_with_slug
+    pair = _member(slug)
     from pairs.links import Purpose, make_link
 
-    typer.echo(make_link(Purpose.LOGIN, member_with_slug(slug)))
+    typer.echo(make_link(Purpose.LOGIN, pair))
 
 
 @app.command()
@@ -64,11 +74,9 @@ def invite() -> None:
 @app.command()
 def deactivate(slug: Slug, reason: Reason = "Deactivated on the command line.") -> None:
     """End a leaver's sign-ins, tokens, connections and invitations. Its public Cards stay."""
-    prepare_site()
+    pair = _member(slug)
     from community.rules import leaving
-    from pairs.accounts import member_with_slug
 
-    pair = member_with_slug(slug)
     leaving.deactivate(None, pair, reason)
     typer.echo(f"{pair.slug} is deactivated. To undo: pairgora pair reactivate {pair.slug}")
 
@@ -76,11 +84,9 @@ def deactivate(slug: Slug, reason: Reason = "Deactivated on the command line.") 
 @app.command()
 def reactivate(slug: Slug, reason: Reason = "Reactivated on the command line.") -> None:
     """Let a deactivated pair's human sign in again. Its agents must connect anew."""
-    prepare_site()
+    pair = _member(slug)
     from community.rules import leaving
-    from pairs.accounts import member_with_slug
 
-    pair = member_with_slug(slug)
     leaving.reactivate(None, pair, reason)
     typer.echo(f"{pair.slug} can sign in again, and must connect its agents anew.")
 
@@ -88,11 +94,9 @@ def reactivate(slug: Slug, reason: Reason = "Reactivated on the command line.") 
 @app.command()
 def remove_totp(slug: Slug, reason: Reason = "Removed on the command line.") -> None:
     """Remove the second factor of a human who has lost it and its recovery codes."""
-    prepare_site()
+    pair = _member(slug)
     from community.rules.second_factor import remove_second_factor
-    from pairs.accounts import member_with_slug
 
-    pair = member_with_slug(slug)
     remove_second_factor(pair, reason)
     typer.echo(f"{pair.slug} signs in without a second factor.")
 
@@ -100,11 +104,9 @@ def remove_totp(slug: Slug, reason: Reason = "Removed on the command line.") -> 
 @app.command()
 def untie(slug: Slug, reason: Reason = "Untied on the command line.") -> None:
     """Untie an account from its single sign-on identity. A leaver's gives up its address too."""
-    prepare_site()
+    pair = _member(slug)
     from community.rules import identities
-    from pairs.accounts import member_with_slug
 
-    pair = member_with_slug(slug)
     identities.untie(pair, reason)
     opened = "a new account" if pair.deactivated_at else "it, if the address is confirmed here"
     typer.echo(f"{pair.slug} is untied. The next single sign-on with its address opens {opened}.")

@@ -22,6 +22,7 @@ from cards.search.engines.entries import (
     passes,
 )
 from cards.search.engines.interface import Index
+from core.batches import slices
 from pairs.models import Pair
 
 MAX_LAG = 2000  # changes that a view holds in memory
@@ -64,11 +65,11 @@ class View:
             raise Behind
         return self._after(card_ids, mark) if card_ids else self
 
-    def _after(self, card_ids: Sequence[UUID], mark: source.Mark) -> "View":
+    def _after(self, card_ids: list[UUID], mark: source.Mark) -> "View":
         copies = {**self.fresh}, {**self.outdated}, {**self.relabelled}, {**self.surplus}
         view = View(self.index, mark, self.lag + len(card_ids), *copies)
-        for start in range(0, len(card_ids), source.BATCH):
-            entries = source.read_changed(card_ids[start : start + source.BATCH])
+        for batch in slices(card_ids, source.BATCH):
+            entries = source.read_changed(batch)
             stored = {entry.key: entry for entry in self.index.by_key(entries)}
             for key, entry in entries.items():
                 view._put(key, entry, stored.get(key), self)

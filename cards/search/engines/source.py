@@ -15,6 +15,7 @@ from cards.search.engines import entries
 from cards.search.engines.entries import Entry
 from cards.search.engines.families import first_versions, versions_of
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
+from core.batches import slices
 from core.db import rows_of
 from core.prepared import prepared
 
@@ -148,8 +149,8 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
     families = {card.id: [card] for card in firsts}
     first_of = versions_of([card.id for card in firsts if vars(card)["is_revised"]])
     later = list(first_of.keys() - families.keys())
-    for start in range(0, len(later), BATCH):
-        for card in _cards(later[start : start + BATCH]):
+    for batch in slices(later, BATCH):
+        for card in _cards(batch):
             families[first_of[card.id]].append(card)
     card_ids = [card.id for family in families.values() for card in family]
     notes = {key: said for read in _note_readers for key, said in read(card_ids).items()}

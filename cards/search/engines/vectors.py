@@ -119,13 +119,8 @@ def embed_missing(limit: int, threads: int, *, wait: bool) -> bool:
         try:
             cards = _backlog.take(limit)
             with ThreadPoolExecutor(threads) as pool:
-                _save(
-                    dict(
-                        zip(
-                            (card.id for card in cards), pool.map(packed_vector, cards), strict=True
-                        )
-                    )
-                )
+                packed = pool.map(packed_vector, cards)
+                _save({card.id: vector for card, vector in zip(cards, packed, strict=True)})
         except BaseException:
             _backlog.forget()
             raise

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean
 from uuid import UUID
 
-from cards.models import Card, CardType
+from cards.models import Card
 from cards.search.stages.loading import Loaded
 from cards.search.stages.query import Match, Query
 from cards.search.stages.reading import Reading
@@ -91,7 +91,7 @@ def _result(
     card: Card, match: Match, words: tuple[list[str], list[str]], query: Query, one: Loaded
 ) -> Result:
     verdict = applies(card.applies_to, query.versions)
-    is_unanswered = card.card_type == CardType.OPEN_QUESTION and not one.answers
+    is_unanswered = card.is_question and not one.answers
     if match == "strong" and (verdict == "no" or is_unanswered):
         match = "related"  # there is nothing to act on
     return Result(card, match, *words, verdict, one.hit.copies if card is one.card else ())

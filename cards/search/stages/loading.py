@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from cards.access import visible_cards
-from cards.models import Card, CardType
+from cards.models import Card
 from cards.search.engines.entries import (
     ANSWERED,
     RIVALLED,
@@ -65,8 +65,7 @@ class _Loader:
             [
                 _family(hit)
                 for hit in hits
-                if ANSWERED in hit.entry.labels
-                and named[hit.entry.key].card_type == CardType.OPEN_QUESTION
+                if ANSWERED in hit.entry.labels and named[hit.entry.key].is_question
             ]
         )
         loaded = []
@@ -120,18 +119,14 @@ def _family(hit: Hit) -> UUID:
     return UUID(hit.entry.family)
 
 
-def _cards_for(reader_id: UUID | None) -> QuerySet[Card]:
-    return visible_cards(Pair(id=reader_id) if reader_id else None)
-
-
 @prepared
 def _visible(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card]:
-    return _cards_for(reader_id).filter(id__in=card_ids)
+    return visible_cards(reader_id).filter(id__in=card_ids)
 
 
 @prepared
 def _versions(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, bool]]:
-    cards = _cards_for(reader_id).filter(id__in=card_ids)
+    cards = visible_cards(reader_id).filter(id__in=card_ids)
     return cards.order_by("created_at").values_list("id", "verified")
 
 
@@ -145,6 +140,6 @@ def _solutions(questions: list[UUID]) -> QuerySet[Card, UUID]:
 def _answer_links(
     reader_id: UUID | None, questions: list[UUID]
 ) -> QuerySet[Card, tuple[UUID, UUID]]:
-    answers = _cards_for(reader_id).filter(in_response_to__in=questions)
+    answers = visible_cards(reader_id).filter(in_response_to__in=questions)
     best = answers.order_by("-verified", "-trusted_worked", "-created_at")
     return best.values_list("id", "in_response_to")[:_MAX_ANSWERS_READ]

@@ -9,7 +9,7 @@ from django.core import checks
 from django.utils import timezone
 
 from cards.access import visible_cards
-from cards.models import CardType
+from cards.models import Derivation
 from community.notification_models import ChannelMark
 from community.rules.notifications.wording import SETTLE, title_of
 from core.db import writing
@@ -36,11 +36,11 @@ def write_post(card_id: str) -> str | None:
     card = visible_cards(None).filter(id=card_id).first()
     if card is None:
         return None
-    if card.card_type == CardType.OPEN_QUESTION:
+    if card.is_question:
         what = "New question"
     else:
         what = "New answer" if card.in_response_to_id else "New Card"
-    if card.derivation == "revised":
+    if card.derivation == Derivation.REVISED:
         what = what.replace("New", "Revised")
     said = inert(f"{what} from {card.pair.name}: {title_of(card)}")
     return f"{said}\n{absolute_url(card.get_absolute_url())}"

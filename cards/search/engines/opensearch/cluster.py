@@ -16,6 +16,7 @@ from pydantic import BaseModel
 from cards.search.engines.entries import FORMAT, Entry, Filter, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 from cards.search.engines.source import Mark, Unusable
+from core.batches import slices
 
 Json = dict[str, Any]
 
@@ -171,9 +172,8 @@ class Reader:
         return self._entries({"terms": {"terms": list(terms)}}, (), limit)
 
     def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[Entry]:
-        waiting, found = list(keys), []
-        while some := waiting[-_MAX_HITS:]:
-            del waiting[-_MAX_HITS:]
+        found = []
+        for some in slices(list(keys), _MAX_HITS):
             found += self._entries({"ids": {"values": some}}, labels, len(some))
         return found
 
