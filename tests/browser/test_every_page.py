@@ -16,6 +16,11 @@ PLANTED = "\"'></title></textarea><x-p><script>alert(1)</script>"
 WIDE = "W" * 60
 LONG = f"{PLANTED} {WIDE * 3}\n\n|{'a|' * 40}\n|{'-|' * 40}\n\n```html\n{PLANTED}{WIDE}\n```"
 COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+# The admin fades its links from one theme to the other, and half-way they have neither's contrast.
+FADES_ENDED = """async () => {
+    const fades = () => document.getAnimations().filter(one => one instanceof CSSTransition);
+    while (fades().length) await Promise.allSettled(fades().map(one => one.finished));
+}"""
 
 
 def plant(site, human):
@@ -170,6 +175,7 @@ def test_no_page_overflows_a_phone_or_has_a_serious_finding(world, pages):
         # A theme changes only colours, so the second needs only the rules about them.
         for theme, rules in (("dark", COLOUR_RULES), ("light", {})):
             page.emulate_media(color_scheme=theme)
+            page.evaluate(FADES_ENDED)
             if (width := page.evaluate("document.documentElement.scrollWidth")) > PHONE["width"]:
                 faults.append(f"{path} is {width} px wide in the {theme} theme")
             found = axe.run(page, options={"resultTypes": ["violations"], **rules}).response
