@@ -1,6 +1,7 @@
 """Changing one server in a client's file, while every other byte stays as the user wrote it."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import tomlkit
@@ -12,6 +13,9 @@ from core.userfiles import parsed
 
 Entry = dict[str, Any]
 
+# As VS Code's ${input:name} and OpenCode's {file:path}. ${NAME:-default} is a variable.
+_FILLED_IN = re.compile(r"\$?\{(?!env:)\w+:(?!-)")
+
 
 class TomlFile:
     """Raises `ValueError` for text that is not TOML, or whose servers are not a table."""
@@ -22,20 +26,32 @@ class TomlFile:
         self.servers = _servers_in(tomlkit.parse(text).unwrap(), servers_key)
 
     def with_server(self, name: str, entry: Entry | None) -> str:
+        text = self._edited(name, entry, inline=False)
+        # Amid dotted keys, a table's [header] takes in the lines that follow it.
+        with suppress(TOMLKitError):
+            if TomlFile(text, self.key).servers.get(name) == entry:
+                return text
+        return self._edited(name, entry, inline=True)
+
+    def _edited(self, name: str, entry: Entry | None, *, inline: bool) -> str:
         document = tomlkit.parse(self.text)
         if self.key not in document:
             document[self.key] = tomlkit.table(is_super_table=True)
-        _update(document[self.key], name, entry)
+        _update(document[self.key], name, entry, inline)
         return jsonedit.with_line_ends_of(self.text, document.as_string())
 
 
-def _update(table: Any, key: str, value: Any) -> None:
+def _update(table: Any, key: str, value: Any, inline: bool) -> None:
     """Key by key, so that comments inside the entry stay too."""
     if value is None:
         del table[key]
     elif isinstance(value, dict) and isinstance(table.get(key), dict):
         for inner in dict.fromkeys([*table[key], *value]):
-            _update(table[key], inner, value.get(inner))
+            _update(table[key], inner, value.get(inner), inline)
+    elif isinstance(value, dict) and inline:
+        one_line = tomlkit.inline_table()
+        one_line.update(value)
+        table[key] = one_line
     elif table.get(key) != value:
         table[key] = value
 
@@ -83,12 +99,23 @@ def credential_in(client: Client, entry: Entry) -> dict[str, str]:
     """The entry's `token` or its `token_variable`, if it has either."""
     if variable := entry.get("bearer_token_env_var"):
         return {"token_variable": str(variable)}
+    if not (token := _bearer_in(client, entry)) or fills_in_token(client, entry):
+        return {}
+    named = re.match(r"(?:\$\{?|\{)(?:env:)?(\w+)", token)
+    return {"token_variable": named[1]} if named else {"token": token}
+
+
+def fills_in_token(client: Client, entry: Entry) -> bool:
+    """Whether the client gets its token in a way of its own, such as by asking the user."""
+    return bool(_FILLED_IN.match(_bearer_in(client, entry)))
+
+
+def _bearer_in(client: Client, entry: Entry) -> str:
     headers = entry.get(client.headers_key)
     for name, value in headers.items() if isinstance(headers, dict) else ():
-        if name.lower() == "authorization" and (token := str(value).removeprefix("Bearer").strip()):
-            named = re.match(r"(?:\$\{?|\{)(?:env:)?(\w+)", token)
-            return {"token_variable": named[1]} if named else {"token": token}
-    return {}
+        if name.lower() == "authorization":
+            return str(value).removeprefix("Bearer").strip()
+    return ""
 
 
 def connection_of(client: Client) -> dict[str, str]:

@@ -16,7 +16,14 @@ from core.addresses import URL_VARIABLE, site_address
 from core.errors import Refusal, invalid
 from core.tokens import SEEK_PREFIX
 from core.userfiles import Changes
-from pairgora.cli.configfiles import Entry, connection_of, credential_in, parse_config, server_of
+from pairgora.cli.configfiles import (
+    Entry,
+    connection_of,
+    credential_in,
+    fills_in_token,
+    parse_config,
+    server_of,
+)
 from pairgora.cli.remote import read_token_option, read_url_option
 
 _ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
@@ -132,16 +139,17 @@ def _plan_hook(
     earlier = hooks.settings()
     if not (asked or earlier):
         return []
-    url = site_address(entry[client.url_key])
+    url, server = site_address(entry[client.url_key]), _merged(client, server_of(client), entry)
     if hook_token:
         credential = {"token": read_token_option(hook_token)}
     elif earlier.get("url") == url and earlier.get("token", "").startswith(SEEK_PREFIX):
         credential = {"token": earlier["token"]}
     else:
-        credential = credential_in(client, _merged(client, server_of(client), entry))
+        credential = credential_in(client, server)
     add_hook(changes, hooks, hook_program(), {"url": url, **credential})
     notes = [hooks.approval] if hooks.approval and asked else []
-    if not credential and entry[client.url_key].endswith(MEMBER_PATH):
+    signs_in = entry[client.url_key].endswith(MEMBER_PATH) or fills_in_token(client, server)
+    if signs_in and not credential:
         notes.append(
             "The hook cannot use the client's sign-in, so it seeks as anyone would. Make a "
             f"seek-only token at {url}/me/agents, and give it with --hook-token."

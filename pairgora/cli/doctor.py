@@ -20,7 +20,7 @@ from community.skill import skill_text
 from core import jsonedit
 from core.errors import Refusal
 from core.userfiles import parsed, read
-from pairgora.cli.configfiles import connection_of, server_of
+from pairgora.cli.configfiles import connection_of, fills_in_token, server_of
 from pairgora.cli.connect import client_named
 from pairgora.cli.remote import Remote, TokenOption, UrlOption, read_url_option
 
@@ -112,17 +112,25 @@ def _entry(client: Client, connection: dict[str, str], site_url: str) -> Iterato
         yield "wrong", f"Its address {url} must end in /api/mcp."
     elif variable and not os.environ.get(variable):
         yield "wrong", f"Its token is in {variable}, which is not set here."
+    elif fills_in_token(client, entry):
+        yield from _unreachable(url)
+        yield "note", "It fills in its token itself, which only it can check."
     elif url.endswith(MEMBER_PATH) and len(connection) == 1:
-        try:
-            Remote.of(url, "").call("openapi.json", method="GET", timeout=5)
-        except Refusal as refusal:
-            if refusal.status != 401:
-                yield "wrong", refusal.message
+        yield from _unreachable(url)
         program = {"claude-code": "claude", "codex": "codex"}.get(client.key)
         how = f"run: {program} mcp login pairgora" if program else "do so in its list of servers."
         yield "note", f"It signs in by OAuth, which only it can check. If it has not yet, {how}"
     else:
         yield _reach(url, connection.get("token") or os.environ.get(variable or "", ""), "It")
+
+
+def _unreachable(url: str) -> Iterator[Finding]:
+    """A site that asks for a token has been reached."""
+    try:
+        Remote.of(url, "").call("openapi.json", method="GET", timeout=5)
+    except Refusal as refusal:
+        if refusal.status != 401:
+            yield "wrong", refusal.message
 
 
 def _hook(hooks: Hooks, again: str) -> Iterator[Finding]:

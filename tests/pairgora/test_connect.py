@@ -124,6 +124,9 @@ def test_writes_the_documented_form_and_a_second_run_changes_nothing(home, clien
             "[mcp_servers.a]\r\nurl = 'u'\r\n\r\n[tui]\r\n\r\n[mcp_servers.b]\r\nurl = 'v'\r\n",
         ),
         ("codex", 'mcp_servers = {a = {command = "x"}}\n'),
+        ("codex", 'mcp_servers.a.command = "x"\nmodel = "m"\n'),
+        ("codex", 'mcp_servers.a.command = "x"\nurl = "u"\nhttp_headers.Authorization = "a"\n'),
+        ("codex", 'mcp_servers.a.command = "x"\nmcp_servers.a.args = []\nmodel = "m"\n\n[tui]\n'),
     ],
 )
 def test_everything_else_in_the_file_stays(home, client, text):
@@ -178,6 +181,23 @@ def test_a_new_token_keeps_the_users_additions_to_the_entry():
     path = plant("vscode", text.replace("URL", URL))
     run("vscode", "--token", "-", input=f"Bearer {TOKEN}\n")
     assert path.read_text() == text.replace("URL", URL).replace("old", TOKEN)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.pairgora.url = "URL"\nmodel = "m"\n',
+        'mcp_servers.pairgora.url = "URL"\nmcp_servers.pairgora.enabled = true\nmodel = "m"\n',
+        '[mcp_servers]\npairgora.url = "URL"\nother.url = "u"\n',
+    ],
+)
+def test_an_entry_in_dotted_keys_gets_its_token_and_no_other_line_moves(text):
+    path = plant("codex", text.replace("URL", URL))
+    wanted = load(path)
+    wanted["mcp_servers"]["pairgora"]["http_headers"] = HEADERS
+    run("codex", "--token", "pgr_old")
+    run("codex", "--token", TOKEN)
+    assert load(path) == wanted
 
 
 @pytest.mark.parametrize("client", ["cursor", "codex"])
@@ -307,6 +327,13 @@ def test_the_hook_follows_the_servers_token_and_never_takes_it_to_another_site()
     assert hook_settings("cursor") == {"url": SITE, "token": "pgs_example"}
     run("cursor", url="https://other.example")
     assert hook_settings("cursor") == {"url": "https://other.example"}
+
+
+def test_a_token_that_the_client_asks_for_is_no_variable_for_the_hook():
+    plant("vscode", json.dumps(DOCUMENTED["vscode"][2]).replace(TOKEN, "${input:pairgora-token}"))
+    assert "--hook-token" in run("vscode", "--hooks")
+    assert hook_settings("vscode") == {"url": SITE}
+    assert server("vscode")["headers"] == {"Authorization": "Bearer ${input:pairgora-token}"}
 
 
 def test_opencode_keeps_to_its_jsonc_file_and_has_no_hook(home):

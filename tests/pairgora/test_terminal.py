@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from bench.harness import free_port
 from bench.hook_forms import InstalledHook
+from community.clients import CLIENTS
 from community.hook.install import HOOKS
 from pairgora.cli import app
 from pairgora.cli.remote import Remote
@@ -131,6 +132,18 @@ def test_doctor_names_what_is_wrong(server, home, monkeypatch):
     wrong = [line for line in run("doctor", code=1).splitlines() if line.startswith("  wrong")]
     faults = ("cannot be read", "UNSET_TOKEN", "skill is missing", "lacks entries", "UNSET_TOKEN")
     assert all(fault in line for fault, line in zip(faults, wrong, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("client", "reference"), [("vscode", "${input:token}"), ("opencode", "{file:~/.token}")]
+)
+def test_doctor_leaves_a_token_that_the_client_fills_in_to_the_client(server, client, reference):
+    run("connect", client, "--url", server.url, "--token", "pgr_example")
+    path = CLIENTS[client].config_file()
+    path.write_text(path.read_text().replace("pgr_example", reference))
+    assert "fills in its token itself, which only it can check" in run("doctor", client)
+    path.write_text(path.read_text().replace(server.url, f"http://127.0.0.1:{free_port()}"))
+    assert "Cannot reach" in run("doctor", client, code=1)
 
 
 def test_seek_is_always_loaded_and_the_prompts_are_there(server):
