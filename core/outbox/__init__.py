@@ -8,7 +8,7 @@ from core.outbox.mail import (
     undelivered_to,
 )
 from core.outbox.models import Outgoing
-from core.outbox.routes import TIDY, NotTaken, Route
+from core.outbox.routes import TIDY, NotTaken, Route, writer
 
 __all__ = [
     "MAIL",
@@ -20,4 +20,5 @@ __all__ = [
     "mail_from_template",
     "queue_mail",
     "undelivered_to",
+    "writer",
 ]

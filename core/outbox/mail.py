@@ -11,7 +11,7 @@ from django.core.mail import EmailMessage
 from django.template.loader import render_to_string
 
 from core.outbox.models import Outgoing
-from core.outbox.routes import LIFE, NotTaken, Route
+from core.outbox.routes import LIFE, NotTaken, Route, writer
 from core.text import one_line
 
 _WITHOUT_A_SERVER = {
@@ -58,6 +58,7 @@ def queue_mail(message: EmailMessage, *, life: timedelta = LIFE, label: str = ""
     MAIL.queue(as_written, facts, life=life, label=label or address.lower(), at_once=at_once)
 
 
+@writer("plain-mail")
 def as_written(address: str, subject: str, body: str, headers: dict[str, str]) -> EmailMessage:
     return EmailMessage(subject, body, to=[address], headers=headers)
 

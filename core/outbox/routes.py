@@ -1,20 +1,19 @@
 """Queueing a message, and trying it until its server takes it.
 
-A row holds the name of a function that writes the message, and that function's arguments. So the
-message is written when it leaves, and the function can drop one that is not true any more.
+A row holds the name of a writer, which is a function that writes the message, and that function's
+arguments. So the message is written when it leaves, and the writer can drop one that is outdated.
 """
 
 import json
 import logging
 from collections.abc import Callable, Mapping
 from datetime import timedelta
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
-from django.utils.module_loading import import_string
 
 from core.jobs import Job
 from core.outbox.models import Outgoing
@@ -23,6 +22,7 @@ from core.sealing import seal, unseal
 logger = logging.getLogger(__name__)
 
 Message = TypeVar("Message")
+Writer = TypeVar("Writer", bound=Callable[..., Any])
 
 POLL_SECONDS = 2
 LIFE = timedelta(days=3)
@@ -30,6 +30,27 @@ LEASE = timedelta(seconds=30)  # after which an attempt is taken to have died wi
 SHORTEST_WAIT = timedelta(seconds=2)
 LONGEST_WAIT = timedelta(minutes=15)
 GIVEN_UP_MEMORY = timedelta(days=7)
+
+_WRITERS: dict[str, Callable[..., Any]] = {}
+_WRITER_NAMES: dict[Callable[..., Any], str] = {}
+# Rows and backups of 0.2.0 name their writers by import path.
+_NAMES_IN_0_2 = {
+    "core.outbox.mail.as_written": "plain-mail",
+    "community.rules.notifications.news.write_news": "news",
+    "community.rules.notifications.staff.write_staff_mail": "staff-queues",
+    "community.rules.notifications.channels.write_post": "channel-post",
+    "matching.worker.notifier.write_notification": "match-notification",
+}
+
+
+def writer(name: str) -> Callable[[Writer], Writer]:
+    """Register a function that writes messages. Rows and backups hold `name`, so it must stay."""
+
+    def register(write: Writer) -> Writer:
+        _WRITERS[name], _WRITER_NAMES[write] = write, name
+        return write
+
+    return register
 
 
 class NotTaken(Exception):
@@ -57,11 +78,10 @@ class Route(Generic[Message]):
     ) -> None:
         """Send `write(**facts)` after the commit, and give up once `life` is over.
 
-        `write` must keep its import path for as long as a backup may hold the row. With `at_once`
-        the first attempt is made in this thread.
+        `write` must be a `writer`. With `at_once` this thread makes the first attempt.
         """
         now = timezone.now()
-        content = json.dumps([f"{write.__module__}.{write.__name__}", facts])
+        content = json.dumps([_WRITER_NAMES[write], facts])
         row = Outgoing.objects.create(
             route=self.name,
             sealed=seal(content),  # facts may be a code, a reset link or an address
@@ -82,9 +102,12 @@ class Route(Generic[Message]):
         return Outgoing.objects.filter(route=self.name, label=_keyed(label))
 
     def _deliver_next(self) -> bool:
-        """False after a failure too, so that a server in trouble gets a rest between attempts."""
+        """Try the next message that is due, and say whether to go on at once.
+
+        After a failure the answer is no, so that a server in trouble gets a rest.
+        """
         now = timezone.now()
-        # No wait is as long as the second: such a time is from a clock that was ahead.
+        # A due time beyond the longest wait was set by a clock that ran ahead: send that row now.
         due = Q(due_at__lte=now) | Q(due_at__gt=now + 2 * LONGEST_WAIT)
         waiting = Outgoing.objects.filter(due, route=self.name, expires_at__gt=now)
         # One that keeps failing goes last, and a short-lived code goes before a pile of news.
@@ -102,8 +125,9 @@ class Route(Generic[Message]):
         try:
             if (content := unseal(row.sealed)) is None:
                 raise NotTaken("it was queued under another secret key")
-            writer, facts = json.loads(content)
-            if (message := import_string(writer)(**facts)) is not None:
+            name, facts = json.loads(content)
+            write = _WRITERS[_NAMES_IN_0_2.get(name, name)]
+            if (message := write(**facts)) is not None:
                 self._send(message, row.pk)
         except Exception as error:  # each backend has errors of its own, and they quote addresses
             problem = str(error) if isinstance(error, NotTaken) else type(error).__name__

@@ -4,7 +4,7 @@ from django.core.mail import EmailMessage
 from django.db.models import Q
 
 from core.db import MATCHING_LOCK, writing
-from core.outbox import MAIL
+from core.outbox import MAIL, writer
 from matching.mail import write_mail
 from matching.matches import shown_sides
 from matching.models import Notification, Side
@@ -24,6 +24,7 @@ def notify_next() -> bool:
     return True
 
 
+@writer("match-notification")
 def write_notification(side_id: int) -> EmailMessage | None:
     """None if the side has been seen or has ended since, or its owner could not accept it."""
     is_news = Q(status=Side.Status.NOTIFIED) | Q(

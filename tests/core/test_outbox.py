@@ -4,12 +4,13 @@ import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from core.outbox import TIDY, Outgoing, Route
+from core.outbox import TIDY, Outgoing, Route, writer
 from core.outbox.routes import GIVEN_UP_MEMORY, LEASE
 
 pytestmark = pytest.mark.django_db
 
 
+@writer("test")
 def write(text):
     return text
 

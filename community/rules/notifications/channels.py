@@ -15,7 +15,7 @@ from community.rules.notifications.wording import SETTLE, title_of
 from core.db import writing
 from core.jobs import Job
 from core.links import absolute_url
-from core.outbox import NotTaken, Route
+from core.outbox import NotTaken, Route, writer
 from core.tokens import digest_of
 
 POLL_SECONDS = 3
@@ -31,6 +31,7 @@ def inert(text: str) -> str:
     return _MARKUP.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), text)
 
 
+@writer("channel-post")
 def write_post(card_id: str) -> str | None:
     """None if a stranger could not see the Card any more."""
     card = visible_cards(None).filter(id=card_id).first()

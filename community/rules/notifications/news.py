@@ -22,7 +22,7 @@ from community.rules.notifications.subscriptions import (
 )
 from community.rules.notifications.wording import SETTLE, Line, line_of_item, title_of
 from core.db import writing
-from core.outbox import MAIL
+from core.outbox import MAIL, writer
 from core.prepared import prepared
 from pairs.models import Notice, Pair
 from profiles.models import Take
@@ -104,6 +104,7 @@ class Part:
         return self.total - len(self.lines)
 
 
+@writer("news")
 def write_news(user_id: int, since: str, until: str) -> EmailMessage | None:
     """None if its reader wants no mail any more, or if nothing of that time is left to tell."""
     subscription = reachable().filter(user=user_id).first()

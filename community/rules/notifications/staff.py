@@ -15,7 +15,7 @@ from community.rules.notifications.subscriptions import (
 from community.rules.queues import staff_queues
 from community.rules.staff import acting_staff
 from core.db import writing
-from core.outbox import MAIL
+from core.outbox import MAIL, writer
 
 
 def _staff() -> QuerySet[Subscription]:
@@ -50,6 +50,7 @@ def queue_staff_mail() -> None:
             unchanged.update(queue_sizes=sizes, queues_seen_at=now)
 
 
+@writer("staff-queues")
 def write_staff_mail(user_id: int) -> EmailMessage | None:
     subscription = _staff().filter(user=user_id).first()
     queues = [queue for queue in staff_queues() if queue.size]
