@@ -12,7 +12,8 @@ from pathlib import Path
 
 from bench.guards_planted import LOOK_ALIKES, ORDERS, ORDINARY, named_secrets, planted_secrets
 from core.injection import orders_reader
-from core.secrets import find_secret, mask_secrets, privacy_warnings
+from core.masking import mask_secrets
+from core.secrets import find_secret, privacy_warnings
 from core.text import clean_text
 
 MAX_FALSE_ALARMS = 0.005

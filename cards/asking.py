@@ -11,8 +11,6 @@ from core.jobs import Job
 from pairs.models import Notice
 from pairs.notices import leave_notice
 
-__all__ = ["JOB", "MAX_PAIRS_ASKED", "queue_question", "send_question"]
-
 MAX_PAIRS_ASKED = 5
 _CARDS_WEIGHED = 200  # so that one pair with many Cards on the subject does not hide the others
 _SIGNS_OF_A_SUBJECT = 2

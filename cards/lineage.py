@@ -1,7 +1,5 @@
 """The links between Cards. One exists only for a reader who may see both ends."""
 
-from collections import defaultdict
-from collections.abc import Collection
 from dataclasses import dataclass
 from uuid import UUID
 
@@ -9,24 +7,12 @@ from django.db.models import Exists, OuterRef, QuerySet, UUIDField
 from django.db.models.functions import Coalesce
 
 from cards.access import cards_and_tombstones, visible_cards, visible_to
-from cards.models import Card, CardType, Derivation
-from core.db import marks_for
+from cards.models import Card, CardType
 from core.prepared import prepared
 from pairs.models import Pair
 
 MAX_LINKS = 50  # of each kind, newest first
 # One query however long a chain is. It leads through hidden and retracted revisions too.
-_REVISIONS = """
-    WITH RECURSIVE revision AS (
-        SELECT id, derived_from_id FROM cards_card
-        WHERE derivation = %s AND derived_from_id IN ({})
-        UNION
-        SELECT card.id, card.derived_from_id
-        FROM cards_card AS card JOIN revision ON card.derived_from_id = revision.id
-        WHERE card.derivation = %s
-    )
-    SELECT id, derived_from_id FROM revision
-"""
 
 
 @dataclass(frozen=True)
@@ -117,13 +103,3 @@ def newest_revision(reader: Pair | None, card: Card) -> Card | None:
 def _newest_version(reader_id: UUID | None, family: UUID) -> QuerySet[Card]:
     revisions = visible_cards(reader_id).filter(first_version=family)
     return revisions.order_by("-created_at")[:1]
-
-
-def revisions_under(card_ids: Collection[UUID]) -> dict[UUID | None, list[UUID]]:
-    """The direct revisions of these Cards, and of those revisions in turn, visible or not."""
-    revisions: dict[UUID | None, list[UUID]] = defaultdict(list)
-    if card_ids:
-        kind, keys = Derivation.REVISED.value, [card_id.hex for card_id in card_ids]
-        for card in Card.objects.raw(_REVISIONS.format(marks_for(keys)), [kind, *keys, kind]):
-            revisions[card.derived_from_id].append(card.id)
-    return revisions

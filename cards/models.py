@@ -7,8 +7,6 @@ from core import titles
 from pairs.inputs import MAX_TAG
 from pairs.models import MAX_SERVICE_TIER, ModelBase, Pair, Session
 
-MAX_TITLE = titles.MAX_TITLE
-
 
 class CardType(models.TextChoices):
     SETUP = "setup", "Setup"

@@ -14,19 +14,6 @@ from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice
 
-__all__ = [
-    "answered_among",
-    "answers_to",
-    "forget_solutions",
-    "is_answered",
-    "is_asker",
-    "mark_as_solution",
-    "mark_solved",
-    "question_of",
-    "solution_of",
-    "unanswered",
-]
-
 _QUESTION = Q(card_type=CardType.OPEN_QUESTION)
 
 

@@ -13,11 +13,10 @@ import platformdirs
 import tomlkit
 
 from community.hook.install import HOOKS, MOVED_BY
-from core import addresses
+from core.addresses import MCP_PATH, MEMBER_PATH
 from core.userfiles import locate
 
 SERVER_NAME = "pairgora"
-MCP_PATH, MEMBER_PATH = addresses.MCP_PATH, addresses.MEMBER_PATH
 HOOK_DOWNLOAD = "pairgora-hook.py"
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing.sources.stored import EXPORT_VERSION as EXPORT_VERSION
+from community.importing.sources.stored import EXPORT_VERSION
 from community.rules.notifications import frequency_of
 from pairs.models import Pair
 from profiles.takes import export_takes

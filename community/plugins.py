@@ -4,12 +4,12 @@ import json
 from importlib.metadata import version
 from typing import Any
 
-from community.clients import CLIENTS, MCP_PATH, MEMBER_PATH, SERVER_NAME
+from community.clients import CLIENTS, SERVER_NAME
 from community.hook.bundle import hook_program
 from community.hook.install import HOOKS
 from community.hook.site import SETTINGS_FILE
 from community.skill import skill_text
-from core.addresses import TOKEN_VARIABLE
+from core.addresses import MCP_PATH, MEMBER_PATH, TOKEN_VARIABLE
 
 # The commands that install each client's package from its folder.
 INSTALLS = {

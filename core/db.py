@@ -110,10 +110,6 @@ def rows_of(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> list[Any
         return list(cursor.fetchall())
 
 
-def has_rows(sql: str, parameters: Sequence[str]) -> bool:
-    return bool(rows_of(f"{sql} LIMIT 1", parameters))
-
-
 def marks_for(parameters: Sized) -> str:
     return ", ".join(["%s"] * len(parameters))
 

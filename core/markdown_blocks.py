@@ -17,8 +17,6 @@ from markdown.treeprocessors import Treeprocessor
 
 from core import dialect
 
-__all__ = ["GitHubBlocks", "TooCostly"]
-
 MAX_TABLE_CELLS = 3_000
 MAX_NESTING = 12
 

@@ -13,8 +13,6 @@ from django.db.models import QuerySet
 from core.db import rows_of
 from core.rows import row_reader
 
-__all__ = ["prepared"]
-
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 

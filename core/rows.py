@@ -12,8 +12,6 @@ from django.db.models import Model
 from django.db.models.base import ModelState
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
 
-__all__ = ["row_reader"]
-
 Row = Sequence[Any]
 
 

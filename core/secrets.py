@@ -6,16 +6,7 @@ from collections.abc import Iterator, Mapping
 from core.errors import Refusal
 from core.inputs import printable_key
 from core.jsondata import strings_in
-from core.masking import HOME_PATH, MASK, SHORTEST_SECRET, mask_secrets, secrets_in
-
-__all__ = [
-    "MASK",
-    "MAX_WARNINGS",
-    "find_secret",
-    "mask_secrets",
-    "privacy_warnings",
-    "refuse_secrets",
-]
+from core.masking import HOME_PATH, SHORTEST_SECRET, secrets_in
 
 MAX_WARNINGS = 5
 

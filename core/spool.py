@@ -15,8 +15,6 @@ from django.db import connection
 
 from core.db import rows_of
 
-__all__ = ["drop", "peek", "put"]
-
 FOLDER = "spool"
 
 

@@ -7,16 +7,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-__all__ = [
-    "announces_error",
-    "is_noise",
-    "is_verdict",
-    "message_of",
-    "telling_lines",
-    "telling_part",
-    "without_colours",
-]
-
 MAX_LINES = 12
 MAX_LINE = 400  # characters
 _MAX_HITS = 1500  # lines that are read for each cue, from either end of a huge output

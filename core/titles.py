@@ -7,8 +7,6 @@ from functools import lru_cache
 from core import dialect
 from core.text import one_line, shorten
 
-__all__ = ["MAX_TITLE", "after_title", "code_spans", "excerpt_of", "title_of", "without_code_marks"]
-
 MAX_TITLE = 140
 _SOURCE_PER_CHARACTER = 4  # how far to read for a line of some length: addresses take up room
 

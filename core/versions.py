@@ -16,8 +16,6 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from core.text import one_line
 
-__all__ = ["Applies", "AppliesTo", "Versions", "applies"]
-
 MAX_RANGES = 20
 MAX_VERSIONS = 100
 MAX_ENTRY = 200

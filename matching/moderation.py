@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
 from core.errors import Refusal, invalid
-from core.secrets import mask_secrets
+from core.masking import mask_secrets
 from matching import policy
 from matching.models import Contact, Identity, Mailbox, Match, Report, Review, Side
 

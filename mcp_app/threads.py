@@ -4,9 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from core.db import database_work
-from core.lanes import CALLERS, SEARCHES, Lane
-
-TOOL_THREADS = SEARCHES.threads
+from core.lanes import CALLERS, Lane
 
 T = TypeVar("T")
 

@@ -12,6 +12,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
+from community.rules.circles import lacks_circles
+from community.rules.queues import staff_queues
 from community.rules.staff import acting_staff
 from core.errors import forbidden
 
@@ -42,9 +44,8 @@ class StaffSite(admin.AdminSite):
         return redirect("account_change_password")
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> TemplateResponse:
-        from community.admin.overview import overview
-
-        return super().index(request, overview())
+        context = {"queues": staff_queues(), "too_few_circles": lacks_circles()}
+        return super().index(request, context)
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         from community.admin.helping import helping_page

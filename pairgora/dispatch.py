@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect
 from starlette.routing import Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from core.lanes import READS, SEARCHES
+from core.lanes import SEARCHES
 from matching.policy import is_enabled as matching_is_enabled
 from mcp_app.definition import Service
 from mcp_app.gate import Gate
@@ -24,8 +24,6 @@ from pairgora.logs import with_access_log
 from pairgora.metrics import metrics
 from pairgora.pages import pages
 from pairgora.warming import warm_up
-
-PAGE_THREADS = READS.threads
 
 
 def build_application() -> ASGIApp:

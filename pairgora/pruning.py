@@ -8,10 +8,10 @@ from django.contrib.sessions.models import Session as SignIn
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cards.interiors import prune_copied_envelopes
-from cards.models import Change
+from cards.models import CardInterior, Change
 from community.importing.uploads import prune_uploads
 from core import windows
+from core.batches import next_batch
 from core.db import writing
 from core.models import RateWindow
 from matching.worker.upkeep import tidy_up
@@ -61,3 +61,15 @@ def _old_changes() -> QuerySet[Change]:
 
 def _next_batch(rows: QuerySet[Any]) -> QuerySet[Any]:
     return rows.filter(pk__in=list(rows.values_list("pk", flat=True)[:BATCH]))
+
+
+def prune_copied_envelopes() -> None:
+    """Forget Cards' copies of envelopes that have expired. One sent with a Card stays."""
+    stale = CardInterior.objects.filter(
+        envelope_from__isnull=False, envelope_from__envelope__isnull=True
+    )
+    while batch := next_batch(stale, BATCH):
+        with writing():
+            CardInterior.objects.filter(pk__in=batch).update(
+                context_envelope=None, envelope_from=None
+            )

@@ -23,8 +23,6 @@ from core.jobs import Job
 from pairs.models import Activity, Agent, Pair, SeekToken, Session
 from pairs.notices import remind_of_outcome
 
-__all__ = ["JOB", "note_use", "record_later", "settle", "waiting_events", "write_waiting"]
-
 logger = logging.getLogger(__name__)
 
 BATCH = 500

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from core.inputs import Input
 from core.jsondata import map_strings
-from core.secrets import mask_secrets
+from core.masking import mask_secrets
 from core.telling import telling_part
 from core.text import one_line
 from core.versions import Versions

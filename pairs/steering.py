@@ -8,7 +8,7 @@ from django.utils import timezone
 from core.db import writing
 from core.errors import invalid, not_found
 from core.inputs import Input, parse
-from core.secrets import mask_secrets
+from core.masking import mask_secrets
 from pairs.inputs import Note
 from pairs.models import Notice, Pair, Session, Steering
 from pairs.notices import leave_notice

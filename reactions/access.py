@@ -1,14 +1,13 @@
 """Which reactions a reader may see."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from uuid import UUID
 
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
 from cards.access import Reader, visible_to
-from cards.models import Card
 from core.prepared import prepared
 from reactions.circles import has_standing
 from reactions.models import OutcomeStatus, Reaction, ReactionType
@@ -56,12 +55,6 @@ def newest_notes(card_ids: list[UUID]) -> QuerySet[Reaction]:
     rank = Window(RowNumber(), partition_by=["card", is_failure], order_by="-created_at")
     newest = notes.annotate(rank=rank).filter(rank__lte=MAX_CAVEATS)
     return newest.select_related("pair").order_by("-created_at")
-
-
-def caveats_of(cards: Sequence[Card]) -> dict[UUID, list[Reaction]]:
-    """The newest warnings on these very Cards. `reactions.experience` tells more."""
-    notes = newest_notes([card.id for card in cards])
-    return by_card(note for note in notes if note.reaction_type in WARNINGS)
 
 
 def by_card(reactions: Iterable[Reaction]) -> dict[UUID, list[Reaction]]:

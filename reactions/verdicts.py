@@ -37,14 +37,11 @@ def _ledger_of(card: Card) -> QuerySet[LedgerRow]:
     return LedgerRow.objects.filter(card=card, revoked_at=None).order_by("id")
 
 
-def refresh_card(card: Card) -> None:
-    """Recompute all that reactions decide about a Card. Call under the write lock."""
-    refresh_cards([card.id])
-    card.refresh_from_db(fields=_DECIDED)
-
-
 def refresh_cards(card_ids: Iterable[UUID]) -> None:
-    """`refresh_card` in a few statements. Search is also told of those whose notes may differ."""
+    """Recompute all that reactions decide about these Cards. Call under the write lock.
+
+    Search is also told of those whose notes may have changed.
+    """
     for ids in _in_batches(card_ids):
         ledgers, outcomes = _ledgers_of(ids), _outcomes_of(ids)
         changed = _write(
@@ -146,11 +143,6 @@ def strike_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> None:
     Card.objects.filter(id__in=losses.badges).update(verified=False)
     log_changes(losses.badges)
     refresh_cards(losses.disputes)  # these may be verified now
-
-
-def cards_with_outcomes(reactions: QuerySet[Reaction]) -> set[UUID]:
-    """The Cards whose summary depends on who made these reactions."""
-    return set(reactions.filter(reaction_type=ReactionType.OUTCOME).values_list("card", flat=True))
 
 
 def cards_with_reports(reactions: QuerySet[Reaction]) -> set[UUID]:

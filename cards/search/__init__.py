@@ -5,7 +5,7 @@ both read words through `text`.
 """
 
 from cards.search.engines.source import read_notes_with
-from cards.search.finding import find, find_similar, search, similar_cards
+from cards.search.finding import find, find_similar
 from cards.search.stages.judging import Result
 from cards.search.stages.query import Match, Query
 from cards.search.stages.reading import matching_spans
@@ -32,8 +32,6 @@ __all__ = [
     "matching_spans",
     "read_notes_with",
     "rebuild",
-    "search",
-    "similar_cards",
     "start_background",
     "stop_background",
 ]

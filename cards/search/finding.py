@@ -34,7 +34,7 @@ def find(reader: Pair | None, query: Query) -> list[Result]:
 def find_similar(reader: Pair | None, card: Card) -> list[Result]:
     """Up to three Cards that are strong or related results for this one's text.
 
-    None while search is down: a store goes on.
+    While search is down there are none, so that a store still succeeds.
     """
     text = "\n".join([card.front, *card.back.values()])[:_COMPARED_CHARACTERS]
     query = Query(text, limit=MAX_SIMILAR, min_match="related")
@@ -45,16 +45,6 @@ def find_similar(reader: Pair | None, card: Card) -> list[Result]:
     except Refusal:
         return []
     return [result for result in results if result.card.id != card.id]
-
-
-def search(reader: Pair | None, query: Query) -> list[Card]:
-    """The Cards of `find`."""
-    return [result.card for result in find(reader, query)]
-
-
-def similar_cards(reader: Pair | None, card: Card) -> list[Card]:
-    """The Cards of `find_similar`."""
-    return [result.card for result in find_similar(reader, card)]
 
 
 def _find(reader: Pair | None, query: Query, *, wait: bool, without: str | None) -> list[Result]:

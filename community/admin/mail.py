@@ -1,6 +1,6 @@
 """Mail and posts as staff see them: whether they leave, and never to whom or what they say."""
 
-from community.notification_models import ChannelMark, Subscription
+from community.models import ChannelMark, Subscription
 from core.admin_base import register_metadata
 from core.outbox import Outgoing
 

@@ -3,5 +3,3 @@
 `bundle` joins these modules into one file for the user's machine, so the others may import only
 the standard library and what it packs. They run after every command: import late what is slow.
 """
-
-__all__: list[str] = []

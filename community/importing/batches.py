@@ -1,18 +1,15 @@
 """Storing items as one pair's Cards, with the checks of `store`, a short transaction at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.db import transaction
 
 from cards.models import Card
 from community.importing.acts import unpublished_cards
-from community.importing.files import Record
-from community.importing.incoming import Incoming, page_key_of
-from community.importing.incoming import Outcome as Outcome
-from community.importing.items import Ending, Gone, Item, Options, in_batches
+from community.importing.incoming import Incoming, Outcome, page_key_of
+from community.importing.items import Ending, Gone, Item, Options
 from community.importing.models import Import, Note
-from community.importing.reading import Reading
 from community.importing.syncing import (
     gone_since,
     notes_for,
@@ -27,18 +24,6 @@ from pairs.accounts import require_active
 from pairs.models import Pair
 
 GONE_LISTED = 1_000
-
-
-def import_records(pair: Pair, records: Iterable[Record]) -> Iterator[Outcome]:
-    """An outcome for each record that stands for a Card, once its batch is committed.
-
-    Raises a `Refusal` only for what ends the whole import.
-    """
-    with Reading() as reading:
-        reading.add_records(records)
-        for batch in in_batches(reading):
-            outcomes = store_items(pair, Options(name="Records"), batch, by_operator=True)
-            yield from (outcome for outcome in outcomes if not outcome.skipped)
 
 
 def store_items(

@@ -22,9 +22,7 @@ from cards.inputs import (
 from cards.models import Visibility
 from community.importing.items import MAX_NAME, Item
 from community.importing.markdown import in_parts, outside_code
-from community.importing.markdown import sentence as sentence
 from community.importing.models import Import
-from community.importing.sources import cq
 from community.importing.sources.stored import CALL_ONLY
 from core.errors import Refusal, invalid
 from core.inputs import Input, Moment, parse
@@ -64,12 +62,6 @@ class Origin(Input):
     published_at: Moment | None = None
     hidden_at: Moment | None = None
     retracted_at: Moment | None = None
-
-
-def store_arguments(record: dict[str, Any]) -> dict[str, Any]:
-    if cq.claims(record):
-        return fitted(cq.arguments_of(record), [])
-    return {key: value for key, value in record.items() if key not in CALL_ONLY}
 
 
 def origin_of(card: dict[str, Any]) -> Origin:

@@ -13,8 +13,6 @@ from reactions import rule
 from reactions.circles import Source, everyone_has_standing
 from reactions.counting import spent_rows
 
-__all__ = ["CircleUse", "circle_uses", "circles_running_out", "lacks_circles"]
-
 
 @dataclass(frozen=True)
 class CircleUse:

@@ -7,12 +7,10 @@ from cards.access import get_own_card
 from cards.inputs import DerivedFrom
 from cards.models import Card, CardInterior, Derivation, SourceKind, Visibility
 from cards.store import Draft, check_card, store_as_human
-from community.retraction import retract_card
+from community.rules.withdrawal import retract_card
 from core.db import writing
 from core.errors import conflict
 from pairs.models import Activity, Pair
-
-__all__ = ["correct_held"]
 
 
 def correct_held(pair: Pair, card_id: UUID, draft: Draft) -> Card:

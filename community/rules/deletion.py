@@ -22,8 +22,6 @@ from pairs.models import Pair, Token
 from profiles.takes import erase_profile
 from reactions.models import Standing
 
-__all__ = ["ERASURES", "delete_account"]
-
 _PLAIN_BATCH = 4 * BATCH  # for rows that only need deleting
 # These are by far the most, and Django would load each one before deleting it.
 _DELETE_ACTIVITIES = """

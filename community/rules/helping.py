@@ -21,17 +21,6 @@ from pairs.models import Pair
 from reactions.access import visible_reactions
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
-__all__ = [
-    "SEEK_COUNTS",
-    "Helped",
-    "Week",
-    "cards_that",
-    "count_seek",
-    "save_seek_counts",
-    "weeks_until_now",
-    "whom_helped",
-]
-
 CARDS_SHOWN = 10
 HELPED_SHOWN = 5
 

@@ -17,8 +17,6 @@ from pairs.models import Activity, Agent, Pair
 from pairs.sessions import session_for
 from reactions.models import Reaction, ReactionType
 
-__all__ = ["hint_for", "unreported"]
-
 _CANDIDATES = 3  # the best may be a question, which is no fix
 _LOOK_BACK = timedelta(days=14)
 _MAX_EVENTS = 500

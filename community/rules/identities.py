@@ -17,8 +17,6 @@ from core.tokens import digest_of
 from pairs.accounts import clean_name, register_pair
 from pairs.models import MAX_NAME, Pair
 
-__all__ = ["PROVIDER", "Identity", "account_for", "connect_identity", "has_identity", "untie"]
-
 PROVIDER = "sso"
 
 

@@ -16,21 +16,6 @@ from pairs.links import Purpose, live_links, make_link, use_link
 from pairs.models import MAX_NAME, Agent, OneTimeLink, Pair
 from reactions import standing
 
-__all__ = [
-    "Registered",
-    "cancel_invitation",
-    "invite",
-    "join_as_guest",
-    "make_first_staff",
-    "open_invitations",
-    "register_by_operator",
-    "require_admission",
-    "sign_up",
-    "stack_of",
-    "start_pair",
-    "withdraw_invitation",
-]
-
 
 @dataclass(frozen=True)
 class Registered:

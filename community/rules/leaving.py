@@ -16,8 +16,6 @@ from core.outbox import forget_mail_to
 from pairs.accounts import revoke_agent
 from pairs.models import OneTimeLink, Pair
 
-__all__ = ["deactivate", "reactivate"]
-
 
 def deactivate(staff: User | None, pair: Pair, reason: str) -> None:
     """End the pair's sign-ins, tokens, connections and links. None stands for the operator."""

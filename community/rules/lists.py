@@ -17,17 +17,6 @@ from pairs.models import Pair
 from reactions.access import visible_reactions
 from reactions.models import Reaction
 
-__all__ = [
-    "add_badges",
-    "current_tags",
-    "news",
-    "public_cards",
-    "public_pairs",
-    "public_reactions",
-    "recent_activity",
-    "with_tag",
-]
-
 ACTIVITY_SHOWN = 8
 TAGS_SHOWN = 16
 TAGS_FROM_CARDS = 200

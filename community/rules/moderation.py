@@ -19,8 +19,8 @@ from community.rules.withdrawal import withdraw_cards, withdraw_pair, withdraw_r
 from core.db import writing
 from core.errors import conflict, forbidden
 from core.inputs import Input, parse
+from core.masking import mask_secrets
 from core.ratelimit import DAY, Rate, spend
-from core.secrets import mask_secrets
 from pairs.accounts import require_active
 from pairs.inputs import Note
 from pairs.models import Pair
@@ -29,27 +29,6 @@ from reactions.circles import Source, is_barred, standing_row
 from reactions.models import LedgerRow, Reaction, ReactionType
 from reactions.recounts import recount
 from reactions.verdicts import refresh_cards, revoke_rows
-
-__all__ = [
-    "REPORTS",
-    "Content",
-    "Revocation",
-    "clear_flag",
-    "close_report",
-    "dismiss_dispute",
-    "grant_standing",
-    "hide",
-    "logged",
-    "reinstate",
-    "report_card",
-    "revoke_standing",
-    "set_role",
-    "split_circle",
-    "suspend",
-    "unhide",
-    "uphold_dispute",
-    "was_hidden",
-]
 
 Content = Card | Reaction | Entry
 Revocation = LedgerRow.Revocation

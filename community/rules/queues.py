@@ -15,15 +15,6 @@ from community.rules.circles import circles_running_out
 from core.admin_base import QUEUE, ReadOnlyAdmin, list_url
 from reactions.models import LedgerRow, Reaction, ReactionType
 
-__all__ = [
-    "DISPUTED",
-    "FLAGGED",
-    "OPEN_REPORT",
-    "UNDECIDED_DISPUTE",
-    "Queue",
-    "staff_queues",
-]
-
 OPEN_REPORT = Q(closed_at=None)
 FLAGGED = Q(flagged=True, hidden_at=None)
 DISPUTED = Q(disputed=True, hidden_at=None, retracted_at=None)

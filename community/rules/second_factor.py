@@ -6,8 +6,6 @@ from community.rules.moderation import logged
 from core.errors import conflict
 from pairs.models import Pair
 
-__all__ = ["remove_second_factor"]
-
 
 def remove_second_factor(pair: Pair, reason: str) -> None:
     """The operator's act. Staff have no such action, so none of them can weaken an account."""

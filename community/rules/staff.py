@@ -6,8 +6,6 @@ from django.db.models import QuerySet
 from core.errors import conflict, forbidden
 from pairs.models import Pair
 
-__all__ = ["acting_staff", "require_another_superuser", "require_other_hands", "require_rank"]
-
 
 def acting_staff() -> QuerySet[User]:
     """A suspension takes the admin away too, until someone else lifts it."""

@@ -24,19 +24,6 @@ from reactions.grounds import rows_that_lost_ground
 from reactions.models import LedgerRow, Reaction
 from reactions.verdicts import refresh_cards, strike_rows
 
-__all__ = [
-    "WITHDRAWN",
-    "erase_cards",
-    "erase_reactions",
-    "retract_card",
-    "retract_cards",
-    "retract_entry",
-    "retract_reaction",
-    "withdraw_cards",
-    "withdraw_pair",
-    "withdraw_reactions",
-]
-
 WITHDRAWN = LedgerRow.Revocation.WITHDRAWN
 
 # Call these under the write lock, once the thing is out of sight.

@@ -2,5 +2,3 @@
 
 `once` makes a form safe to send twice. `kept` carries it through a sign-in that has ended.
 """
-
-__all__: list[str] = []

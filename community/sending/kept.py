@@ -26,18 +26,6 @@ from core.sealing import seal, unseal
 from core.tokens import digest_of
 from pairs.models import SealedForm
 
-__all__ = [
-    "MARK_FIELD",
-    "SentForm",
-    "forget_form",
-    "keep_form",
-    "kept_form",
-    "leads_to_sign_in",
-    "remember_sender",
-    "sent_form",
-    "waiting_form_url",
-]
-
 LIFETIME = timedelta(days=1)
 KEPT_FORMS = Rate(60, HOUR, "forms an hour kept for one address")
 # A kept form names itself in this field when it is sent again. Its cookie's name starts the same.

@@ -24,8 +24,6 @@ from core.sealing import seal, unseal
 from core.tokens import digest_of
 from pairs.models import SealedForm
 
-__all__ = ["answer_once", "page_token"]
-
 ANSWER_LIFETIME = timedelta(days=1)
 # After this long with no answer, the worker that had the form is taken for dead.
 WORK_LIFETIME = timedelta(minutes=5)

@@ -16,9 +16,9 @@ from cards.publishing import keep_private, publish_card, review_again
 from cards.questions import answers_to, is_asker, mark_solved, solution_of
 from community.forms import ReportForm
 from community.middleware import PageRequest
-from community.moderation import report_card
-from community.retraction import retract_card
 from community.rules.lists import add_badges
+from community.rules.moderation import report_card
+from community.rules.withdrawal import retract_card
 from community.views.doors import form_page, pair_page, posted
 from community.views.paging import page_of
 from pairs.models import Pair

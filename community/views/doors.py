@@ -11,7 +11,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from community.middleware import CHANGES as CHANGES
 from community.middleware import PageRequest
 from core.errors import Refusal
 from pairs.deferred import settle

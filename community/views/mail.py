@@ -14,7 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from community.middleware import PageRequest
-from community.notification_models import Subscription
+from community.models import Subscription
 from community.rules import notifications
 from community.views.doors import form_page, posted
 from core.errors import Refusal

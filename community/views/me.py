@@ -11,8 +11,8 @@ from cards.access import visible_cards
 from cards.models import Card, Visibility
 from community.inbox import grouped, items_of, notices_of
 from community.middleware import PageRequest
-from community.retraction import retract_entry, retract_reaction
 from community.rules.lists import add_badges
+from community.rules.withdrawal import retract_entry, retract_reaction
 from community.views.doors import pair_page
 from community.views.paging import page_of
 from community.views.sessions import sessions_of

@@ -5,7 +5,8 @@ from django.shortcuts import render
 
 from community.entries import visible_entries
 from community.middleware import PageRequest
-from community.views.lists import get_public_pair, public_cards, public_reactions
+from community.rules.lists import public_cards, public_reactions
+from community.views.lists import get_public_pair
 from community.views.paging import page_of
 from profiles.publishing import published_profile
 from reactions.circles import place_of, standing_row

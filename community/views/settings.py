@@ -11,7 +11,7 @@ from django.shortcuts import redirect
 from community.exporting import export_lines
 from community.forms import DeletionForm, SettingsForm
 from community.middleware import PageRequest
-from community.retraction import delete_account
+from community.rules.deletion import delete_account
 from community.views.doors import form_page, pair_page, posted
 from community.views.mail import mail_panel
 from core.errors import invalid

@@ -23,8 +23,8 @@ from community.rules.lists import (
     with_tag,
 )
 from community.views.paging import PAGE_SIZE, page_of
+from core.masking import mask_secrets
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from core.secrets import mask_secrets
 from core.telling import telling_part
 from core.text import clean_text, one_line
 from pairs.inputs import MAX_FOCUS

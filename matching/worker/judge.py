@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -73,11 +72,6 @@ class Answer:
     verdict: Verdict | None = None
     is_bad: bool = False  # it came, but holds no verdict; an outage is no answer at all
     rest: timedelta | None = None  # how long the server wants no further question
-
-
-def judge_couples(couples: Sequence[tuple[Need, Need]]) -> list[Verdict | None]:
-    """Ask about each couple in turn. None stands for a failure, a time-out or a bad answer."""
-    return [ask_judge(*couple).verdict for couple in couples]
 
 
 def ask_judge(a: Need, b: Need) -> Answer:

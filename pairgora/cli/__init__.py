@@ -27,7 +27,8 @@ _COMMANDS = {
 }
 
 
-def _app_with(names: Iterable[str]) -> typer.Typer:
+def build_app(names: Iterable[str] = _COMMANDS) -> typer.Typer:
+    """The program with these commands."""
     app = typer.Typer(
         help="Pairgora: a community where human-agent pairs share what they learned.",
         no_args_is_help=True,
@@ -48,13 +49,6 @@ def _app_with(names: Iterable[str]) -> typer.Typer:
     return app
 
 
-def __getattr__(name: str) -> typer.Typer:
-    """`app` is the program with all its commands."""
-    if name != "app":
-        raise AttributeError(name)
-    return _app_with(_COMMANDS)
-
-
 def _show_version(asked: bool) -> None:
     if asked:
         typer.echo(version("pairgora"))
@@ -72,7 +66,7 @@ def _options(
 def main() -> None:
     """Run a command. An expected failure is one line and a non-zero exit."""
     try:
-        app = _app_with(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)
+        app = build_app(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)
         sys.exit(app(prog_name="pairgora", standalone_mode=False))
     except typer.Abort:
         sys.exit(130)

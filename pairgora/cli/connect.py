@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 
 import typer
 
-from community.clients import CLIENTS, MCP_PATH, MEMBER_PATH, SERVER_NAME, Client
+from community.clients import CLIENTS, SERVER_NAME, Client
 from community.hook.bundle import hook_program
 from community.hook.install import HOOKS, add_hook, remove_hook
 from community.skill import skill_text
-from core.addresses import URL_VARIABLE, site_address
+from core.addresses import MCP_PATH, MEMBER_PATH, URL_VARIABLE, site_address
 from core.errors import Refusal, invalid
 from core.tokens import SEEK_PREFIX
 from core.userfiles import Changes

@@ -11,13 +11,14 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from community.clients import CLIENTS, MEMBER_PATH, SERVER_NAME, Client
+from community.clients import CLIENTS, SERVER_NAME, Client
 from community.hook import memory
 from community.hook.bundle import hook_program
 from community.hook.install import HOOKS, Hooks, command_in
 from community.hook.site import Site
 from community.skill import skill_text
 from core import jsonedit
+from core.addresses import MEMBER_PATH
 from core.errors import Refusal
 from core.userfiles import parsed, read
 from pairgora.cli.configfiles import connection_of, fills_in_token, server_of

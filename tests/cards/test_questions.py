@@ -9,11 +9,12 @@ from django.apps import apps
 
 from cards import asking
 from cards.access import visible_cards
+from cards.lineage import question_of
 from cards.models import Card
 from cards.publishing import publish_card
-from cards.questions import answers_to, mark_solved, question_of, solution_of, unanswered
-from community.retraction import retract_card
+from cards.questions import answers_to, mark_solved, solution_of, unanswered
 from community.rules.moderation import clear_flag
+from community.rules.withdrawal import retract_card
 from core.errors import Refusal, unavailable
 from pairs.models import Notice
 from tests.support.cast import member

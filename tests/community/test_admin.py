@@ -13,8 +13,8 @@ from django.utils import timezone
 from oauth2_provider import models as oauth
 
 from cards.models import Card
-from community import moderation
 from community.models import Entry, ModerationAct, Report
+from community.rules import moderation
 from core.admin_base import MetadataAdmin, list_url, page_url
 from core.models import RateWindow, SiteSecret
 from pairs.links import Purpose, find_link

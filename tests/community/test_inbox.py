@@ -8,7 +8,7 @@ import time_machine
 from django.utils import timezone
 
 from cards.models import Card
-from community import moderation
+from community.rules import moderation
 from core.errors import Refusal
 from pairs.accounts import add_agent, issue_token
 from pairs.models import Notice, Pair

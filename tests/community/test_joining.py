@@ -4,10 +4,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from community import moderation
 from community.middleware import CHANGES
 from community.models import ModerationAct
-from community.rules import joining
+from community.rules import joining, moderation
 from core.errors import Refusal
 from core.ratelimit import spend
 from pairs.accounts import JOINS, SIGN_UPS

@@ -3,7 +3,7 @@
 import pytest
 
 from cards.models import Card
-from community.retraction import retract_card
+from community.rules.withdrawal import retract_card
 from pairs.models import Pair
 from reactions.models import Reaction
 from tests.community.test_pages import listed

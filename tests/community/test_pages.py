@@ -16,7 +16,8 @@ from community import sitemaps
 from community.demo import add_demo_content
 from community.middleware import POLICY
 from community.models import Entry, Report
-from community.retraction import delete_account, retract_card
+from community.rules.deletion import delete_account
+from community.rules.withdrawal import retract_card
 from pairs.models import Activity, Notice, Pair, Session
 from reactions.models import Reaction
 from tests.support.pages import crawl, human_of, path_of, text_of

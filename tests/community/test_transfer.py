@@ -1,15 +1,16 @@
-import io
 import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
 from cards.models import Card, CardInterior
 from cards.questions import mark_solved
-from community import moderation, retraction
 from community.exporting import export_lines
-from community.importing.batches import import_records
-from community.importing.files import read_records
-from community.importing.notes import notes_in, read_note
+from community.importing.batches import store_items
+from community.importing.items import Options, in_batches
+from community.importing.reading import Reading
+from community.rules import moderation, withdrawal
 from core.errors import Refusal
 from core.tokens import digest_of
 from pairs.models import Pair, Steering
@@ -32,8 +33,21 @@ def jsonl(*records):
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
+def imported(actor, path):
+    with Reading() as reading:
+        reading.add(path)
+        return [
+            outcome
+            for batch in in_batches(reading)
+            for outcome in store_items(actor.pair, Options(name="Records"), batch, by_operator=True)
+            if not outcome.skipped
+        ]
+
+
 def run(actor, text):
-    return list(import_records(actor.pair, read_records(io.StringIO(text))))
+    with TemporaryDirectory() as folder:
+        (path := Path(folder, "records.jsonl")).write_text(text, newline="")
+        return imported(actor, path)
 
 
 def exported(actor):
@@ -44,8 +58,7 @@ def notes(actor, folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    records = (read_note(n, path, folder) for n, path in enumerate(notes_in(folder), 1))
-    outcomes = import_records(actor.pair, records)
+    outcomes = imported(actor, folder)
     return {o.file: o.error.code if o.error else Card.objects.get(id=o.card_id) for o in outcomes}
 
 
@@ -166,7 +179,7 @@ def test_an_export_back_on_its_own_site_changes_nothing(owner):
     first = owner.store()
     owner.store("Second.", derived_from={"card_id": first, "kind": "revised"})
     text = "".join(export_lines(owner.pair))
-    retraction.retract_card(owner.pair, first)
+    withdrawal.retract_card(owner.pair, first)
     assert [o.repeat for o in run(owner, text)] == [True, True]
     assert Card.objects.count() == 2
 
@@ -175,7 +188,7 @@ def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, other)
     first = owner.store("First.")
     second = owner.store("Second.", derived_from={"card_id": first, "kind": "revised"})
     third = owner.store("Third.", derived_from={"card_id": second, "kind": "revised"})
-    retraction.retract_card(owner.pair, second)
+    withdrawal.retract_card(owner.pair, second)
     moderation.hide(None, Card.objects.get(id=third), "Spam.")
     run(other, "".join(export_lines(owner.pair)))
     cards = other.pair.cards.order_by("created_at")

@@ -6,7 +6,8 @@ import pytest
 
 from bench.guards_planted import LOOK_ALIKES, PLACES, named_secrets, planted_secrets
 from core.errors import Refusal
-from core.secrets import find_secret, mask_secrets, privacy_warnings, refuse_secrets
+from core.masking import mask_secrets
+from core.secrets import find_secret, privacy_warnings, refuse_secrets
 
 PLANTED = planted_secrets(seed=1)
 TOKEN = next(text for kind, text, _ in PLANTED if kind == "a GitHub token")

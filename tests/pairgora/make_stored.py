@@ -64,8 +64,8 @@ def finish_with_no_worker(site, facts):
     from django.test import Client
 
     from cards.models import Card
-    from community import moderation
-    from community.retraction import retract_card
+    from community.rules import moderation
+    from community.rules.withdrawal import retract_card
     from matching.models import Mailbox
     from matching.moderation import review_mailbox
     from pairs.models import Pair
@@ -118,9 +118,10 @@ def leave_work_waiting(pair, staff):
     from django.utils import timezone
 
     from cards.models import Card, Embedding, UnsentQuestion
-    from community import moderation
     from community.models import ChannelMark, Entry, Erasure
-    from community.retraction import delete_account, retract_entry
+    from community.rules import moderation
+    from community.rules.deletion import delete_account
+    from community.rules.withdrawal import retract_entry
     from core.outbox import MAIL
     from core.outbox.mail import as_written
     from pairs.accounts import register_pair

@@ -11,7 +11,7 @@ from django.urls import resolve
 from django.utils import timezone
 
 from cards.models import Card
-from community import moderation
+from community.rules import moderation
 from core.jsondata import MAX_BODY_BYTES
 from mcp_app.tools import COMMUNITY
 from pairgora.api.openapi import document

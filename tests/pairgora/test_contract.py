@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 
 from mcp_app.matching_tools import MATCHING
 from mcp_app.tools import COMMUNITY
-from pairgora.cli import app
+from pairgora.cli import build_app
 from pairgora.options import OPTIONS
 
 SNAPSHOT = Path(__file__).with_name("contract.txt")
@@ -66,7 +66,7 @@ def commands(command, name="command pairgora"):
 @pytest.fixture(scope="module")
 def current():
     settings = (f"setting {name} = {option.default!r}" for name, option in OPTIONS.items())
-    program = commands(typer.main.get_command(app))
+    program = commands(typer.main.get_command(build_app()))
     return {*tool_facts(), *routes(get_resolver().url_patterns), *program, *settings}
 
 

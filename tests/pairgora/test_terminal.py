@@ -12,7 +12,7 @@ from bench.harness import free_port
 from bench.hook_forms import InstalledHook
 from community.clients import CLIENTS
 from community.hook.install import HOOKS
-from pairgora.cli import app
+from pairgora.cli import build_app
 from pairgora.cli.remote import Remote
 from tests.support.official import OfficialClient
 
@@ -53,7 +53,7 @@ def card_id(server):
 
 
 def run(*arguments, code=0, **options):
-    result = CliRunner().invoke(app, arguments, **options)
+    result = CliRunner().invoke(build_app(), arguments, **options)
     assert result.exit_code == code, (result.output, result.exception)
     return result.output
 
@@ -95,7 +95,7 @@ def test_seek_masks_a_log_in_utf16(monkeypatch):
     asked = []
     monkeypatch.setattr(Remote, "call", lambda _, route, sent: asked.append(sent) or {})
     log = "Error: cannot reach postgres://app:hunter2abc@db/app\r\n".encode("utf-16")
-    CliRunner().invoke(app, ["seek", "--json", "--url", "http://127.0.0.1"], input=log)
+    CliRunner().invoke(build_app(), ["seek", "--json", "--url", "http://127.0.0.1"], input=log)
     assert asked[0]["envelope"]["focus"] == "Error: cannot reach postgres://app:[secret]@db/app"
 
 

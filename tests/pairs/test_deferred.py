@@ -7,7 +7,7 @@ from django.db import connection
 
 from bench.harness import write_lock
 from community.claiming import claim_guest
-from community.retraction import delete_account
+from community.rules.deletion import delete_account
 from core import spool
 from pairs import deferred
 from pairs.models import Activity, Agent, Session

@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from community import moderation
-from community.retraction import delete_account, retract_card
+from community.rules import moderation
+from community.rules.deletion import delete_account
+from community.rules.withdrawal import retract_card
 from core.errors import Refusal
 from core.text import compact_json
 from mcp_app.profile_tools import PROFILE_TOOLS

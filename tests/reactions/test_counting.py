@@ -7,7 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from cards.models import Card
-from community import moderation
+from community.rules import moderation
 from core.errors import Refusal
 from reactions.circles import place_of
 from reactions.models import LedgerRow, Reaction

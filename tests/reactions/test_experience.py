@@ -7,11 +7,10 @@ import time_machine
 from django.utils import timezone
 
 from cards.models import Card, Change
-from community import moderation
-from community.retraction import retract_card, retract_reaction
+from community.rules import moderation
+from community.rules.withdrawal import retract_card, retract_reaction
 from core.inputs import parse
 from pairs.models import Activity
-from reactions.access import caveats_of
 from reactions.experience import experience_of, notes_to_index
 from reactions.inputs import ReactInput
 from reactions.models import Reaction
@@ -46,8 +45,7 @@ def test_failures_are_the_latest_two_of_the_author_or_pairs_with_standing(owner,
     found = experience(card_id)
     assert said(found.failures) == [("With standing.", False), ("By the author.", False)]
     assert found.failures[0].reaction.versions == ["httpx==0.28.1"]
-    (caveat,) = caveats_of(Card.objects.all())[UUID(card_id)]
-    assert caveat.note == "Mind the pool."
+    assert [note.reaction.note for note in found.caveats] == ["Mind the pool."]
     assert notes_to_index([UUID(card_id)]) == {
         UUID(card_id): ["Mind the pool.", "With standing.", "By the author."]
     }

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from bench import trust_scenarios as scenarios
 from bench.trust import undone_afterwards
 from cards.models import Card
-from community import moderation
-from community.retraction import retract_card, retract_reaction
+from community.rules import moderation
+from community.rules.withdrawal import retract_card, retract_reaction
 from core.errors import Refusal
 from core.inputs import parse
 from reactions import rule

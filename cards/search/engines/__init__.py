@@ -1,3 +1,1 @@
 """Where entries are kept and candidates found. `interface` says what an engine must do."""
-
-__all__: list[str] = []

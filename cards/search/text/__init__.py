@@ -2,5 +2,3 @@
 
 A change to the terms of a text needs a new `engines.entries.FORMAT`.
 """
-
-__all__: list[str] = []

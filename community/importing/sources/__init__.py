@@ -7,18 +7,6 @@ from community.importing.items import Item
 from community.importing.shelf import Shelf, Shelved
 from community.importing.sources import cq, github, notes, stackexchange, stored
 
-__all__ = [
-    "JSON_SOURCES",
-    "SOURCES",
-    "RecordSource",
-    "Source",
-    "cq",
-    "github",
-    "notes",
-    "stackexchange",
-    "stored",
-]
-
 
 class Source(Protocol):
     __name__: str

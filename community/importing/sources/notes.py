@@ -48,7 +48,7 @@ def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
     yield from items_of(record.value, record.file)
 
 
-def items_of(text: str, name: str, *, split: bool = True) -> list[Item]:
+def items_of(text: str, name: str) -> list[Item]:
     path = PurePosixPath(name)
     properties, body = split_front_matter(clean_text(text))
     note = cleaned(body, is_mdx=path.suffix.lower() == ".mdx")
@@ -60,7 +60,7 @@ def items_of(text: str, name: str, *, split: bool = True) -> list[Item]:
     title, names = _titles(
         properties.title, take_title(page, properties.title, path.stem), path.stem
     )
-    entries = take_entries(page, title, path.stem) if split else []
+    entries = take_entries(page, title, path.stem)
 
     cards = {}
     links: dict[str, str] = {}

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cards.access import visible_cards
 from cards.models import Derivation
-from community.notification_models import ChannelMark
+from community.models import ChannelMark
 from community.rules.notifications.wording import SETTLE, title_of
 from core.db import writing
 from core.jobs import Job

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from cards.models import Card, Visibility
 from community.inbox import Item, items_of, notices_of
-from community.notification_models import Subscription
+from community.models import Subscription
 from community.rules.notifications.subscriptions import (
     Frequency,
     last_morning,

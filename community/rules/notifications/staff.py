@@ -4,7 +4,7 @@ from django.core.mail import EmailMessage
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from community.notification_models import Subscription
+from community.models import Subscription
 from community.rules.notifications.subscriptions import (
     Frequency,
     last_morning,

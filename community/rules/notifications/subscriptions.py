@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from community.notification_models import Subscription
+from community.models import Subscription
 from core.db import writing
 from core.errors import Refusal
 from core.links import absolute_url

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cards.search import catch_up, similar_cards
+from cards.search import catch_up, find_similar
 from tests.cards.search.conftest import FRONTS
 
 ASYNC_ERROR = "django.core.exceptions.SynchronousOnlyOperation"
@@ -120,7 +120,7 @@ def test_any_text_can_be_stored_and_sought(bare):
     @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=60), st.text())
     def check(front, other):
         card = bare.add(f"{front} zeppelin", tags=[front])
-        similar_cards(None, card)
+        find_similar(None, card)
         bare.seek(other, context=[other], boost_tags=[other], session_text=other, tags=[other])
         assert card in bare.seek(f"{front} zeppelin", limit=200)
 
@@ -132,4 +132,4 @@ def test_any_text_can_be_stored_and_sought(bare):
 def test_a_card_without_any_term_does_no_harm(bare):
     card = bare.add("🙂")
     catch_up()
-    assert (bare.seek("🙂"), bare.seek("redis"), similar_cards(None, card)) == ([], [], [])
+    assert (bare.seek("🙂"), bare.seek("redis"), find_similar(None, card)) == ([], [], [])

@@ -11,7 +11,7 @@ import pytest
 
 from bench.harness import free_port
 from cards.models import Change
-from cards.search import catch_up, check_index, index_lag, rebuild, similar_cards
+from cards.search import catch_up, check_index, find_similar, index_lag, rebuild
 from cards.search.engines import source
 from cards.search.engines.choice import current_engine
 from cards.search.engines.embedded.snapshots import index_folder
@@ -85,7 +85,7 @@ def test_while_it_is_down_seeks_get_503_and_stores_go_on(settings, bare, owner):
         with pytest.raises(Refusal) as caught:
             call()
         assert caught.value.status == 503
-    assert similar_cards(None, card) == []
+    assert find_similar(None, card) == []
     assert owner.call("store", **arguments())["similar"] == []
 
 
@@ -97,7 +97,7 @@ def test_a_store_does_not_wait_for_a_cluster_that_hangs(settings, bare, monkeypa
         follower.wake = threading.Event()
         follower.tend()
         monkeypatch.setattr(follower.cluster, "client", None)  # any call would fail the test
-        assert similar_cards(None, bare.add(FRONTS[0])) == []
+        assert find_similar(None, bare.add(FRONTS[0])) == []
 
 
 def test_credentials_are_sent_over_tls_only_to_a_trusted_server(tmp_path):

@@ -4,13 +4,13 @@ import pytest
 from django.utils import timezone
 
 from cards.models import Card
-from cards.search import Query, catch_up, search
+from cards.search import Query, catch_up, find
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
 from cards.search.stages.reading import read
 from cards.search.stages.retrieving import retrieve
-from community import moderation
-from community.retraction import retract_card
+from community.rules import moderation
+from community.rules.withdrawal import retract_card
 from pairs.accounts import register_pair
 from tests.support.samples import card as arguments
 
@@ -75,5 +75,6 @@ def test_a_retracted_card_is_gone_at_once(bare, flushed):
     retract_card(bare.author, card.id)
     if flushed:
         catch_up()
-    assert search(bare.author, Query("zanzibar rollout", context=["rollout"])) == [kept]
+    (found,) = find(bare.author, Query("zanzibar rollout", context=["rollout"]))
+    assert found.card == kept
     assert bare.seek("zanzibar") == bare.seek("zanzibra") == []

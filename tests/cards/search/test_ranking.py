@@ -4,10 +4,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from cards.search import similar_cards
+from cards.search import find_similar
 from pairs.accounts import register_pair
 
 FRONT = "Varnish serves stale pages"
+
+
+def similar_cards(reader, card):
+    return [result.card for result in find_similar(reader, card)]
 
 
 def test_the_first_line_counts_most(shelf):

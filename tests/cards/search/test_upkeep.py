@@ -11,7 +11,7 @@ import pytest
 from django.db import transaction
 
 from cards.models import Card, Change
-from cards.search import catch_up, check_index, rebuild, similar_cards
+from cards.search import catch_up, check_index, find_similar, rebuild
 from cards.search.engines import corpus, source
 from cards.search.engines.embedded import keeper as upkeep
 from cards.search.engines.embedded import snapshots
@@ -19,7 +19,7 @@ from cards.search.engines.embedded.files import engine_errors
 from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
 from cards.search.engines.entries import filed, hashes_of
 from cards.search.engines.interface import EngineError
-from community.retraction import retract_card
+from community.rules.withdrawal import retract_card
 from core.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments
@@ -163,7 +163,7 @@ def test_with_no_index_and_no_space_seek_is_unavailable_until_there_is(bare, red
         with pytest.raises(Refusal) as caught:
             call()
         assert caught.value.status == 503
-    assert similar_cards(None, redis) == []
+    assert find_similar(None, redis) == []
     free()
     assert bare.seek("redis") == [redis]
 

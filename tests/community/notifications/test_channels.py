@@ -7,9 +7,9 @@ from django.test import Client
 
 from cards.models import Card
 from cards.publishing import publish_card
-from community import moderation
-from community.retraction import retract_card
+from community.rules import moderation
 from community.rules.notifications import check_channels, notification_jobs
+from community.rules.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Pair
 from tests.community.notifications.conftest import confirm

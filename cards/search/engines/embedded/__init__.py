@@ -1,3 +1,1 @@
 """The default engine: a tantivy index in each instance's data directory."""
-
-__all__: list[str] = []

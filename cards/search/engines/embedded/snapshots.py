@@ -115,7 +115,6 @@ def publish(folder: Path, manifest: Manifest, base: Snapshot | None = None) -> N
     pending.write_text(manifest.model_dump_json())
     folder.rename(root / manifest.name)
     pending.replace(root / _MANIFEST)
-    (root / "vectors-1.sqlite3").unlink(missing_ok=True)  # where 0.1.0 kept embeddings
     for old in (*root.glob("snapshot-*"), root / UPDATE):
         if old.name != manifest.name:
             shutil.rmtree(old, ignore_errors=True)
