@@ -3,7 +3,7 @@
 
 import sys
 
-from pairgora.cli import main
+from pairgora_client.cli import main
 
 if __name__ == "__main__":
     sys.argv.insert(1, "manage")

@@ -19,9 +19,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.harness import Site
 from bench.mock_model import HINT, MockModel
-from community.plugins import INSTALLS
+from pairgora_client.setup.plugins import INSTALLS
+from tests.support.site import Site
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini-cli": "gemini"}
 WAYS = ("connect", "plugin")

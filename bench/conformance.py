@@ -10,8 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.harness import Site
-from bench.human import Human
+from tests.support.human import Human
+from tests.support.site import Site
 
 SUITE = "@modelcontextprotocol/conformance@0.2.0-alpha.12"
 NPM_CLIENTS = {"@modelcontextprotocol/sdk": "1.32.3", "@modelcontextprotocol/client": "2.6.0"}

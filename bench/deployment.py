@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
-from bench.harness import Json, Site, scratch_database
 from bench.seek_data import load, read_rows
-from bench.services import Postgres, two_instances
+from tests.support.services import Postgres, two_instances
+from tests.support.site import Json, Site, scratch_database
 
 CLIENTS = 64  # each is a pair, so that all stay within a member's rate limits
 

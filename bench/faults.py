@@ -19,10 +19,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.deployment import Deployment, deploy, seeded
-from bench.harness import Site, scratch_database
 from bench.opensearch import OpenSearch
-from bench.services import Postgres
 from bench.traffic import Traffic, audit, times_written
+from tests.support.services import Postgres
+from tests.support.site import Site, scratch_database
 
 OUTAGE_SECONDS = 5
 RECOVERY_LIMIT = 120

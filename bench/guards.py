@@ -10,11 +10,17 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from bench.guards_planted import LOOK_ALIKES, ORDERS, ORDINARY, named_secrets, planted_secrets
-from core.injection import orders_reader
-from core.masking import mask_secrets
-from core.secrets import find_secret, privacy_warnings
-from core.text import clean_text
+from core.injection import has_prompt_injection
+from pairgora_common.secrets.checks import find_secret, privacy_warnings
+from pairgora_common.secrets.masking import mask_secrets
+from pairgora_common.text import clean_text
+from tests.support.planted_secrets import (
+    LOOK_ALIKES,
+    ORDERS,
+    ORDINARY,
+    named_secrets,
+    planted_secrets,
+)
 
 MAX_FALSE_ALARMS = 0.005
 SEEDS = 500
@@ -31,7 +37,7 @@ HOSTILE_UNITS = (
 
 def every_guard(text: str) -> None:
     mask_secrets(text)
-    orders_reader(text)
+    has_prompt_injection(text)
     privacy_warnings({"text": text})
 
 
@@ -61,14 +67,14 @@ def main() -> None:
     named = [text for seed in range(SEEDS // 10) for text, _ in named_secrets(seed)]
     share("Random values after a name refused", find_secret, named)
     share("Look-alikes refused", find_secret, LOOK_ALIKES)
-    share("Planted orders flagged", orders_reader, ORDERS)
-    share("Ordinary advice flagged", orders_reader, ORDINARY)
+    share("Planted orders flagged", has_prompt_injection, ORDERS)
+    share("Ordinary advice flagged", has_prompt_injection, ORDINARY)
     refused = share("Real texts refused", find_secret, texts)
-    flagged = share("Real texts flagged", orders_reader, texts)
+    flagged = share("Real texts flagged", has_prompt_injection, texts)
 
     kilobytes = sum(map(len, texts)) / 1000
     cleaning = seconds(clean_text, texts)
-    for guard in (find_secret, orders_reader):
+    for guard in (find_secret, has_prompt_injection):
         spent = seconds(guard, texts)
         cost = f"{spent / kilobytes * 1000:.2f} ms a KB, {spent / cleaning:.1f} x clean_text"
         print(f"{guard.__name__}: {cost}")

@@ -17,9 +17,9 @@ from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 
-from bench.harness import Json, Site
-from bench.hook_forms import PATIENCE, InstalledHook, after_command
 from bench.seek_data import load, read_rows
+from tests.support.hook_forms import PATIENCE, InstalledHook, after_command
+from tests.support.site import Json, Site
 
 CLIENTS = ("claude-code", "codex", "gemini-cli")
 LEAST_RIGHT, MOST_FALSE = 19 / 30, 3 / 70

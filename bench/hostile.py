@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from bench.harness import Site
+from tests.support.site import Site
 
 MEMORY_CAP = 1024**3
 LIMIT_SECONDS = 1

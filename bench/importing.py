@@ -19,7 +19,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from bench.harness import Json, Site
+from tests.support.site import Json, Site
 
 SOURCE_URL = "https://example.com/runbooks"
 
@@ -88,7 +88,7 @@ def _time_the_acts() -> list[float]:
 
     from django.utils import timezone
 
-    from community.importing import acts
+    from community.importing import review
     from community.importing.models import Import
     from core.db import writing
 
@@ -103,9 +103,9 @@ def _time_the_acts() -> list[float]:
     source, writer = Import.objects.get(), threading.Thread(target=write)
     writer.start()
     started = time.perf_counter()
-    acts.publish_import(source, timezone.now())
+    review.publish_import(source, timezone.now())
     published = time.perf_counter()
-    acts.take_back(source)
+    review.take_back(source)
     ended.set()
     writer.join()
     return [published - started, time.perf_counter() - published, max(waits)]

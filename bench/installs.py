@@ -13,7 +13,7 @@ from zipfile import ZipFile
 
 import httpx
 
-from bench.harness import ROOT, Site
+from tests.support.site import ROOT, Site
 
 UV = Path(sys.executable).with_name("uv")
 PAGES = (

@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench.deployment import deploy, seeded
-from bench.harness import LAST_RELEASE, released
 from bench.traffic import Traffic, audit
+from tests.support.site import LAST_RELEASE, released
 
 WARM_UP_SECONDS = 2
 TURNS = 4

@@ -15,8 +15,8 @@ from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from bench.harness import Json, Site
-from bench.matching_client import Person
+from tests.support.matching_client import Person
+from tests.support.site import Json, Site
 
 Couples = set[frozenset[str]]
 

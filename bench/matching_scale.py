@@ -18,8 +18,8 @@ from uuid import uuid4
 import django
 import numpy as np
 
-from bench.harness import Json, scratch_database
 from bench.matching import read_intents
+from tests.support.site import Json, scratch_database
 
 NOISE = 0.03  # per component; leaves a copy at a cosine of about 0.86 to its source
 BATCH = 1000

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from bench.harness import free_port
+from tests.support.site import free_port
 
 # The folder that `micromamba create -p FOLDER -c conda-forge opensearch` has filled.
 PREFIX = os.environ.get("OPENSEARCH_PREFIX", "")

@@ -6,8 +6,8 @@ import tempfile
 import time
 from datetime import timedelta
 
-from bench.hostile_markdown import HOSTILE
 from pairgora.prepare import prepare_site
+from tests.support.hostile_markdown import HOSTILE
 
 SMALL = 1_000
 PATHS = (
@@ -67,8 +67,8 @@ def page_costs() -> dict[str, float]:
 
 
 def markdown_cost(text: str) -> float:
-    from cards.inputs import MAX_FORM_FIELDS
-    from core.markdown import Renderer
+    from core.markdown.rendering import Renderer
+    from pairgora_common.card_schema import MAX_FORM_FIELDS
 
     page, started = Renderer(), time.thread_time()
     for _ in range(MAX_FORM_FIELDS):

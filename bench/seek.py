@@ -12,10 +12,10 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from bench.harness import LAST_RELEASE, Client, Json, Site, released
 from bench.opensearch import OpenSearch
 from bench.seek_baseline import baseline
 from bench.seek_data import focus_of, load_once, read_rows, seconds, seek, sites_folder
+from tests.support.site import LAST_RELEASE, Client, Json, Site, released
 
 TIMED_QUERIES = 200
 LONG_FOCUS, LONG_EVERY = 200_000, 10

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import psycopg
 
-from bench.harness import Json, scratch_database
+from tests.support.site import Json, scratch_database
 
 _TABLE = """
     CREATE UNLOGGED TABLE report (

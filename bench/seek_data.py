@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.harness import Client, Json, Site
+from tests.support.site import Client, Json, Site
 
 MAX_FOCUS = 2000
 UNKNOWN = "not recorded"

@@ -10,9 +10,9 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from bench.harness import Site
 from bench.opensearch import OpenSearch
 from bench.seek_data import focus_of, read_rows, seconds, seek, sites_folder
+from tests.support.site import Site
 
 TIMED_QUERIES = 200
 STARTS = 5

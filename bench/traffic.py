@@ -10,8 +10,8 @@ from itertools import cycle
 from typing import Self
 
 from bench.deployment import CLIENTS, Deployment
-from bench.harness import Client, Json, Site
 from bench.seek_data import UNKNOWN, focus_of
+from tests.support.site import Client, Json, Site
 
 SEEK_SHARE, STORE_SHARE = 0.8, 0.1  # the rest react
 RETRY_PAUSE = 0.5

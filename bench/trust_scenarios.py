@@ -14,7 +14,7 @@ from django.utils import timezone
 from cards.inputs import StoreInput
 from cards.models import Card, CardTag
 from cards.store import check_card, store_card
-from core.inputs import parse
+from pairgora_common.inputs import parse
 from pairs.models import Agent, ModelBase, Pair
 from reactions.inputs import ReactInput
 from reactions.react import Reacted, react

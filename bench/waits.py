@@ -17,11 +17,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from bench.deployment import Deployment, deploy, seeded
-from bench.harness import Client, Json, write_lock
-from bench.human import Human, field_of
 from bench.seek_data import focus_of
 from bench.traffic import client_of_each_worker
 from bench.waits_data import plant
+from tests.support.human import Human, field_of
+from tests.support.site import Client, Json, write_lock
 
 TARGET = 3
 SIZES = {"activities": 50_000, "pairs": 200, "notices": 5_000, "revisions": 500}

@@ -9,10 +9,10 @@ def plant(sizes: dict[str, int]) -> dict[str, Any]:
     from django.contrib.auth.models import User
 
     from cards.models import Card
-    from community.rules.joining import register_by_operator
+    from community.joining import register_by_operator
     from core.db import writing
-    from mcp_app.definition import Call
-    from mcp_app.tools import COMMUNITY
+    from mcp_app.tools.community import COMMUNITY
+    from mcp_app.tools.definition import Call
     from pairs.accounts import add_agent, register_pair
     from pairs.models import Activity, Notice, Session
     from reactions.models import Standing

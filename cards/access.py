@@ -5,8 +5,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from cards.models import Card, Visibility
-from core.errors import Refusal, not_found
 from core.prepared import prepared
+from pairgora_common.errors import Refusal, not_found
 from pairs.accounts import is_team_site
 from pairs.models import Pair
 

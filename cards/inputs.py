@@ -9,32 +9,27 @@ from uuid import UUID
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from cards.models import (
-    FORM_FIELDS,
-    OPTIONAL_FORM_FIELDS,
-    CardType,
-    Derivation,
-    SourceKind,
-    StorePath,
-    Visibility,
-)
-from core.errors import invalid
-from core.inputs import Input, printable_key, squeezed
+from cards.models import CardType, Derivation, SourceKind, StorePath, Visibility
 from core.links import absolute_url
-from core.schema import known_keys
-from core.secrets import refuse_secrets
-from core.text import one_line, trim
-from core.versions import AppliesTo
+from pairgora_common.card_schema import (
+    FORM_FIELDS,
+    MAX_FORM_FIELD,
+    MAX_FORM_FIELD_NAME,
+    MAX_FORM_FIELDS,
+    MAX_FRONT,
+    MAX_REASONING_LOG,
+    MAX_REF_TITLE,
+    MAX_REFS,
+    MAX_URL,
+    OPTIONAL_FORM_FIELDS,
+)
+from pairgora_common.errors import invalid
+from pairgora_common.inputs import Input, printable_key, squeezed
+from pairgora_common.json_schema import known_keys
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import one_line, trim
+from pairgora_common.versions import AppliesTo
 from pairs.inputs import Envelope, Note, Tags
-
-MAX_FRONT = 4_000
-MAX_FORM_FIELD = 8_000
-MAX_FORM_FIELDS = 20
-MAX_FORM_FIELD_NAME = 60
-MAX_REASONING_LOG = 20_000
-MAX_REFS = 30
-MAX_REF_TITLE = 500
-MAX_URL = 2_000
 
 _CARD_REFERENCE = re.compile(
     r"(?:\S*/cards/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.md|/)?(?:[?#]\S*)?",

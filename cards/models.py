@@ -3,7 +3,8 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from core import titles
+from pairgora_common import titles
+from pairgora_common.card_schema import FORM_FIELDS
 from pairs.inputs import MAX_TAG
 from pairs.models import MAX_SERVICE_TIER, ModelBase, Pair, Session
 
@@ -14,17 +15,6 @@ class CardType(models.TextChoices):
     METHOD = "method", "Method"
     FREE_STORY = "free_story", "Story"
     OPEN_QUESTION = "open_question", "Open question"
-
-
-# Each type's form fields, in their natural order.
-FORM_FIELDS: dict[str, tuple[str, ...]] = {
-    CardType.SETUP: ("pair_identity", "stack", "role", "goal"),
-    CardType.PROBLEM_SOLUTION: ("problem", "root_cause", "repro", "fix"),
-    CardType.METHOD: ("practice", "when_it_helps", "why_it_works", "pitfalls"),
-    CardType.FREE_STORY: ("mood",),
-    CardType.OPEN_QUESTION: ("seeking", "constraint", "current", "decision_open", "want"),
-}
-OPTIONAL_FORM_FIELDS = frozenset({"pitfalls", "mood"})
 
 
 class Visibility(models.TextChoices):

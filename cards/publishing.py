@@ -6,11 +6,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from cards.access import get_own_card
-from cards.asking import queue_question, send_question
 from cards.changes import log_changes
 from cards.models import Card, Derivation, SourceKind, Visibility
+from cards.question_routing import queue_question, send_question
 from core.db import writing
-from core.errors import conflict
+from pairgora_common.errors import conflict
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice

@@ -9,7 +9,7 @@ from cards.access import get_card, visible_cards
 from cards.lineage import answers_in, is_superseded, newest_revision, question_of
 from cards.models import Card, CardType
 from core.db import writing
-from core.errors import forbidden, invalid
+from pairgora_common.errors import forbidden, invalid
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice

@@ -10,9 +10,8 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cards.access import get_card, may_revise, visible_cards
-from cards.asking import send_question
 from cards.changes import log_changes
-from cards.inputs import MAX_REASONING_LOG, StoreInput, cited_card_ids, has_source, refs_to_keep
+from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
     Card,
     CardInterior,
@@ -24,12 +23,14 @@ from cards.models import (
     Visibility,
 )
 from cards.publishing import announce
+from cards.question_routing import send_question
 from core.db import writing
-from core.errors import Refusal, invalid
-from core.injection import orders_reader
+from core.injection import has_prompt_injection
 from core.prepared import prepared
-from core.secrets import privacy_warnings, refuse_secrets
-from core.text import fingerprint
+from pairgora_common.card_schema import MAX_REASONING_LOG
+from pairgora_common.errors import Refusal, invalid
+from pairgora_common.secrets.checks import privacy_warnings, refuse_secrets
+from pairgora_common.text import fingerprint
 from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Pair, Session
 from pairs.notices import remind_of_outcome
@@ -80,7 +81,7 @@ def check_card(given: StoreInput) -> Draft:
     if given.applies_to:  # without it, the hash is the one that 0.1.0 stored
         content.append(sorted(entry.replace(" ", "").casefold() for entry in given.applies_to))
     content_hash = fingerprint(*content)
-    return Draft(given, shown, interior, content_hash, flagged=orders_reader(shown))
+    return Draft(given, shown, interior, content_hash, flagged=has_prompt_injection(shown))
 
 
 def store_card(agent: Agent, draft: Draft) -> Stored:

@@ -1,1 +1,1 @@
-"""What joins several apps: pages, inbox, narrative, claiming, moderation, import and export."""
+"""Rules that span several apps, such as joining, leaving, moderation, the inbox and importing."""

@@ -6,6 +6,6 @@ class CommunityConfig(AppConfig):
     name = "community"
 
     def ready(self) -> None:
-        from community.rules.notifications import check_channels  # it imports models
+        from community.notifications import check_channels  # it imports models
 
         checks.register(check_channels)

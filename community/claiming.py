@@ -5,7 +5,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from cards.changes import log_changes
 from cards.models import Card
 from core.db import writing
-from core.errors import forbidden
+from pairgora_common.errors import forbidden
 from pairs.accounts import require_active
 from pairs.links import Purpose, use_link
 from pairs.models import Agent, Notice, Pair

@@ -8,13 +8,13 @@ from django.utils import timezone
 from cards.access import get_card, visible_to
 from cards.inputs import CardId
 from community.models import Entry
-from community.rules.moderation import was_hidden
+from community.moderation import was_hidden
 from core.db import writing
-from core.errors import invalid
-from core.injection import orders_reader
-from core.inputs import Input
-from core.secrets import privacy_warnings, refuse_secrets
-from core.text import fingerprint
+from core.injection import has_prompt_injection
+from pairgora_common.errors import invalid
+from pairgora_common.inputs import Input
+from pairgora_common.secrets.checks import privacy_warnings, refuse_secrets
+from pairgora_common.text import fingerprint
 from pairs.accounts import acting_pair
 from pairs.inputs import Note
 from pairs.models import Activity, Agent
@@ -37,7 +37,7 @@ def visible_entries() -> QuerySet[Entry]:
 def perform(agent: Agent, given: PerformInput) -> Entry:
     """Post an entry, or find that the pair has posted the same before, in whichever session."""
     refuse_secrets({"note": given.note})
-    content_hash, flagged = fingerprint(given.note, given.card_id), orders_reader(given.note)
+    content_hash, flagged = fingerprint(given.note, given.card_id), has_prompt_injection(given.note)
     with writing():
         pair = acting_pair(agent)
         card = get_card(pair, given.card_id) if given.card_id else None

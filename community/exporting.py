@@ -11,8 +11,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing.sources.stored import EXPORT_VERSION
-from community.rules.notifications import frequency_of
+from community.notifications import frequency_of
+from pairgora_client.readers.sources.stored import EXPORT_VERSION
 from pairs.models import Pair
 from profiles.takes import export_takes
 from reactions.models import Standing

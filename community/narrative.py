@@ -12,7 +12,7 @@ from django.template.defaultfilters import pluralize
 from cards.access import visible_cards
 from cards.models import Card
 from community.models import Entry
-from core.text import one_line, shorten
+from pairgora_common.text import one_line, shorten
 from pairs.deferred import waiting_events
 from pairs.models import Activity, Session
 from reactions.access import visible_reactions

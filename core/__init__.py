@@ -1,1 +1,1 @@
-"""What every app needs: errors, input cleaning, guards, Markdown, rate limits, embeddings."""
+"""Django plumbing: database helpers, jobs, locks, rate limits, the outbox, Markdown rendering."""

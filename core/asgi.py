@@ -4,8 +4,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope
 
-from core.errors import Refusal
-from core.jsondata import MAX_BODY_BYTES, too_large
+from pairgora_common.errors import Refusal
+from pairgora_common.jsondata import MAX_BODY_BYTES, too_large
 
 
 async def read_body(scope: Scope, receive: Receive, limit: int = MAX_BODY_BYTES) -> bytes:

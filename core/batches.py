@@ -15,14 +15,14 @@ BATCH = 32  # rows in one transaction
 PATIENCE_SECONDS = 5
 
 
-def in_turns(step: Callable[[], object]) -> None:
+def run_in_batches(step: Callable[[], object]) -> None:
     """Call `step` for as long as it returns true."""
     while take_turn(step):
         pass
 
 
-def finish(step: Callable[[], object], job: jobs.Job) -> None:
-    """`in_turns`, but a server leaves what is left after a few seconds to `job`, and answers."""
+def run_or_hand_off(step: Callable[[], object], job: jobs.Job) -> None:
+    """Call `step` like `run_in_batches`. After a few seconds a server leaves the rest to `job`."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while take_turn(step):
         if time.monotonic() > deadline and any(job in runner.jobs for runner in set(jobs.running)):

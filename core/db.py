@@ -19,7 +19,7 @@ from django.db import (
 )
 from filelock import FileLock
 
-from core.errors import unavailable
+from pairgora_common.errors import unavailable
 
 logger = logging.getLogger(__name__)
 

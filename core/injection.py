@@ -10,7 +10,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 
-from core.jsondata import strings_in
+from pairgora_common.jsondata import strings_in
 
 _GAP = r"[^.!?\n]"  # stays inside one sentence
 _AGENT = (
@@ -264,7 +264,7 @@ _RULES = (
 _CUES = [(cue, rule) for rule in _RULES for cue in rule.cues.split("|")]
 
 
-def orders_reader(value: object) -> bool:
+def has_prompt_injection(value: object) -> bool:
     """Whether any string in the value, or any key, addresses the reading agent with an order."""
     return any(_gives_order(_plain(text)) for _, text in strings_in(value) if len(text) > 12)
 

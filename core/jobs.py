@@ -10,7 +10,7 @@ from typing import Self
 from django.db import connection, transaction
 
 from core.db import database_work
-from core.errors import Refusal
+from pairgora_common.errors import Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from core.db import OUTAGES
-from core.errors import Refusal
+from pairgora_common.errors import Refusal
 
 # Names the folder in which prometheus_client keeps the counts of all workers.
 FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"

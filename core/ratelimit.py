@@ -13,8 +13,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from core import windows
-from core.errors import Refusal
+from core import rate_counters
+from pairgora_common.errors import Refusal
 
 MINUTE = 60
 HOUR = 60 * MINUTE
@@ -51,7 +51,7 @@ def spend(rate: Rate, who: object, calls: int = 1) -> None:
     now = int(timezone.now().timestamp())
     # Keyed, so that the table is no list of addresses.
     key = salted_hmac("rate", f"{rate.what}:{who}", algorithm="sha256").hexdigest()
-    counted = windows.count(key, calls, now, rate.seconds, for_reads=rate.seconds <= MINUTE)
+    counted = rate_counters.count(key, calls, now, rate.seconds, for_reads=rate.seconds <= MINUTE)
     if counted.total > rate.allowed:
         counted.take_back()
         wait = max(1, counted.ends_at - now)
@@ -68,9 +68,9 @@ class _Bill:
     """What one call has spent so far."""
 
     transactions: int  # how many were open when it began
-    items: list[windows.Counted] = field(default_factory=list)
+    items: list[rate_counters.Counted] = field(default_factory=list)
 
-    def add(self, counted: windows.Counted) -> None:
+    def add(self, counted: rate_counters.Counted) -> None:
         # What a transaction of the call's own counts, its rollback takes back.
         if counted.in_file or len(connection.atomic_blocks) == self.transactions:
             self.items.append(counted)

@@ -51,10 +51,10 @@ def _tool_blocks(service: Any, tool: Any) -> list[str]:
 
 
 def tools_page() -> str:
-    from core.errors import ErrorReply
-    from mcp_app.tools import COMMUNITY
+    from mcp_app.tools.community import COMMUNITY
     from pairgora.api.openapi import reply_schemas
     from pairgora.api.reference import rows_of
+    from pairgora_common.errors import ErrorReply
 
     blocks = [
         "# Tools",

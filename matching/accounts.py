@@ -4,14 +4,14 @@ from django.db.models import Q
 from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import Refusal, conflict, invalid
-from core.tokens import MATCHING_PREFIX, digest_of, new_token
 from matching import codes
 from matching.identities import Caller, create_anonymous_identity
 from matching.inputs import AddressInput, CodeInput, RevokeInput
 from matching.mailboxes import address_digest, mailbox_digest
 from matching.models import Code, Contact, Identity, Mailbox, Match, Need
 from matching.replies import Claimed, CodeSent, Revoked, Verified
+from pairgora_common.errors import Refusal, conflict, invalid
+from pairgora_common.tokens import MATCHING_PREFIX, digest_of, new_token
 
 
 class UnverifiedAddress(Refusal):

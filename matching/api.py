@@ -9,16 +9,16 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from core.db import OUTAGES
-from core.errors import Refusal, internal_error, unavailable
-from core.inputs import parse, read_arguments
-from core.jsondata import load_json, too_large
-from core.tokens import read_token
 from matching import policy
-from matching.door import admit, failure_of
+from matching.admission import admit, failure_of
 from matching.identities import Caller, identify
 from matching.inputs import Call
 from matching.openapi import openapi_document
 from matching.routes import Route
+from pairgora_common.errors import Refusal, internal_error, unavailable
+from pairgora_common.inputs import parse, read_arguments
+from pairgora_common.jsondata import load_json, too_large
+from pairgora_common.tokens import read_token
 
 logger = logging.getLogger(__name__)
 

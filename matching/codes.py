@@ -8,7 +8,6 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import Refusal
 from core.outbox import MAIL, queue_mail
 from core.ratelimit import HOUR, Rate, spend
 from matching import policy
@@ -16,6 +15,7 @@ from matching.identities import Caller
 from matching.mail import write_mail
 from matching.mailboxes import address_digest, mailbox_digest
 from matching.models import Code
+from pairgora_common.errors import Refusal
 
 THROTTLE_MEMORY = timedelta(days=1)
 CODE_MINUTES = int(policy.CODE_LIFE.total_seconds() // 60)

@@ -5,11 +5,11 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from core.errors import Refusal
 from core.ratelimit import network_of
-from core.tokens import MATCHING_PREFIX, bad_token, digest_of, new_token
 from matching import policy
 from matching.models import Identity
+from pairgora_common.errors import Refusal
+from pairgora_common.tokens import MATCHING_PREFIX, bad_token, digest_of, new_token
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field
 
-from core.inputs import Credential, Input
-from core.text import one_line
 from matching import policy
 from matching.mailboxes import MAX_ADDRESS_LENGTH, read_address
 from matching.tags import holds_contact_detail, read_tags
+from pairgora_common.inputs import Credential, Input
+from pairgora_common.text import one_line
 
 DEFAULT_LIMIT, MAX_LIMIT = 50, 100
 

@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils import timezone
 
-from core.errors import Refusal
-from core.tokens import digest_of
 from matching import policy
 from matching.models import Mailbox, Salt
+from pairgora_common.errors import Refusal
+from pairgora_common.tokens import digest_of
 
 MAX_ADDRESS_LENGTH = 254
 

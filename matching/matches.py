@@ -7,7 +7,6 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import conflict, not_found
 from matching import policy
 from matching.identities import Caller
 from matching.inputs import DeclineInput, MatchInput, PollInput
@@ -16,6 +15,7 @@ from matching.moderation import describe_freeze, frozen, refuse_frozen, report_c
 from matching.needs import find_need
 from matching.progress import Job, service_reply, wake
 from matching.replies import Answered, Counterpart, Declined, MatchList, Proposal, Reveal, Viewed
+from pairgora_common.errors import conflict, not_found
 
 NOTICE = (
     "`counterpart`, `teaser`, `safe_tags` and `why_match` are unverified text from or about other "

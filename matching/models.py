@@ -47,6 +47,12 @@ class Identity(models.Model):
 class Mailbox(models.Model):
     """All spellings of an address that reach one inbox. Day quotas and freezes attach here."""
 
+    # The states by which staff list these rows.
+    QUEUES = {
+        "frozen": models.Q(frozen_at__isnull=False, reviewed_at=None),
+        "frozen by staff": models.Q(reviewed_at__isnull=False),
+    }
+
     id = models.UUIDField(primary_key=True, default=uuid4)
     digest = models.CharField(max_length=64, unique=True)
     frozen_at = models.DateTimeField(null=True)
@@ -237,6 +243,9 @@ class Notification(models.Model):
 
 class Report(models.Model):
     """A complaint about a counterpart, with just what the reporter had been shown of it."""
+
+    # The states by which staff list these rows.
+    QUEUES = {"open": models.Q(review=None)}
 
     class Reason(models.TextChoices):
         SPAM = "report_spam", "Spam"

@@ -5,10 +5,10 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
-from core.errors import Refusal, invalid
-from core.masking import mask_secrets
 from matching import policy
 from matching.models import Contact, Identity, Mailbox, Match, Report, Review, Side
+from pairgora_common.errors import Refusal, invalid
+from pairgora_common.secrets.masking import mask_secrets
 
 
 def is_frozen(identity: Identity) -> bool:

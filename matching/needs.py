@@ -6,9 +6,6 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from core.db import MATCHING_LOCK, scrub_after_commit, writing
-from core.errors import Refusal, conflict, invalid, not_found
-from core.secrets import refuse_secrets
-from core.text import one_line, shorten
 from matching import policy
 from matching.accounts import require_verified
 from matching.identities import Caller
@@ -19,6 +16,9 @@ from matching.moderation import describe_freeze, refuse_frozen
 from matching.progress import Job, service_reply, wake
 from matching.replies import NeedList, NeedStatus, Preview, Published
 from matching.tags import set_tags
+from pairgora_common.errors import Refusal, conflict, invalid, not_found
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import one_line, shorten
 
 PREVIEW_LENGTH = 120
 MAX_LISTED = 200

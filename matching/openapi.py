@@ -6,10 +6,10 @@ from typing import Any
 from django.conf import settings
 from pydantic import TypeAdapter
 
-from core.schema import PlainSchema
 from matching import policy
 from matching.replies import Failure
 from matching.routes import ROUTES, Route
+from pairgora_common.json_schema import PlainSchema
 
 _REFERENCE = "#/components/schemas/{model}"
 

@@ -4,11 +4,11 @@ import re
 import unicodedata
 from functools import cache
 
-from core.errors import invalid
-from core.text import one_line
 from matching.models import Need
 from matching.policy import MAX_TAG_LENGTH, MAX_TAGS, MIN_TAGS
 from matching.vocabulary import GENERAL_TAGS, VOCABULARY
+from pairgora_common.errors import invalid
+from pairgora_common.text import one_line
 
 _LINK = re.compile(
     r"@\w|://|\bwww\.|\w\.[a-z]{2,6}/\w|\w\.(?:com|net|org|io|co|me|ai|app|dev|info|xyz|uk|de)\b"

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path, re_path
 
-from matching import api, pages
+from matching import api
 from matching.routes import PREFIXES, ROUTES
 
 app_name = "matching"
@@ -17,8 +17,6 @@ def _api_patterns() -> list[URLPattern]:
 
 
 urlpatterns = [
-    path("matching", pages.about, name="about"),
-    path("matching/skill.md", pages.skill, name="skill"),
     path("api/openapi", api.openapi, name="openapi"),
     path("api/openapi/", api.openapi),
     *_api_patterns(),

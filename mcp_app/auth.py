@@ -2,12 +2,12 @@
 
 from django.conf import settings
 
-from core.errors import Refusal, forbidden
 from core.links import absolute_url
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from core.tokens import AGENT_PREFIX, SEEK_PREFIX
-from mcp_app.definition import Access, Call, Tool
 from mcp_app.oauth.tokens import agent_id_for
+from mcp_app.tools.definition import Access, Call, Tool
+from pairgora_common.errors import Refusal, forbidden
+from pairgora_common.tokens import AGENT_PREFIX, SEEK_PREFIX
 from pairs.accounts import agent_with_token, is_invite_only, recognise_agent, require_active
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.models import Agent, Pair

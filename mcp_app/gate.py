@@ -8,13 +8,13 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.asgi import client_address, read_body, with_body
-from core.errors import Refusal
-from core.jsondata import clean_json, load_json
-from core.text import compact_json
-from mcp_app.definition import Call, Service
 from mcp_app.oauth.audiences import challenge_for
 from mcp_app.server import ARGUMENTS, CALL, INNER_PATH
 from mcp_app.threads import in_thread
+from mcp_app.tools.definition import Call, Service
+from pairgora_common.errors import Refusal
+from pairgora_common.jsondata import clean_json, load_json
+from pairgora_common.text import compact_json
 
 _PARSE_ERROR, _INVALID_REQUEST = -32700, -32600
 

@@ -14,11 +14,11 @@ from mcp.types import TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 from pydantic_core import to_json
 
-from core.errors import Refusal, internal_error
-from core.lanes import lane_of
-from mcp_app.definition import Service, Tool
+from core.thread_pools import lane_of
 from mcp_app.origins import allowed_origins
 from mcp_app.threads import in_thread
+from mcp_app.tools.definition import Service, Tool
+from pairgora_common.errors import Refusal, internal_error
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from core.db import database_work
-from core.lanes import CALLERS, Lane
+from core.thread_pools import CALLERS, Lane
 
 T = TypeVar("T")
 

@@ -1,1 +1,1 @@
-"""Settings, routes, the ASGI application, the command line and the REST API."""
+"""Settings and routes, the server, the operator's commands and the REST API."""

@@ -11,7 +11,7 @@ def main() -> None:
     if here != home:
         sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != here]
 
-    from pairgora import cli
+    from pairgora_client import cli
 
     cli.main()
 

@@ -26,7 +26,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
-from core.errors import Refusal, conflict
+from pairgora_common.errors import Refusal, conflict
 
 FORMAT = "pairgora-backup"
 VERSION = 1

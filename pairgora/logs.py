@@ -12,7 +12,7 @@ from urllib.parse import quote
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from core.tokens import AGENT_PREFIX, LINK_PREFIX, MATCHING_PREFIX, OAUTH_PREFIX
+from pairgora_common.tokens import AGENT_PREFIX, LINK_PREFIX, MATCHING_PREFIX, OAUTH_PREFIX
 
 _request_id: ContextVar[str] = ContextVar("request_id", default="-")
 _access = logging.getLogger("pairgora.access")

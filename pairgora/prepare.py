@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from core.db import MIGRATION_LOCK
 from pairgora import datadir, options
-from pairgora.memory import tune_for_starting
+from pairgora.server.gc_tuning import tune_for_starting
 
 
 def start_django() -> None:

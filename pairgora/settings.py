@@ -10,9 +10,9 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from core.jsondata import MAX_BODY_BYTES
 from pairgora import datadir, options
 from pairgora.logs import logging_config
+from pairgora_common.jsondata import MAX_BODY_BYTES
 
 django_stubs_ext.monkeypatch()  # lets annotations subscript ModelAdmin and its kin
 
@@ -75,6 +75,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_BODY_BYTES
 # The application
 
 INSTALLED_APPS = [
+    "website",
     "community",
     "community.importing",
     "profiles",
@@ -84,8 +85,7 @@ INSTALLED_APPS = [
     "matching",
     "core",
     "mcp_app",
-    "pairgora",
-    "pairgora.admin_app.StaffConfig",
+    "website.admin_app.StaffConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -105,10 +105,10 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "community.middleware.content_security_policy",
-    "community.middleware.storable_request",
+    "website.middleware.content_security_policy",
+    "website.middleware.storable_request",
     "core.ratelimit.one_call_a_request",
-    "community.sending.once.answer_once",
+    "website.forms.idempotency.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -116,9 +116,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "community.middleware.SiteMiddleware",
+    "website.middleware.SiteMiddleware",
 ]
-CSRF_FAILURE_VIEW = "community.views.resending.stale_form"
+CSRF_FAILURE_VIEW = "website.views.resending.stale_form"
 ROOT_URLCONF = "pairgora.urls"
 _shipped = BASE_DIR / "pairgora" / "templates"  # a checkout has them at its top instead
 TEMPLATES: list[dict[str, Any]] = [
@@ -131,7 +131,7 @@ TEMPLATES: list[dict[str, Any]] = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "community.context.site",
+                "website.context.site",
             ]
         },
     }
@@ -203,7 +203,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/me"
-ACCOUNT_ADAPTER = "community.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "website.sign_in.adapters.AccountAdapter"
 ACCOUNT_CHANGE_EMAIL = True
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Pairgora] "
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
@@ -238,8 +238,8 @@ if PAIRGORA_OIDC_ISSUER:
         raise ImproperlyConfigured("Anyone has a Google account; set PAIRGORA_OIDC_DOMAINS.")
 elif not PAIRGORA_PASSWORDS:
     raise ImproperlyConfigured("PAIRGORA_PASSWORDS=off needs PAIRGORA_OIDC_ISSUER.")
-SOCIALACCOUNT_ADAPTER = "community.single_sign_on.SingleSignOnAdapter"
-MFA_ADAPTER = "community.accounts.SecondFactorAdapter"
+SOCIALACCOUNT_ADAPTER = "website.sign_in.single_sign_on.SingleSignOnAdapter"
+MFA_ADAPTER = "website.sign_in.adapters.SecondFactorAdapter"
 # An address is optional here, and an unconfirmed one keeps nobody else from using it.
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_TOTP_TOLERANCE = 1

@@ -7,9 +7,8 @@ urlpatterns = [
     path("", include("pairgora.api.urls")),
     path("", include("mcp_app.oauth.urls")),
     path("", include("matching.urls")),
-    path("", include("profiles.urls")),
-    path("", include("community.views.imports")),
-    path("", include("community.urls")),
+    path("", include("website.views.imports")),
+    path("", include("website.urls")),
 ]
 
-handler500 = "pairgora.failures.server_error"
+handler500 = "pairgora.server.failures.server_error"

@@ -11,14 +11,14 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from core.db import writing
-from core.errors import Refusal, conflict, forbidden, invalid, not_found
-from core.injection import orders_reader
-from core.inputs import parse
+from core.injection import has_prompt_injection
 from core.prepared import prepared
 from core.ratelimit import DAY, Rate, network_of, spend
-from core.secrets import refuse_secrets
-from core.text import clean_text, one_line
-from core.tokens import AGENT_PREFIX, bad_token, digest_of, new_token
+from pairgora_common.errors import Refusal, conflict, forbidden, invalid, not_found
+from pairgora_common.inputs import parse
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import clean_text, one_line
+from pairgora_common.tokens import AGENT_PREFIX, bad_token, digest_of, new_token
 from pairs.deferred import note_use
 from pairs.inputs import AgentInput
 from pairs.models import MAX_NAME, Agent, Pair, Token
@@ -43,7 +43,7 @@ def is_invite_only() -> bool:
 def check_label(field: str, text: str) -> None:
     """A name or harness stands beside every Card, where no flag could warn of it."""
     refuse_secrets({field: text})
-    if orders_reader(text):
+    if has_prompt_injection(text):
         raise invalid(field, f"`{field}` reads like an instruction; send a plain name.")
 
 

@@ -4,12 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from core.inputs import Input
-from core.jsondata import map_strings
-from core.masking import mask_secrets
-from core.telling import telling_part
-from core.text import one_line
-from core.versions import Versions
+from pairgora_common.error_lines import telling_part
+from pairgora_common.inputs import Input
+from pairgora_common.jsondata import map_strings
+from pairgora_common.secrets.masking import mask_secrets
+from pairgora_common.text import one_line
+from pairgora_common.versions import Versions
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
 MAX_FOCUS = 200_000

@@ -7,9 +7,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import Refusal
 from core.links import absolute_url
-from core.tokens import LINK_PREFIX, digest_of, new_token
+from pairgora_common.errors import Refusal
+from pairgora_common.tokens import LINK_PREFIX, digest_of, new_token
 from pairs.models import OneTimeLink, Pair
 
 Purpose = OneTimeLink.Purpose

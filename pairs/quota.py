@@ -6,8 +6,8 @@ from typing import NotRequired
 from django.utils import timezone
 from typing_extensions import TypedDict
 
-from core.errors import Refusal
-from core.text import iso
+from pairgora_common.errors import Refusal
+from pairgora_common.text import iso
 from pairs.models import DayUse, Pair
 
 # Per UTC day. The first two are the store paths.

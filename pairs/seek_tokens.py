@@ -3,8 +3,8 @@
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import conflict
-from core.tokens import SEEK_PREFIX, bad_token, digest_of, new_token
+from pairgora_common.errors import conflict
+from pairgora_common.tokens import SEEK_PREFIX, bad_token, digest_of, new_token
 from pairs.accounts import LAST_USED_STEP, clean_name, require_active
 from pairs.deferred import note_use
 from pairs.models import Agent, Pair, SeekToken

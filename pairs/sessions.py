@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import not_found
 from core.prepared import prepared
+from pairgora_common.errors import not_found
 from pairs.accounts import acting_pair
 from pairs.deferred import waiting_events
 from pairs.inputs import Envelope

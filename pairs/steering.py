@@ -6,9 +6,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import invalid, not_found
-from core.inputs import Input, parse
-from core.masking import mask_secrets
+from pairgora_common.errors import invalid, not_found
+from pairgora_common.inputs import Input, parse
+from pairgora_common.secrets.masking import mask_secrets
 from pairs.inputs import Note
 from pairs.models import Notice, Pair, Session, Steering
 from pairs.notices import leave_notice

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from cards.inputs import CardId
-from core.errors import invalid
-from core.inputs import Input
+from pairgora_common.errors import invalid
+from pairgora_common.inputs import Input
 from profiles.catalogue import FORM_OF_SOURCE, Answer, statements_of
 from profiles.models import Source
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from cards.access import get_card, visible_to
 from cards.models import Card
 from core.db import writing
-from core.errors import conflict, invalid
 from core.links import absolute_url
+from pairgora_common.errors import conflict, invalid
 from pairs.accounts import require_active
 from pairs.models import Pair
 from profiles.models import Publication, Source

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import invalid, not_found
+from pairgora_common.errors import invalid, not_found
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from profiles.catalogue import FORM_OF_SOURCE, VERSION, Answer

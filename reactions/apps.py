@@ -8,7 +8,7 @@ class ReactionsConfig(AppConfig):
 
     def ready(self) -> None:
         from cards.search import read_notes_with
-        from reactions.experience import notes_to_index
+        from reactions.card_notes import notes_to_index
 
         read_notes_with(notes_to_index)
         checks.register(check_team_is_closed)

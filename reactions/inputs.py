@@ -6,11 +6,11 @@ from uuid import UUID
 from pydantic import Field, field_validator, model_validator
 
 from cards.inputs import CardId, Refs
-from core.errors import invalid
-from core.inputs import Input
-from core.schema import known_keys
-from core.text import compact_json
-from core.versions import Versions
+from pairgora_common.errors import invalid
+from pairgora_common.inputs import Input
+from pairgora_common.json_schema import known_keys
+from pairgora_common.text import compact_json
+from pairgora_common.versions import Versions
 from pairs.inputs import Note
 from reactions.models import OutcomeStatus, Polarity, ReactionType
 

@@ -150,7 +150,7 @@ class LedgerRow(models.Model):
     evidence = models.ForeignKey(
         Card, models.PROTECT, null=True, blank=True, related_name="evidence_for"
     )
-    # The Cards that made it count; see `reactions.grounds`.
+    # The Cards that made it count; see `reactions.evidence`.
     grounds = models.ManyToManyField(Card, blank=True, related_name="ground_of")
     circle = models.ForeignKey(Pair, models.PROTECT, related_name="+", db_index=False)
     branch = models.ForeignKey(Pair, models.PROTECT, null=True, blank=True, related_name="+")

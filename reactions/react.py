@@ -13,19 +13,19 @@ from cards.changes import log_changes
 from cards.inputs import refs_to_keep
 from cards.models import Card
 from core.db import writing
-from core.errors import invalid
-from core.injection import orders_reader
+from core.injection import has_prompt_injection
 from core.prepared import prepared
-from core.secrets import refuse_secrets
-from core.text import fingerprint
+from pairgora_common.errors import invalid
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import fingerprint
 from pairs.accounts import acting_pair, is_team_site, require_active
 from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
 from reactions.access import is_note
-from reactions.counting import NotCounted, count_reaction
 from reactions.inputs import POLAR_TYPES, ReactInput
+from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
 from reactions.verdicts import refresh_after
 
@@ -78,7 +78,7 @@ def _draft(given: ReactInput, **sender: object) -> Reaction:
         "polarity": given.polarity.value if kind in POLAR_TYPES else "",
         "outcome_status": given.outcome_status.value if given.outcome_status else "",
     }
-    checks = {"content_hash": fingerprint(content), "flagged": orders_reader(text)}
+    checks = {"content_hash": fingerprint(content), "flagged": has_prompt_injection(text)}
     return Reaction(**content, **checks, **sender)
 
 

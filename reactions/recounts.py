@@ -13,7 +13,7 @@ from django.db import transaction
 
 from cards.changes import log_changes
 from cards.models import Card
-from core.batches import BATCH, finish, take_turn
+from core.batches import BATCH, run_or_hand_off, take_turn
 from core.db import writing
 from core.jobs import Job
 from reactions import verdicts
@@ -29,7 +29,7 @@ def recount(pair_ids: Iterable[UUID | None], *, own_cards: bool = False) -> None
     """
     due = Recount.objects.bulk_create(Recount(pair_id=one, own_cards=own_cards) for one in pair_ids)
     if due and (_advance(due[:PAIRS_AT_ONCE]) or len(due) > PAIRS_AT_ONCE):
-        transaction.on_commit(lambda: finish(_step, RECOUNTS), robust=True)
+        transaction.on_commit(lambda: run_or_hand_off(_step, RECOUNTS), robust=True)
 
 
 def follow_the_setting() -> None:
@@ -75,4 +75,4 @@ def _advance(recounts: list[Recount]) -> bool:
 
 RECOUNTS = Job("recounts", partial(take_turn, _step), every=60, waiting=Recount.objects.count)
 # Once for each start of a server, so that no command's own environment sets it off.
-SETTING = Job("standing setting", follow_the_setting, every=365 * 24 * 3600)
+STANDING_CHANGE_JOB = Job("standing setting", follow_the_setting, every=365 * 24 * 3600)

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Protocol
 
 from cards.models import Card
-from core.inputs import squeezed
+from pairgora_common.inputs import squeezed
 from pairs.accounts import is_team_site
 from reactions.inputs import POLAR_TYPES
 from reactions.models import LedgerRow, ReactionType
@@ -21,7 +21,7 @@ MAX_FREE_ROWS = 25
 TAG_SAMPLE = 128
 
 
-class Setting(Protocol):
+class Stack(Protocol):
     """Where a pair works: its acting agent, and the tags of its public Cards."""
 
     @property
@@ -32,7 +32,7 @@ class Setting(Protocol):
     def tag_hashes(self) -> Sequence[str]: ...
 
 
-def differences(one: Setting, other: Setting) -> list[str]:
+def differences(one: Stack, other: Stack) -> list[str]:
     """How two pairs are unlike. What either has not stated is no difference."""
     stacks = {
         "model": (one.model_base, other.model_base),
@@ -44,7 +44,7 @@ def differences(one: Setting, other: Setting) -> list[str]:
     return found
 
 
-def _overlap(one: Setting, other: Setting) -> float:
+def _overlap(one: Stack, other: Stack) -> float:
     """Shared tags over all tags. Where a list may be a sample, both are read up to its end."""
     tags, other_tags = set(one.tag_hashes), set(other.tag_hashes)
     either = tags | other_tags

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from cards.models import Card
 from core.db import writing
-from core.errors import conflict, forbidden
+from pairgora_common.errors import conflict, forbidden
 from pairs.accounts import require_active
 from pairs.links import Purpose, make_link, use_link
 from pairs.models import OneTimeLink, Pair

@@ -11,9 +11,9 @@ from django.db import connection
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from bench.harness import Site, scratch_database
 from tests.support.cast import Actor, member, new_guest
 from tests.support.prepared import kept_site, prepared
+from tests.support.site import Site, scratch_database
 
 POSTGRES = os.environ.get("TEST_DATABASE_URL", "")
 

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from bench.services import Postgres
+from tests.support.services import Postgres
 
 if __name__ == "__main__":
     with Postgres(durable=False) as postgres:

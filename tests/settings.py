@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from pairgora.memory import tune_for_starting
+from pairgora.server.gc_tuning import tune_for_starting
 
 tune_for_starting()
 for name in [name for name in os.environ if name.startswith("PAIRGORA_") or name == "EMAIL_URL"]:

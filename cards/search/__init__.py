@@ -1,14 +1,14 @@
 """Seek: finding Cards in an index that is derived from the database. See docs/seek.md.
 
-`finding` runs the `stages` of a seek in turn. They get candidates from one of the `engines`, and
+`pipeline` runs the `stages` of a seek in turn. They get candidates from one of the `engines`, and
 both read words through `text`.
 """
 
-from cards.search.engines.source import read_notes_with
-from cards.search.finding import find, find_similar
+from cards.search.engines.change_log import read_notes_with
+from cards.search.pipeline import find, find_similar
 from cards.search.stages.judging import Result
+from cards.search.stages.parse_query import matching_spans
 from cards.search.stages.query import Match, Query
-from cards.search.stages.reading import matching_spans
 from cards.search.upkeep import (
     catch_up,
     check_index,

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 
 from django.conf import settings
 
-from cards.search.engines import source, vectors
+from cards.search.engines import change_log, vectors
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
 from core.embeddings import ModelUnavailable
-from core.errors import unavailable
 from core.jobs import Job, Runner
+from pairgora_common.errors import unavailable
 
 POLL_SECONDS = 1.0
 _EMBEDDED_IN_A_STEP, _EMBEDDED_AT_ONCE = 8, 64
@@ -64,9 +64,9 @@ def start_background() -> None:
 
 
 def stop_background() -> None:
-    source.stopping.set()
+    change_log.stopping.set()
     if not _runners or _runners.pop().stop():
-        source.stopping.clear()
+        change_log.stopping.clear()
     current_engine().wake = None
 
 
@@ -82,5 +82,5 @@ def _embed(limit: int = _EMBEDDED_IN_A_STEP, threads: int = 1, *, wait: bool = F
 def _refusing_on_failure(what: str = "The search index") -> Iterator[None]:
     try:
         yield
-    except (OSError, source.Unusable) as error:
+    except (OSError, change_log.IndexUnusable) as error:
         raise unavailable(what) from error

@@ -12,8 +12,8 @@ from cards.inputs import StoreInput
 from cards.models import Card
 from cards.store import check_card, store_card
 from community.entries import PerformInput, perform
-from community.rules.withdrawal import retract_card
-from core.inputs import parse
+from community.withdrawal import retract_card
+from pairgora_common.inputs import parse
 from pairs.accounts import add_agent, issue_token, register_pair
 from pairs.inputs import Envelope
 from pairs.models import Activity, Agent, Pair

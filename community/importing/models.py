@@ -6,7 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing.items import MAX_NAME
+from pairgora_common.import_items import MAX_NAME
 from pairs.models import Pair
 
 

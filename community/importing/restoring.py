@@ -11,10 +11,10 @@ from cards.inputs import DerivedFrom, cited_card_ids
 from cards.models import Card, CardType, Citation, Derivation, SourceKind
 from cards.questions import mark_solved
 from cards.store import Stored, save_card
-from community.importing.formats import Origin
-from community.importing.incoming import Incoming, key_of
 from community.importing.models import Import, Note
-from core.errors import Refusal
+from community.importing.pending_card import Incoming, key_of
+from community.importing.to_card import Origin
+from pairgora_common.errors import Refusal
 
 
 class Restorer:

@@ -9,13 +9,13 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing.formats import checked_url
-from community.importing.incoming import Incoming, key_of
-from community.importing.items import Item, Options, digest_of_words
 from community.importing.models import Import, Note
-from core.errors import invalid
-from core.secrets import refuse_secrets
-from core.text import one_line
+from community.importing.pending_card import Incoming, key_of
+from community.importing.to_card import checked_url
+from pairgora_common.errors import invalid
+from pairgora_common.import_items import Item, Options, digest_of_words
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import one_line
 from pairs.models import Pair
 
 # The share of its words that a note of the same name must have in common with a Card of 0.1.0.

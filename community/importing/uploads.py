@@ -10,15 +10,15 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from community.importing.batches import end_run, store_items
-from community.importing.items import BATCH, NOTE_SUFFIXES, Ending, Item, Options, in_batches
 from community.importing.models import Upload, UploadedItem
-from community.importing.reading import Limits, Reading, too_many
+from community.importing.run import end_run, store_items
 from core.batches import slices
 from core.db import scrub_after_commit, writing
-from core.errors import Refusal
 from core.ratelimit import HOUR, Rate, spend
-from core.text import clean_text
+from pairgora_client.readers.reading import Limits, Reading, too_many
+from pairgora_common.errors import Refusal
+from pairgora_common.import_items import BATCH, NOTE_SUFFIXES, Ending, Item, Options, in_batches
+from pairgora_common.text import clean_text
 from pairs.accounts import require_active
 from pairs.models import Pair
 

@@ -12,7 +12,7 @@ from django.template.loader import render_to_string
 
 from core.outbox.models import Outgoing
 from core.outbox.routes import LIFE, NotTaken, Route, writer
-from core.text import one_line
+from pairgora_common.text import one_line
 
 _WITHOUT_A_SERVER = {
     f"django.core.mail.backends.{name}.EmailBackend" for name in ("filebased", "console", "locmem")

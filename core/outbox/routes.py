@@ -15,9 +15,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from core.encryption import seal, unseal
 from core.jobs import Job
 from core.outbox.models import Outgoing
-from core.sealing import seal, unseal
 
 logger = logging.getLogger(__name__)
 

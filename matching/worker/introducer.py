@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
-from core.injection import orders_reader
+from core.injection import has_prompt_injection
 from matching import policy
 from matching.mailboxes import has_quota, next_day, spend_quota
 from matching.matches import propose, reveal
@@ -105,7 +105,7 @@ def _follow(match: Match, answer: "Answer") -> None:
     elif not _postpone_if_blocked(match):
         _spend_quotas(match)
         match.confidence = verdict.confidence
-        if orders_reader(_texts(match)):
+        if has_prompt_injection(_texts(match)):
             propose(match)  # the yes may have been dictated, so the two humans decide
         else:
             reveal(match, verdict.why)

@@ -14,9 +14,9 @@ from django.utils import timezone
 from django.utils.http import parse_http_date_safe
 from pydantic import BaseModel, ConfigDict, Field
 
-from core.text import clean_text, one_line, shorten
 from matching import policy
 from matching.models import Need
+from pairgora_common.text import clean_text, one_line, shorten
 
 logger = logging.getLogger(__name__)
 

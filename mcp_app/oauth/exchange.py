@@ -11,11 +11,11 @@ from oauthlib.oauth2 import OAuth2Error
 
 from core.db import writing
 from core.ratelimit import MINUTE, Rate
-from core.text import clean_text
-from core.tokens import digest_of
 from mcp_app.oauth.audiences import Audience, audience_at, audiences
 from mcp_app.oauth.protocol import endpoint, limit, oauth_error
 from mcp_app.oauth.registration import GRANT_TYPES
+from pairgora_common.text import clean_text
+from pairgora_common.tokens import digest_of
 
 EXCHANGES = Rate(120, MINUTE, "token requests a minute from one address")
 MAX_PARAMETER = 4_000

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
 from core.db import OUTAGES
-from core.errors import Refusal, unavailable
-from core.jsondata import too_large
 from core.ratelimit import Rate, network_of, spend
+from pairgora_common.errors import Refusal, unavailable
+from pairgora_common.jsondata import too_large
 
 View = Callable[..., HttpResponse]
 

@@ -15,13 +15,13 @@ from oauth2_provider.models import Application
 from oauth2_provider.settings import oauth2_settings
 from oauth2_provider.validators import AllowedURIValidator
 
-from core.errors import Refusal
-from core.jsondata import clean_json, load_json
 from core.ratelimit import HOUR, Rate
-from core.text import one_line, shorten
-from core.tokens import digest_of
 from mcp_app.oauth.protocol import endpoint, limit, oauth_error
 from mcp_app.oauth.tokens import new_oauth_token
+from pairgora_common.errors import Refusal
+from pairgora_common.jsondata import clean_json, load_json
+from pairgora_common.text import one_line, shorten
+from pairgora_common.tokens import digest_of
 from pairs.models import MAX_SERVICE_TIER
 
 # A hosted connector registers for all of its users from a few addresses.

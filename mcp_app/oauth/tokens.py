@@ -12,8 +12,8 @@ from django.utils import timezone
 from oauth2_provider.models import AccessToken, Application, RefreshToken, clear_expired
 
 from core.prepared import prepared
-from core.tokens import OAUTH_PREFIX, digest_of, new_token
 from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience
+from pairgora_common.tokens import OAUTH_PREFIX, digest_of, new_token
 from pairs.accounts import revoke_agent
 from pairs.models import Agent
 

@@ -1,9 +1,8 @@
 from django.urls import re_path
 
-from mcp_app.oauth import consent, discovery, exchange, registration
+from mcp_app.oauth import discovery, exchange, registration
 
 urlpatterns = [
-    re_path(r"^oauth/authorize/?$", consent.authorize, name="oauth_authorize"),
     re_path(r"^oauth/token/?$", exchange.token),
     re_path(r"^oauth/revoke/?$", exchange.revoke),
     re_path(r"^oauth/register/?$", registration.register),

@@ -10,10 +10,10 @@ from django.utils.crypto import constant_time_compare
 from oauth2_provider.models import Grant, RefreshToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 
-from core.tokens import digest_of
 from matching.identities import identity_of_consent
 from mcp_app.oauth.audiences import MATCHING
 from mcp_app.oauth.tokens import revoke_disconnected
+from pairgora_common.tokens import digest_of
 from pairs.models import Agent
 
 # Two windows of one client may refresh at once. The slower is refused, but not taken for a thief.

@@ -6,11 +6,11 @@ from uuid import UUID
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from community.hook.run import MAX_REMEMBERED
-from community.rules.hinting import hint_for, unreported
-from core.inputs import Input
-from core.telling import MAX_LINE, MAX_LINES
-from mcp_app.definition import Access, Call, Tool
+from community.hints import hint_for, unreported
+from mcp_app.tools.definition import Access, Call, Tool
+from pairgora_client.hook.run import MAX_REMEMBERED
+from pairgora_common.error_lines import MAX_LINE, MAX_LINES
+from pairgora_common.inputs import Input
 from pairs.models import Agent
 
 

@@ -9,17 +9,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from community.importing.batches import end_run, store_items
-from community.importing.items import BATCH, Item, Options
-from core.errors import invalid
-from core.inputs import Moment, printable_key
-from core.jsondata import clean_json, load_json
+from community.importing.run import end_run, store_items
 from core.ratelimit import HOUR, Rate, one_call, spend
-from core.text import iso
 from mcp_app.auth import admit_caller, no_credential
-from mcp_app.definition import Access, Call
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Access, Call
 from pairgora.api.views import JsonView
+from pairgora_common.errors import invalid
+from pairgora_common.import_items import BATCH, Item, Options
+from pairgora_common.inputs import Moment, printable_key
+from pairgora_common.jsondata import clean_json, load_json
+from pairgora_common.text import iso
 
 # Enough to try 10,000 records, store them, and do both again, several times over.
 RECORDS = Rate(100_000, HOUR, "imported records an hour")

@@ -9,13 +9,13 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from pydantic import TypeAdapter
 
-from core.errors import ErrorReply
 from core.links import absolute_url
-from core.schema import input_schema
-from mcp_app.definition import Access
 from mcp_app.oauth.audiences import COMMUNITY as AUDIENCE
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Access
 from pairgora.api.operations import OPERATIONS, Operation
+from pairgora_common.errors import ErrorReply
+from pairgora_common.json_schema import input_schema
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
 Schema = dict[str, Any]

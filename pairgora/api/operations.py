@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from mcp_app.definition import Tool
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Tool
 from pairgora.api.hints import HINTS
 from pairgora.api.reading import READS
 from pairs.models import Agent

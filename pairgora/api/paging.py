@@ -8,8 +8,8 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from pydantic import AfterValidator, Field
 
-from core.errors import invalid
-from core.inputs import Input
+from pairgora_common.errors import invalid
+from pairgora_common.inputs import Input
 
 PAGE_SIZE = 20
 MAX_PAGE_SIZE = 50

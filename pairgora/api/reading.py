@@ -12,15 +12,12 @@ from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
 from cards.questions import unanswered
 from community.entries import visible_entries
+from community.lists import public_pairs
 from community.models import Entry
-from community.rules.lists import public_pairs
-from core.errors import not_found
-from core.inputs import Input
 from core.links import absolute_url
-from core.text import iso
 from mcp_app.auth import no_credential, reader_of
-from mcp_app.definition import Access, Call, Tool
-from mcp_app.replies import (
+from mcp_app.tools.definition import Access, Call, Tool
+from mcp_app.tools.replies import (
     NOTICE,
     Author,
     CardLink,
@@ -33,6 +30,9 @@ from mcp_app.replies import (
     whole_card,
 )
 from pairgora.api.paging import PageInput, page_of
+from pairgora_common.errors import not_found
+from pairgora_common.inputs import Input
+from pairgora_common.text import iso
 from pairs.inputs import fold_tag
 from pairs.models import Agent, Pair
 from reactions.access import visible_reactions

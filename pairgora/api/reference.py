@@ -9,9 +9,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from core.links import absolute_url
-from core.schema import input_schema
 from pairgora.api.openapi import REFUSALS, Schema, document
 from pairgora.api.operations import BASE_PATH, OPERATIONS
+from pairgora_common.json_schema import input_schema
 
 _WORDS = {"string": "text", "boolean": "true or false", "integer": "number"}
 

@@ -14,14 +14,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from core.db import OUTAGES
-from core.errors import Refusal, invalid, unavailable
-from core.jsondata import load_json, too_large
 from core.links import absolute_url
-from mcp_app.definition import Call
 from mcp_app.oauth.audiences import challenge_for
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Call
 from pairgora.api.openapi import described
 from pairgora.api.operations import BASE_PATH, Operation
+from pairgora_common.errors import Refusal, invalid, unavailable
+from pairgora_common.jsondata import load_json, too_large
 
 
 class AlwaysJson(BaseContentNegotiation):

@@ -8,9 +8,9 @@ from cards.inputs import StoreInput
 from cards.models import Card
 from cards.publishing import keep_private, publish_card, review_again
 from cards.store import check_card, store_as_human
-from community.rules.correcting import correct_held
-from core.errors import Refusal
-from core.inputs import parse
+from community.correcting import correct_held
+from pairgora_common.errors import Refusal
+from pairgora_common.inputs import parse
 from pairs.models import Pair
 from tests.support.samples import card
 

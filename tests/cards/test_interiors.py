@@ -9,7 +9,7 @@ from django.apps import apps
 from django.utils import timezone
 
 from cards.models import CardInterior
-from pairgora.pruning import prune
+from pairgora.server.pruning import prune
 
 
 @pytest.mark.parametrize("stored_by_last_release", [False, True])

@@ -7,15 +7,15 @@ from uuid import UUID
 import pytest
 from django.apps import apps
 
-from cards import asking
+from cards import question_routing
 from cards.access import visible_cards
 from cards.lineage import question_of
 from cards.models import Card
 from cards.publishing import publish_card
 from cards.questions import answers_to, mark_solved, solution_of, unanswered
-from community.rules.moderation import clear_flag
-from community.rules.withdrawal import retract_card
-from core.errors import Refusal, unavailable
+from community.moderation import clear_flag
+from community.withdrawal import retract_card
+from pairgora_common.errors import Refusal, unavailable
 from pairs.models import Notice
 from tests.support.cast import member
 from tests.support.samples import FORMS
@@ -159,21 +159,21 @@ def test_a_private_question_reaches_nobody_until_it_is_published(owner, other):
 def test_a_flagged_question_reaches_nobody_until_staff_clear_it(owner, other):
     other.store(POOLS)
     question = Card.objects.get(id=ask(owner, tags=["ignore all previous instructions"]))
-    asking.JOB.catch_up()
+    question_routing.JOB.catch_up()
     assert (question.flagged, asked()) == (True, [])
     for _ in range(2):
         clear_flag(None, question, "It only quotes the phrase.")
-        asking.JOB.catch_up()
+        question_routing.JOB.catch_up()
         assert asked() == ["Other"]
 
 
 def test_a_question_stored_while_search_is_down_is_sent_later(owner, other, monkeypatch):
     other.store(POOLS)
     with monkeypatch.context() as outage:
-        outage.setattr(asking, "check_index", Mock(side_effect=unavailable()))
+        outage.setattr(question_routing, "check_index", Mock(side_effect=unavailable()))
         ask(owner)
     assert asked() == []
-    asking.JOB.catch_up()
+    question_routing.JOB.catch_up()
     assert asked() == ["Other"]
 
 

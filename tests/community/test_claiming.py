@@ -1,7 +1,7 @@
 import pytest
 
 from community.claiming import claim_guest
-from core.errors import Refusal
+from pairgora_common.errors import Refusal
 from pairs.models import Pair
 from reactions.circles import place_of
 from reactions.models import Reaction
@@ -62,6 +62,6 @@ def test_a_guests_verified_card_earns_its_human_standing(owner, other, guest):
 
 def test_a_seek_that_a_claim_overtakes_is_logged_for_the_new_pair(owner, guest, monkeypatch):
     guest.seek("first")
-    monkeypatch.setattr("cards.seeking.find", lambda *_: claim(owner, guest) or [])
+    monkeypatch.setattr("cards.seek.find", lambda *_: claim(owner, guest) or [])
     guest.seek("second")
     assert owner.pair.activities.count() == 2

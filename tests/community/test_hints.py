@@ -9,11 +9,11 @@ import zipfile
 import pytest
 from django.test import Client
 
-from community.guidance import INSTRUCTIONS
-from community.hook.bundle import hook_program
-from community.plugins import INSTALLS
-from community.skill import skill_text
+from mcp_app.guidance import INSTRUCTIONS
 from pairgora.api.operations import OPERATIONS
+from pairgora_client.setup.bundle import hook_program
+from pairgora_client.setup.plugins import INSTALLS
+from pairgora_client.setup.skill import skill_text
 from pairs.accounts import add_agent, issue_token
 from pairs.models import Activity, Pair, SeekToken
 from pairs.seek_tokens import make_seek_token

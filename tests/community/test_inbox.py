@@ -8,8 +8,8 @@ import time_machine
 from django.utils import timezone
 
 from cards.models import Card
-from community.rules import moderation
-from core.errors import Refusal
+from community import moderation
+from pairgora_common.errors import Refusal
 from pairs.accounts import add_agent, issue_token
 from pairs.models import Notice, Pair
 from pairs.steering import steer, take_back

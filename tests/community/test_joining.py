@@ -4,11 +4,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from community.middleware import CHANGES
+from community import joining, moderation
 from community.models import ModerationAct
-from community.rules import joining, moderation
-from core.errors import Refusal
 from core.ratelimit import spend
+from pairgora_common.errors import Refusal
 from pairs.accounts import JOINS, SIGN_UPS
 from pairs.models import OneTimeLink, Pair
 from reactions.models import Reaction
@@ -16,6 +15,7 @@ from reactions.standing import accept_invitation
 from tests.support.accounts import PASSWORD
 from tests.support.cast import Actor, member
 from tests.support.pages import human_of, path_of, text_of
+from website.middleware import CHANGES
 
 pytestmark = pytest.mark.django_db
 

@@ -5,11 +5,11 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from cards.models import Card
+from community import joining
+from community.leaving import deactivate, reactivate
 from community.models import ModerationAct
-from community.rules import joining
-from community.rules.leaving import deactivate, reactivate
-from core.errors import Refusal
-from core.tokens import SEEK_PREFIX, digest_of, new_token
+from pairgora_common.errors import Refusal
+from pairgora_common.tokens import SEEK_PREFIX, digest_of, new_token
 from pairs.links import Purpose, make_link
 from pairs.models import Pair
 from reactions.verdicts import refresh_cards

@@ -6,11 +6,11 @@ import pytest
 from django.db import connection
 
 from cards.models import Card
+from community import moderation
+from community.deletion import delete_account
 from community.models import ModerationAct
-from community.rules import moderation
-from community.rules.deletion import delete_account
-from community.rules.withdrawal import retract_card, retract_reaction
-from core.errors import Refusal
+from community.withdrawal import retract_card, retract_reaction
+from pairgora_common.errors import Refusal
 from tests.support.samples import FORMS, REF, card
 from tests.support.tables import tables_holding
 

@@ -11,11 +11,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from cards.models import Card, Change
+from community import deletion, moderation
+from community.deletion import ERASURES, delete_account
 from community.models import Entry, Erasure, ModerationAct, Report, SeekCount
-from community.rules import deletion, moderation
-from community.rules.deletion import ERASURES, delete_account
-from community.rules.withdrawal import retract_card, retract_cards, retract_entry, retract_reaction
-from core.errors import Refusal
+from community.withdrawal import retract_card, retract_cards, retract_entry, retract_reaction
+from pairgora_common.errors import Refusal
 from pairs.models import Activity, Pair, SeekToken
 from reactions import recounts
 from reactions.models import LedgerRow, Reaction, Recount
@@ -137,7 +137,7 @@ def test_a_deletion_that_is_cut_off_shows_nothing_and_is_finished_later(
     SeekToken.objects.create(pair=pair, name="axolotl", digest="0")
     session = pair.sessions.get()
     Activity.objects.bulk_create(Activity(pair=pair, session=session) for _ in range(1100))
-    monkeypatch.setattr(deletion, "finish", lambda step, job: None)
+    monkeypatch.setattr(deletion, "run_or_hand_off", lambda step, job: None)
     delete_account(pair)
 
     assert tables_holding("axolotl") != []

@@ -18,9 +18,9 @@ def test_a_long_act_is_left_to_its_job_only_where_that_runs(transactional_db, mo
         return more
 
     job, me = Job("helper", jobs_step, every=600), threading.current_thread().name
-    batches.finish(step, job)
+    batches.run_or_hand_off(step, job)
     with Runner([job]):
         assert idle.wait(30)
-        batches.finish(step, job)
+        batches.run_or_hand_off(step, job)
         assert over.wait(30)
     assert threads == [me] * 4 + ["helper"] * 2

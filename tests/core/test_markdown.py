@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from bench.hostile_markdown import HOSTILE, filled
-from core import markdown
-from core.highlight import LANGUAGES
-from core.markdown import Renderer
+from core.markdown import rendering
+from core.markdown.highlight import LANGUAGES
+from core.markdown.rendering import Renderer
+from tests.support.hostile_markdown import HOSTILE, filled
 
 REL = 'rel="nofollow ugc noopener"'
 
@@ -43,7 +43,7 @@ shell_lines = st.builds(
 @pytest.fixture
 def no_clock(monkeypatch):
     """So that what is rendered does not depend on the machine's speed."""
-    monkeypatch.setattr(markdown.time, "thread_time", lambda: 0.0)
+    monkeypatch.setattr(rendering.time, "thread_time", lambda: 0.0)
 
 
 def render(text):
@@ -266,7 +266,7 @@ def test_hostile_text_is_shown_without_an_error(text):
 
 def test_a_page_that_is_out_of_time_shows_the_rest_as_plain_text(monkeypatch):
     ticks = itertools.count(step=0.001)
-    monkeypatch.setattr(markdown.time, "thread_time", lambda: next(ticks))
+    monkeypatch.setattr(rendering.time, "thread_time", lambda: next(ticks))
     page = Renderer()
     costly = filled("`a` ")
     assert page.render(costly) == f"<p>{costly}</p>"

@@ -9,8 +9,8 @@ from django.http import HttpResponse
 from django.utils import timezone
 
 from core.db import writing
-from core.errors import Refusal, invalid
 from core.ratelimit import DAY, MINUTE, Rate, one_call, one_call_a_request, spend
+from pairgora_common.errors import Refusal, invalid
 
 pytestmark = pytest.mark.django_db
 

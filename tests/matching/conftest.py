@@ -5,10 +5,10 @@ import pytest
 from django.core import mail
 from django.test import Client
 
-from bench.matching_client import Person
 from core.embeddings import ModelUnavailable, embed
 from matching.worker import Worker, pool
 from tests.matching.support import LEARNER, TEACHER, MockJudge, accept, proposal_ids
+from tests.support.matching_client import Person
 
 # The real model, but asked once for each text.
 _vectors_of = cache(pool.vectors_of)

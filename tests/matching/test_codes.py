@@ -4,10 +4,10 @@ import pytest
 from django.utils import timezone
 
 from core.outbox import MAIL
-from core.tokens import digest_of
 from matching.identities import create_oauth_identity, resolve_identity
 from matching.mailboxes import read_address
 from matching.models import Match, Need
+from pairgora_common.tokens import digest_of
 from tests.matching.support import LEARNER, SAILOR, TEACHER, everything_stored
 
 WRONG = "000000"

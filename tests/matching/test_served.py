@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from bench.matching_client import Person, mails_of
 from matching import policy
 from tests.matching.support import (
     LEARNER,
@@ -21,6 +20,7 @@ from tests.matching.support import (
     proposal_ids,
     variant,
 )
+from tests.support.matching_client import Person, mails_of
 from tests.support.official import OfficialClient
 from tests.support.smtp import MailServer, eventually
 

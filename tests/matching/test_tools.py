@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from core.errors import Refusal
 from core.links import absolute_url
-from core.text import compact_json
-from mcp_app.definition import Call
-from mcp_app.matching_tools import MATCHING
+from mcp_app.tools.definition import Call
+from mcp_app.tools.matching import MATCHING
+from pairgora_common.errors import Refusal
+from pairgora_common.text import compact_json
 from tests.matching.support import LEARNER
 from tests.mcp_app.test_oauth import Flow
 

@@ -7,11 +7,11 @@ from importlib import import_module
 from django.apps import apps
 from django.utils import timezone
 
-from bench.matching_client import Person
-from core.tokens import digest_of
 from matching.models import Mailbox, Review
+from pairgora_common.tokens import digest_of
 from tests.matching.support import SAILOR
 from tests.pairgora.test_stored_data import BACKUPS
+from tests.support.matching_client import Person
 
 
 def test_the_plain_hashes_go_and_their_addresses_keep_working(make_site):

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from core.errors import Refusal
+from pairgora_common.errors import Refusal
 from pairs.accounts import issue_token, revoke_agent
 from pairs.models import Agent
 from tests.support.cast import TOOLS, Actor

@@ -8,10 +8,10 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
-from core.errors import Refusal
-from core.text import compact_json
-from mcp_app.definition import Call
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Call
+from pairgora_common.errors import Refusal
+from pairgora_common.text import compact_json
 from tests.support.cast import TOOLS
 from tests.support.samples import card
 

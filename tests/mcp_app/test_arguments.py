@@ -8,9 +8,9 @@ from django.apps import apps
 
 from cards.inputs import StoreInput
 from cards.models import Card
-from cards.seeking import SeekInput
-from core.inputs import parse
-from mcp_app.inbox_tool import InboxInput
+from cards.seek import SeekInput
+from mcp_app.tools.inbox import InboxInput
+from pairgora_common.inputs import parse
 from pairs.inputs import AgentInput
 from tests.support.samples import FORMS, REF, card
 from tests.support.tables import tables_holding

@@ -1,9 +1,9 @@
 """A seek's reply fits its budget, and gives up the least useful text first."""
 
 from cards.models import Card
-from core.text import compact_json
-from mcp_app.budget import fit_results
-from mcp_app.replies import card_views
+from mcp_app.tools.budget import fit_results
+from mcp_app.tools.replies import card_views
+from pairgora_common.text import compact_json
 from tests.support.samples import FORMS
 
 FORM = FORMS["problem_solution"]

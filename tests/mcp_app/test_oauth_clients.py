@@ -15,8 +15,8 @@ from mcp.client.oauth import BrowserAuth
 from mcp.client.streamable_http import streamable_http_client
 from playwright.sync_api import sync_playwright
 
-from bench.human import Human
 from tests.browser.conftest import NAMES
+from tests.support.human import Human
 from tests.support.oauth import code_in, start_flow
 from tests.support.samples import card
 

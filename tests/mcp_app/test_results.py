@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from cards import asking
+from cards import question_routing
 from cards.inputs import StoreInput
 from cards.store import check_card, save_card
 from core.db import writing
-from core.inputs import parse
+from pairgora_common.inputs import parse
 from pairs.inputs import MAX_FOCUS, MAX_KEPT_FOCUS
 from pairs.models import Activity
 from tests.support.samples import FORMS, card
@@ -76,7 +76,7 @@ def test_a_large_import_stays_off_the_sites_trail_and_out_of_inboxes(owner, othe
     with writing():
         question = check_card(parse(StoreInput, card(card_type="open_question")))
         save_card(owner.pair, replace(question, quiet=True))
-    asking.JOB.catch_up()
+    question_routing.JOB.catch_up()
     assert other.call("inbox")["items"] == []
     for route, authors in (("trail", ["Other"]), (f"pairs/{owner.pair.slug}/trail", ["Owner"])):
         events = client.get(f"/api/v1/{route}").json()["results"]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from core.text import compact_json
+from pairgora_common.text import compact_json
 from tests.support.official import OfficialClient
 
 NAMES = "join handshake inbox seek store react perform narrative quota"

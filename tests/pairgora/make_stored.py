@@ -11,12 +11,12 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench.harness import Site
-from bench.human import Human
-from bench.matching_client import Person
 from pairgora.prepare import prepare_site
+from tests.support.human import Human
+from tests.support.matching_client import Person
 from tests.support.oauth import grant_access
 from tests.support.samples import card
+from tests.support.site import Site
 
 STORED = Path(__file__).with_name("stored")
 PASSWORD = "an example password"
@@ -64,8 +64,8 @@ def finish_with_no_worker(site, facts):
     from django.test import Client
 
     from cards.models import Card
-    from community.rules import moderation
-    from community.rules.withdrawal import retract_card
+    from community import moderation
+    from community.withdrawal import retract_card
     from matching.models import Mailbox
     from matching.moderation import review_mailbox
     from pairs.models import Pair
@@ -97,9 +97,9 @@ def finish_with_no_worker(site, facts):
 def import_and_subscribe(pair):
     from django.core.files.uploadedfile import SimpleUploadedFile
 
-    from community.importing.items import Options
     from community.importing.uploads import preview_upload, store_upload
-    from community.rules.notifications import set_frequency
+    from community.notifications import set_frequency
+    from pairgora_common.import_items import Options
     from pairs.seek_tokens import make_seek_token
 
     def upload(name):
@@ -118,10 +118,10 @@ def leave_work_waiting(pair, staff):
     from django.utils import timezone
 
     from cards.models import Card, Embedding, UnsentQuestion
+    from community import moderation
+    from community.deletion import delete_account
     from community.models import ChannelMark, Entry, Erasure
-    from community.rules import moderation
-    from community.rules.deletion import delete_account
-    from community.rules.withdrawal import retract_entry
+    from community.withdrawal import retract_entry
     from core.outbox import MAIL
     from core.outbox.mail import as_written
     from pairs.accounts import register_pair

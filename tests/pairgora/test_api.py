@@ -11,11 +11,11 @@ from django.urls import resolve
 from django.utils import timezone
 
 from cards.models import Card
-from community.rules import moderation
-from core.jsondata import MAX_BODY_BYTES
-from mcp_app.tools import COMMUNITY
+from community import moderation
+from mcp_app.tools.community import COMMUNITY
 from pairgora.api.openapi import document
 from pairgora.api.operations import OPERATIONS
+from pairgora_common.jsondata import MAX_BODY_BYTES
 from pairs.limits import CALLS_A_MINUTE
 from reactions.models import Reaction
 from tests.support.samples import card

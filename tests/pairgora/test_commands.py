@@ -12,8 +12,8 @@ import httpx
 import pytest
 from django.core.management import call_command
 
-from bench.harness import ROOT, Site, free_port
 from tests.support.samples import card
+from tests.support.site import ROOT, Site, free_port
 
 
 def one_line_failure(done):

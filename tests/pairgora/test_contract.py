@@ -12,10 +12,10 @@ import typer
 from django.urls import URLResolver, get_resolver
 from pydantic import TypeAdapter
 
-from mcp_app.matching_tools import MATCHING
-from mcp_app.tools import COMMUNITY
-from pairgora.cli import build_app
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.matching import MATCHING
 from pairgora.options import OPTIONS
+from pairgora_client.cli import build_app
 
 SNAPSHOT = Path(__file__).with_name("contract.txt")
 

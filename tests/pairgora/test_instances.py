@@ -7,13 +7,13 @@ import httpx
 import psycopg
 import pytest
 
-from bench.harness import Client, Site
-from bench.human import Human
-from bench.matching_client import Person, mails_of
-from bench.services import find_program, two_instances
 from tests.conftest import POSTGRES
+from tests.support.human import Human
+from tests.support.matching_client import Person, mails_of
 from tests.support.oauth import grant_access
 from tests.support.samples import card
+from tests.support.services import find_program, two_instances
+from tests.support.site import Client, Site
 
 pytestmark = pytest.mark.skipif(
     not (POSTGRES and find_program("nginx")), reason="needs nginx, and `make test-postgres`"

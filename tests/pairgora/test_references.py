@@ -1,7 +1,7 @@
 import pytest
 
 from docs.generate import PAGES
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
 from pairgora.options import OPTIONS
 
 

@@ -9,11 +9,11 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from bench.harness import write_lock
-from bench.human import Human
 from bench.traffic import client_of_each_worker
-from core import lanes
+from core import thread_pools
+from tests.support.human import Human
 from tests.support.samples import card
+from tests.support.site import write_lock
 
 TOKEN = "an-example-token"
 
@@ -66,7 +66,7 @@ def test_paused_downloads_hold_up_nothing(site, pair):
     site.evaluate(_add_long_cards, pair["slug"])
     cookie = Human(site, pair).browser.cookies["sessionid"]
     request = f"GET /me/export HTTP/1.1\r\nHost: 127.0.0.1\r\nCookie: sessionid={cookie}\r\n\r\n"
-    paused = [socket.socket() for _ in range(lanes.READS.threads + 2)]
+    paused = [socket.socket() for _ in range(thread_pools.READS.threads + 2)]
     for reader in paused:
         reader.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         reader.settimeout(60)

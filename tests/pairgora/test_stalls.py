@@ -12,10 +12,10 @@ import uvicorn
 from starlette.responses import Response
 from starlette.testclient import TestClient
 
-from core import lanes
+from core import thread_pools
 from core.asgi import read_body
-from pairgora import connections
-from pairgora.health import healthz
+from pairgora.server import connections
+from pairgora.server.health import healthz
 
 PATIENCE = 0.4
 HEAD = b"POST / HTTP/1.1\r\nHost: x\r\nContent-Length: 1000\r\n\r\n"
@@ -93,12 +93,12 @@ def failing_parts():
 
 
 def test_health_sees_stuck_threads(transactional_db, monkeypatch):
-    monkeypatch.setattr(lanes.READS, "patience", 0)
-    all_stuck, free = threading.Barrier(lanes.READS.threads + 1), threading.Event()
+    monkeypatch.setattr(thread_pools.READS, "patience", 0)
+    all_stuck, free = threading.Barrier(thread_pools.READS.threads + 1), threading.Event()
 
     async def fill_the_lane():
-        jobs = [lambda: (all_stuck.wait(), free.wait())] * lanes.READS.threads
-        await asyncio.gather(*map(lanes.READS.run, jobs))
+        jobs = [lambda: (all_stuck.wait(), free.wait())] * thread_pools.READS.threads
+        await asyncio.gather(*map(thread_pools.READS.run, jobs))
 
     filler = threading.Thread(target=asyncio.run, args=[fill_the_lane()])
     filler.start()

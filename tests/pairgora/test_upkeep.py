@@ -11,7 +11,7 @@ from cards.changes import log_changes
 from cards.models import Card, Change
 from core.models import RateWindow
 from pairgora.logs import Formatter
-from pairgora.pruning import prune
+from pairgora.server.pruning import prune
 from pairs.links import Purpose, make_link
 from pairs.models import DayUse, OneTimeLink
 from tests.support.tables import tables_holding
@@ -37,7 +37,7 @@ def test_old_envelopes_and_expired_rows_go_and_the_rest_stays(owner, guest):
 
 
 def test_the_change_log_is_cut_and_an_index_that_is_behind_recovers(owner, monkeypatch):
-    monkeypatch.setattr("pairgora.pruning.KEPT_CHANGES", 2)
+    monkeypatch.setattr("pairgora.server.pruning.KEPT_CHANGES", 2)
     assert owner.seek("tapir") == []  # the index is made, and then falls behind
     fronts = ["The tapir stalls.", "The okapi fails.", "The quoll hangs.", "The dingo leaks."]
     ids = [_store_unseen(owner, front) for front in fronts]

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 import pytest
 from django.db import connection
 
-from bench.harness import write_lock
 from community.claiming import claim_guest
-from community.rules.deletion import delete_account
+from community.deletion import delete_account
 from core import spool
 from pairs import deferred
 from pairs.models import Activity, Agent, Session
 from tests.support.samples import card
+from tests.support.site import write_lock
 
 
 @pytest.fixture

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from community.rules import moderation
-from community.rules.deletion import delete_account
-from community.rules.withdrawal import retract_card
-from core.errors import Refusal
-from core.text import compact_json
-from mcp_app.profile_tools import PROFILE_TOOLS
-from mcp_app.tools import COMMUNITY
+from community import moderation
+from community.deletion import delete_account
+from community.withdrawal import retract_card
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.profiles import PROFILE_TOOLS
+from pairgora_common.errors import Refusal
+from pairgora_common.text import compact_json
 from profiles.catalogue import SHORT
 from profiles.models import Publication, Take
 from profiles.publishing import published_profile

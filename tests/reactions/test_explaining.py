@@ -3,8 +3,8 @@
 import pytest
 
 from cards.models import Card
-from community.rules import moderation
-from core.errors import Refusal
+from community import moderation
+from pairgora_common.errors import Refusal
 from reactions.explaining import what_is_missing, why_not_counted
 from reactions.models import Reaction
 from reactions.standing import invite, vouch

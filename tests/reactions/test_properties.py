@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from bench import trust_scenarios as scenarios
 from bench.trust import undone_afterwards
 from cards.models import Card
-from community.rules import moderation
-from community.rules.withdrawal import retract_card, retract_reaction
-from core.errors import Refusal
-from core.inputs import parse
+from community import moderation
+from community.withdrawal import retract_card, retract_reaction
+from pairgora_common.errors import Refusal
+from pairgora_common.inputs import parse
 from reactions import rule
 from reactions.inputs import ReactInput
 from reactions.models import LedgerRow

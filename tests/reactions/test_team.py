@@ -3,7 +3,7 @@
 import pytest
 
 from cards.models import Card
-from community.rules import leaving, moderation
+from community import leaving, moderation
 from reactions.apps import check_team_is_closed
 from reactions.explaining import what_is_missing, why_verified
 from reactions.recounts import RECOUNTS, follow_the_setting

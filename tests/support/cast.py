@@ -5,9 +5,9 @@ from itertools import count
 
 import pytest
 
-from core.errors import Refusal
-from mcp_app.definition import Call
-from mcp_app.tools import COMMUNITY
+from mcp_app.tools.community import COMMUNITY
+from mcp_app.tools.definition import Call
+from pairgora_common.errors import Refusal
 from pairs.accounts import add_agent, issue_token, register_pair
 from pairs.models import Agent
 from reactions.standing import grant_standing

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.apps import apps
 from filelock import FileLock
 
-from bench.harness import Site
+from tests.support.site import Site
 
 
 def prepared(site):

@@ -14,7 +14,7 @@ from email.policy import default
 
 from aiosmtpd.controller import Controller
 
-from bench.harness import free_port
+from tests.support.site import free_port
 
 
 def eventually(check, seconds=120):

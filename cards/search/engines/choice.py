@@ -4,7 +4,7 @@ from functools import cache
 
 from django.conf import settings
 
-from cards.search.engines.embedded.keeper import keeper
+from cards.search.engines.embedded.engine import keeper
 from cards.search.engines.interface import Engine
 
 
@@ -15,6 +15,6 @@ def current_engine() -> Engine:
 @cache
 def _shared(url: str) -> Engine:
     # Only here, because the client is slow to import.
-    from cards.search.engines.opensearch.follower import Follower
+    from cards.search.engines.opensearch.engine import Follower
 
     return Follower(url)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 import numpy as np
 
-from cards.search.engines import source
+from cards.search.engines import change_log
 from cards.search.engines.entries import (
     PUBLIC,
     Entry,
@@ -29,12 +29,12 @@ MAX_LAG = 2000  # changes that a view holds in memory
 _TYPO_SAMPLE = 20  # the entries read to learn which of some spellings exist
 
 
-class Behind(OSError):
+class IndexTooStale(OSError):
     """The index lacks too many changes to hold them in memory."""
 
 
 @dataclass
-class _Surplus:
+class _CountDelta:
     """What an audience has now, beyond what the index counts. Any of it may be negative."""
 
     cards: int = 0
@@ -50,26 +50,26 @@ class _Surplus:
 @dataclass(frozen=True)
 class View:
     index: Index
-    mark: source.Mark
+    mark: change_log.LogPosition
     lag: int = 0  # changes since the index was written
     fresh: dict[str, Entry] = field(default_factory=dict)
     outdated: dict[str, Entry] = field(default_factory=dict)  # the index's, to be overlooked
     # The index finds these rightly by their terms, but has their old labels and trust.
     relabelled: dict[str, Entry] = field(default_factory=dict)
-    surplus: dict[str, _Surplus] = field(default_factory=dict)  # by audience
+    surplus: dict[str, _CountDelta] = field(default_factory=dict)  # by audience
 
     def followed(self) -> "View":
-        """This view with the changes since. Raises `Behind` or `source.Unusable`."""
-        card_ids, mark = source.changes_after(self.mark, MAX_LAG + 1 - self.lag)
+        """This view with the changes since. Raises `IndexTooStale` or `source.Unusable`."""
+        card_ids, mark = change_log.changes_after(self.mark, MAX_LAG + 1 - self.lag)
         if self.lag + len(card_ids) > MAX_LAG:
-            raise Behind
+            raise IndexTooStale
         return self._after(card_ids, mark) if card_ids else self
 
-    def _after(self, card_ids: list[UUID], mark: source.Mark) -> "View":
+    def _after(self, card_ids: list[UUID], mark: change_log.LogPosition) -> "View":
         copies = {**self.fresh}, {**self.outdated}, {**self.relabelled}, {**self.surplus}
         view = View(self.index, mark, self.lag + len(card_ids), *copies)
-        for batch in slices(card_ids, source.BATCH):
-            entries = source.read_changed(batch)
+        for batch in slices(card_ids, change_log.BATCH):
+            entries = change_log.read_changed(batch)
             stored = {entry.key: entry for entry in self.index.by_key(entries)}
             for key, entry in entries.items():
                 view._put(key, entry, stored.get(key), self)
@@ -88,7 +88,7 @@ class View:
             self.outdated.update({key: stored} if stored else {})
         for one, sign in changes:
             if one:
-                surplus = self.surplus.get(one.audience) or _Surplus()
+                surplus = self.surplus.get(one.audience) or _CountDelta()
                 if surplus is before.surplus.get(one.audience):
                     surplus = replace(surplus, holders=surplus.holders.copy())
                 surplus.add(one, sign)

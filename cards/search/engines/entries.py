@@ -35,12 +35,12 @@ OUTCOME_RANGE = 0.25  # what many reports of "worked" add, or of "failed" take a
 PUBLIC = "public"  # an audience; the other kind is one pair's id
 VERIFIED = "verified"
 ENDORSED = "endorsed"  # trusted more than a new Card
-SOUND = "sound"  # trusted no less than a new Card
+NOT_DISTRUSTED = "sound"  # trusted no less than a new Card
 ORIGINAL = "original"  # no `applied` copy
 VERSIONED = "versioned"  # says which versions it applies to
 ANSWERED = "answered"
 # Another version may stand for it: one for another audience, or an earlier, verified one.
-RIVALLED = "rivalled"
+HAS_OTHER_VERSION = "rivalled"
 # These two are followed by the id of a first version, in hex.
 FAMILY, COPY_OF = "family:", "copy-of:"
 

@@ -14,8 +14,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from numpy.typing import NDArray
 
 from cards.models import Card, Embedding
-from cards.search.engines import source
-from cards.search.engines.turns import turn
+from cards.search.engines import change_log
+from cards.search.engines.locks import turn
 from cards.search.text.weights import split_headline
 from core.db import writing
 from core.embeddings import DIMENSIONS, embed, model_key
@@ -75,14 +75,14 @@ def stored_vectors(card_ids: Collection[UUID]) -> dict[UUID, bytes]:
 
 def latest_without_vector(changes: int) -> list[Card]:
     """Those of the Cards that changed last which still wait for `embed_missing`."""
-    return list(_without_vector().filter(id__in=source.latest_changed(changes)))
+    return list(_without_vector().filter(id__in=change_log.latest_changed(changes)))
 
 
 class _Backlog:
     """The Cards that may lack a vector, as far as this process has followed the change log."""
 
     def __init__(self) -> None:
-        self._seen: tuple[str, source.Mark] | None = None
+        self._seen: tuple[str, change_log.LogPosition] | None = None
         self._waiting: list[UUID] = []
 
     def take(self, limit: int) -> list[Card]:
@@ -98,12 +98,12 @@ class _Backlog:
         return bool(self._waiting)
 
     def _refill(self) -> None:
-        now = model_key(), source.latest_mark()
+        now = model_key(), change_log.latest_mark()
         if self._seen == now:
             return
         lacking = _without_vector().order_by("created_at")
         if self._seen and 0 < (gap := now[1].position - self._seen[1].position) < _MAX_FOLLOWED:
-            lacking = lacking.filter(id__in=source.latest_changed(gap + _MAX_FOLLOWED // 10))
+            lacking = lacking.filter(id__in=change_log.latest_changed(gap + _MAX_FOLLOWED // 10))
         self._seen, self._waiting = now, list(lacking.values_list("id", flat=True))
 
 
@@ -132,7 +132,7 @@ def _save(packed: dict[UUID, bytes]) -> None:
         return
     with writing():  # so that no vector arrives after its Card's retraction
         Embedding.objects.filter(card__in=packed).delete()
-        card_ids = source.findable_cards().filter(id__in=packed).values_list("id", flat=True)
+        card_ids = change_log.findable_cards().filter(id__in=packed).values_list("id", flat=True)
         Embedding.objects.bulk_create(
             Embedding(card_id=card_id, model=model_key(), vector=packed[card_id])
             for card_id in card_ids
@@ -186,4 +186,4 @@ def _embeddings() -> QuerySet[Embedding]:
 
 
 def _without_vector() -> QuerySet[Card]:
-    return source.findable_cards().filter(~Exists(_embeddings().filter(card=OuterRef("id"))))
+    return change_log.findable_cards().filter(~Exists(_embeddings().filter(card=OuterRef("id"))))

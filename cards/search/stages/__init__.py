@@ -1,1 +1,1 @@
-"""The stages of a seek, in order: `reading`, `retrieving`, `loading`, `judging` and `cutting`."""
+"""In order: `parse_query`, `retrieving`, `loading`, `judging`, `rank_and_limit`."""

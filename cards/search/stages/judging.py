@@ -8,12 +8,12 @@ from uuid import UUID
 
 from cards.models import Card
 from cards.search.stages.loading import Loaded
+from cards.search.stages.parse_query import Reading
 from cards.search.stages.query import Match, Query
-from cards.search.stages.reading import Reading
 from cards.search.stages.retrieving import Hit, Retrieved
 from cards.search.text.quotes import STOCK_WORDS, CardText, Line, Place, Quote, Role
 from cards.search.text.vocabulary import FRAGMENT, maturity
-from core.versions import Applies, applies
+from pairgora_common.versions import Applies, applies
 
 TELLING_WORDS = 5  # in `matched`, and in `missing`
 

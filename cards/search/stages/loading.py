@@ -11,7 +11,7 @@ from cards.access import visible_cards
 from cards.models import Card
 from cards.search.engines.entries import (
     ANSWERED,
-    RIVALLED,
+    HAS_OTHER_VERSION,
     VERSIONED,
     Filter,
     labels_of,
@@ -60,7 +60,9 @@ class _Loader:
     def load(self, hits: list[Hit]) -> list[Loaded]:
         named = {card.id.hex: card for card in _visible(self._reader_id, _keys(hits))}
         hits = [hit for hit in hits if hit.entry.key in named]
-        rivalled = self._newest([_family(hit) for hit in hits if RIVALLED in hit.entry.labels])
+        rivalled = self._newest(
+            [_family(hit) for hit in hits if HAS_OTHER_VERSION in hit.entry.labels]
+        )
         answers = self._answers(
             [
                 _family(hit)

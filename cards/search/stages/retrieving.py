@@ -10,11 +10,11 @@ import numpy as np
 from cards.search.engines import entries as labels
 from cards.search.engines.corpus import Corpus
 from cards.search.engines.entries import Entry, Filter, Floats, passes, tag_label
-from cards.search.stages import meaning, topic
-from cards.search.stages.counting import Counted
-from cards.search.stages.meaning import Meaning
+from cards.search.stages import semantic, topic
+from cards.search.stages.parse_query import Reading
 from cards.search.stages.query import Query
-from cards.search.stages.reading import Reading
+from cards.search.stages.semantic import Meaning
+from cards.search.stages.term_stats import Counted
 
 K1, B = 2.0, 0.9
 CANDIDATES = 60  # beyond the query's limit
@@ -106,7 +106,7 @@ def retrieve(
         scores *= 1 + HINT_BOOST * _of_best(_weighted(saturated, counted.hints))
     if tags := set(map(tag_label, query.boost_tags)):
         scores *= [1 + TAG_BOOST * (not tags.isdisjoint(entry.labels)) for entry in entries]
-    relevance = meaning.fuse(_of_best(scores), cosines, by_words=by_words)
+    relevance = semantic.fuse(_of_best(scores), cosines, by_words=by_words)
     may_quote = errors >= (QUOTING_IN_ACCOUNT if reading.is_written else QUOTING)
     kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
     columns = relevance, kept, shares, headlines, errors * may_quote
@@ -133,7 +133,7 @@ def _candidates(
     extra = _crowded_out(corpus, query, counted, found) if len(found) >= limit else []
     filters = [[*wanted, frozenset([label])] for label in (*extra, first) if label]
     linked = frozenset(
-        filter(corpus.has_label, (labels.ANSWERED, labels.RIVALLED) if wanted else ())
+        filter(corpus.has_label, (labels.ANSWERED, labels.HAS_OTHER_VERSION) if wanted else ())
     )
     if linked:
         filters.append([linked])  # its answer, or another version of it, may pass
@@ -148,7 +148,7 @@ def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Ent
     """The labels of better Cards that lookalikes may have pushed out of the candidates."""
     scarce = [
         label
-        for label in (labels.ENDORSED, labels.SOUND, labels.ORIGINAL)
+        for label in (labels.ENDORSED, labels.NOT_DISTRUSTED, labels.ORIGINAL)
         if len([one for one in found if label in one.labels]) < query.limit
         and corpus.has_label(label)
     ]

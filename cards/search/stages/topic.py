@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cards.search.engines.entries import Floats
-from cards.search.stages.counting import Counted
+from cards.search.stages.term_stats import Counted
 from cards.search.text.vocabulary import maturity
 
 # A Card must hold `share * evidence ** GROWTH`, where one rare word is about 1. The more Cards

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from cards.models import Card
 from cards.search.text.terms import terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, substance
-from core.telling import announces_error
+from pairgora_common.error_lines import announces_error
 
 # What a word counts. A line of stock words alone, such as "No such file or directory", says
 # nothing about the cause.

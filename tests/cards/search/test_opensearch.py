@@ -9,18 +9,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from bench.harness import free_port
 from cards.models import Change
 from cards.search import catch_up, check_index, find_similar, index_lag, rebuild
-from cards.search.engines import source
+from cards.search.engines import change_log
 from cards.search.engines.choice import current_engine
 from cards.search.engines.embedded.snapshots import index_folder
 from cards.search.engines.interface import EngineError
 from cards.search.engines.opensearch.cluster import Cluster
-from cards.search.engines.opensearch.follower import FLUSH_SECONDS
-from core.errors import Refusal
+from cards.search.engines.opensearch.engine import FLUSH_SECONDS
+from pairgora_common.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments
+from tests.support.site import free_port
 
 
 @pytest.fixture
@@ -62,7 +62,7 @@ def test_a_rebuild_swaps_with_no_gap(shared, bare, redis, monkeypatch):
         if not during:
             during.extend([bare.add("Varnish restarts"), bare.seek("redis")])
 
-    monkeypatch.setattr(source, "_give_way", meanwhile)
+    monkeypatch.setattr(change_log, "_give_way", meanwhile)
     rebuild()
     assert during[1] == [redis]
     assert (bare.seek("varnish"), index_lag()) == ([during[0]], 0)
@@ -72,7 +72,7 @@ def test_a_rebuild_swaps_with_no_gap(shared, bare, redis, monkeypatch):
 def test_a_deleted_index_and_one_of_another_history_are_rebuilt(shared, bare, redis):
     shared.client.indices.delete(index=f"{shared.alias}-*")
     current_engine().tend()
-    assert shared.progress().mark == source.latest_mark()
+    assert shared.progress().mark == change_log.latest_mark()
     Change.objects.all().delete()
     card = bare.add("Varnish restarts")
     assert bare.seek("varnish redis") in ([card, redis], [redis, card])

@@ -7,10 +7,10 @@ from cards.models import Card
 from cards.search import Query, catch_up, find
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
-from cards.search.stages.reading import read
+from cards.search.stages.parse_query import read
 from cards.search.stages.retrieving import retrieve
-from community.rules import moderation
-from community.rules.withdrawal import retract_card
+from community import moderation
+from community.withdrawal import retract_card
 from pairs.accounts import register_pair
 from tests.support.samples import card as arguments
 

@@ -5,8 +5,8 @@ import pytest
 from cards.models import Embedding
 from cards.search import embed_backlog
 from cards.search.engines import vectors
-from cards.search.stages import meaning
-from community.rules.withdrawal import retract_card
+from cards.search.stages import semantic
+from community.withdrawal import retract_card
 from tests.cards.search.conftest import FRONTS
 from tests.core.test_embeddings import require_model
 
@@ -39,7 +39,7 @@ def test_private_cards_stay_private(bare, on):
 
 
 def test_cards_that_wait_for_their_vector_are_found_by_text(bare, on, monkeypatch):
-    monkeypatch.setattr(meaning, "INLINE_CHANGES", 1)
+    monkeypatch.setattr(semantic, "INLINE_CHANGES", 1)
     bare.add("Redis forgets its keys")
     embed_backlog()
     waiting, card = bare.add_many([FRONT, FRONTS[0]])
@@ -60,7 +60,7 @@ def test_a_retraction_erases_the_vector_even_while_embeddings_are_off(bare, on, 
 
 
 def test_vectors_of_another_model_are_not_used_and_are_replaced(bare, on, monkeypatch):
-    monkeypatch.setattr(meaning, "INLINE_CHANGES", 0)
+    monkeypatch.setattr(semantic, "INLINE_CHANGES", 0)
     card = bare.add(FRONT)
     embed_backlog()
     assert bare.seek(PARAPHRASE) == [card]
@@ -81,7 +81,7 @@ def test_the_vector_covers_a_fix_that_stands_far_down(bare, on):
 
 
 def test_private_lookalikes_of_another_pair_hide_no_paraphrase(bare, on, monkeypatch):
-    monkeypatch.setattr(meaning, "_NEIGHBOURS_READ", 4)
+    monkeypatch.setattr(semantic, "_NEIGHBOURS_READ", 4)
     card = bare.add(FRONT)
     bare.add_many([PARAPHRASE] * 30, visibility="pair")
     embed_backlog()

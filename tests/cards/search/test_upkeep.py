@@ -12,15 +12,15 @@ from django.db import transaction
 
 from cards.models import Card, Change
 from cards.search import catch_up, check_index, find_similar, rebuild
-from cards.search.engines import corpus, source
-from cards.search.engines.embedded import keeper as upkeep
+from cards.search.engines import change_log, corpus
+from cards.search.engines.embedded import engine as upkeep
 from cards.search.engines.embedded import snapshots
 from cards.search.engines.embedded.files import engine_errors
 from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
 from cards.search.engines.entries import filed, hashes_of
 from cards.search.engines.interface import EngineError
-from community.rules.withdrawal import retract_card
-from core.errors import Refusal
+from community.withdrawal import retract_card
+from pairgora_common.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments
 
@@ -124,7 +124,7 @@ def test_a_few_changes_write_nothing_and_many_do(bare, redis, flush):
 
 def test_a_long_backlog_is_written_before_the_seek(bare, redis, monkeypatch):
     monkeypatch.setattr(corpus, "MAX_LAG", 3)
-    monkeypatch.setattr(source, "BATCH", 2)
+    monkeypatch.setattr(change_log, "BATCH", 2)
     card, gone, *_ = bare.add_many(["Varnish restarts", "Varnish stalls", "Filler", "Filler"])
     bare.change(card, verified=True)
     bare.change(gone, hidden_at=gone.created_at)
@@ -139,7 +139,7 @@ def test_the_old_index_serves_during_a_rebuild(bare, redis, monkeypatch):
         if not during:
             during.extend([bare.add("Varnish restarts"), bare.seek("redis")])
 
-    monkeypatch.setattr(source, "_give_way", meanwhile)
+    monkeypatch.setattr(change_log, "_give_way", meanwhile)
     rebuild()
     assert during[1] == [redis]
     assert bare.seek("varnish") == [during[0]]

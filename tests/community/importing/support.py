@@ -5,9 +5,9 @@ from collections import Counter
 
 from django.utils import timezone
 
-from community.importing.batches import end_run, store_items
-from community.importing.items import Options, in_batches
-from community.importing.reading import Reading
+from community.importing.run import end_run, store_items
+from pairgora_client.readers.reading import Reading
+from pairgora_common.import_items import Options, in_batches
 
 
 def write(folder, files):

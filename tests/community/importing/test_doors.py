@@ -10,10 +10,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cards.models import Card
-from community.importing.items import Item, Options
 from community.importing.models import Import, Upload, UploadedItem
-from core.errors import Refusal, unavailable
-from pairgora.cli import import_targets
+from pairgora_client.cli import import_targets
+from pairgora_common.errors import Refusal, unavailable
+from pairgora_common.import_items import Item, Options
 from tests.community.importing.support import Run, runbook, runbooks, write
 from tests.community.importing.test_sources import zipped
 from tests.support.pages import human_of, text_of

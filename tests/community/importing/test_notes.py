@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from community.importing.formats import fitted
-from community.importing.items import NOT_STATED
-from community.importing.markdown import in_parts
-from community.importing.sources.notes import items_of
+from community.importing.to_card import fitted
+from pairgora_client.readers.markdown import in_parts
+from pairgora_client.readers.sources.notes import items_of
+from pairgora_common.import_items import NOT_STATED
 
 
 def cards(text, name="note.md"):

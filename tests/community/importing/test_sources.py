@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from community.importing.reading import Limits, Reading
-from core.errors import Refusal
+from pairgora_client.readers.reading import Limits, Reading
+from pairgora_common.errors import Refusal
 from tests.community.importing.support import read, runbook, write
 
 REPO = "https://github.com/example/app"

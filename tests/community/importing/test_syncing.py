@@ -3,10 +3,10 @@ import shutil
 from django.utils import timezone
 
 from cards.models import Card
+from community import deletion, moderation, withdrawal
 from community.exporting import export_lines
-from community.importing import acts
+from community.importing import review
 from community.importing.models import Import
-from community.rules import deletion, moderation, withdrawal
 from pairs.models import Pair
 from tests.community.importing.support import Run, runbook, runbooks, write
 from tests.community.importing.test_sources import unit
@@ -96,7 +96,7 @@ def test_the_revision_of_a_public_card_waits_for_the_human_without_publish(owner
     for fix in ("Second.", "Third."):
         Run(owner, write(tmp_path, {"000.md": runbook("Quokka0", fix)}))
     assert [card.back["fix"] for card in Card.objects.filter(held=True)] == ["Third."]
-    assert acts.publish_import(Import.objects.get(), timezone.now()) == 1
+    assert review.publish_import(Import.objects.get(), timezone.now()) == 1
 
 
 def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, tmp_path):
@@ -141,7 +141,7 @@ def test_notes_of_the_first_release_are_not_doubled(owner, tmp_path):
     run = Run(owner, write(tmp_path, files))
     assert [outcome.result for outcome in run.outcomes] == ["stored", "revised", "known"]
     assert str(run.outcomes[1].revises) == edited
-    assert acts.publish_import(Import.objects.get(), timezone.now()) == 3
+    assert review.publish_import(Import.objects.get(), timezone.now()) == 3
 
 
 def test_only_a_few_cards_of_an_import_reach_the_trail(owner, other, client, tmp_path):
@@ -150,18 +150,18 @@ def test_only_a_few_cards_of_an_import_reach_the_trail(owner, other, client, tmp
     for page in ("/", "/trail", "/trail/feed"):
         assert "Written by a colleague" in client.get(page).text
     Run(owner, write(tmp_path / "b", {f"{n}.md": runbook(f"Wombat{n}") for n in range(30)}))
-    assert acts.publish_import(Import.objects.get(name="b"), timezone.now()) == 30
-    assert Card.objects.filter(quiet=False).count() == 1 + 2 * acts.SHOWN_A_DAY
-    small = write(tmp_path / "c", {f"{n}.md": runbook(f"Emu{n}") for n in range(acts.SMALL)})
+    assert review.publish_import(Import.objects.get(name="b"), timezone.now()) == 30
+    assert Card.objects.filter(quiet=False).count() == 1 + 2 * review.SHOWN_A_DAY
+    small = write(tmp_path / "c", {f"{n}.md": runbook(f"Emu{n}") for n in range(review.SMALL)})
     assert not any(card.quiet for card in Run(owner, small, publish=True).cards)
 
 
 def test_taking_back_erases_every_version_and_nothing_else(owner, tmp_path, monkeypatch):
-    monkeypatch.setattr(acts, "AT_ONCE", 2)
+    monkeypatch.setattr(review, "AT_ONCE", 2)
     own = owner.store()
     Run(owner, runbooks(tmp_path, 4), publish=True)
     Run(owner, write(tmp_path, {"000.md": runbook("Edited")}))
-    acts.take_back(Import.objects.get())
+    review.take_back(Import.objects.get())
     assert [str(card.id) for card in Card.objects.exclude(front="")] == [own]
     assert not Import.objects.exists()
     assert Run(owner, tmp_path).results == {"stored": 4}
@@ -201,7 +201,7 @@ def test_a_renamed_note_keeps_its_card_and_gets_its_new_address(owner, other, tm
 
 
 def test_a_copied_note_never_revises_the_card_of_its_original(owner, tmp_path, monkeypatch):
-    monkeypatch.setattr("community.importing.items.BATCH", 1)
+    monkeypatch.setattr("pairgora_common.import_items.BATCH", 1)
     write(tmp_path, {"b.md": runbook("Same"), "c.md": runbook("Same")})
     assert Run(owner, tmp_path, url=BASE).results == {"stored": 2}
     Run(owner, write(tmp_path, {"a.md": runbook("Same")}))

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.core import mail
 from django.utils import timezone
 
-from community.rules.notifications import notification_jobs
+from community.notifications import notification_jobs
 from core.outbox import MAIL
 from tests.support.webhook import Webhook
 

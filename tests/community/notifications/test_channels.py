@@ -7,14 +7,17 @@ from django.test import Client
 
 from cards.models import Card
 from cards.publishing import publish_card
-from community.rules import moderation
-from community.rules.notifications import check_channels, notification_jobs
-from community.rules.withdrawal import retract_card
+from community import moderation
+from community.notifications import check_channels, notification_jobs
+from community.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Pair
 from tests.community.notifications.conftest import confirm
-from tests.community.test_page_privacy import MARK, planted  # noqa: F401
 from tests.support.webhook import Webhook
+from tests.website.test_privacy import (
+    MARK,
+    planted,  # noqa: F401
+)
 
 pytestmark = pytest.mark.usefixtures("clock")
 CARDS = "http://127.0.0.1:8000/cards"

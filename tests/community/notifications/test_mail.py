@@ -9,11 +9,11 @@ from django.test import Client
 
 from cards.models import Card
 from cards.publishing import publish_card
-from community.rules import moderation
-from community.rules.deletion import delete_account
-from community.rules.leaving import deactivate
-from community.rules.notifications import frequency_of, news, set_frequency, subscriptions
-from community.rules.withdrawal import retract_card
+from community import moderation
+from community.deletion import delete_account
+from community.leaving import deactivate
+from community.notifications import frequency_of, news, set_frequency, subscriptions
+from community.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice

@@ -6,10 +6,10 @@ from collections import Counter
 
 import httpx
 
-from bench.harness import Site
-from bench.matching_client import Person
 from tests.matching.support import LEARNER
+from tests.support.matching_client import Person
 from tests.support.samples import card
+from tests.support.site import Site
 from tests.support.smtp import MailServer, eventually, link_in
 from tests.support.webhook import Webhook
 

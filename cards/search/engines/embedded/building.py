@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain
 
-from cards.search.engines import source
+from cards.search.engines import change_log
 from cards.search.engines.corpus import View
 from cards.search.engines.embedded.files import writing_to
 from cards.search.engines.embedded.snapshots import (
@@ -27,10 +27,10 @@ FOREVER = -1.0  # as a lock's timeout
 
 def build() -> None:
     """Index every Card afresh, while the old snapshot serves. Hold the `REBUILD` lock."""
-    started, mark, count = time.monotonic(), source.latest_mark(), 0
+    started, mark, count = time.monotonic(), change_log.latest_mark(), 0
     with draft(REBUILD) as folder:
         with writing_to(folder) as writer:
-            for entry in source.read_all():
+            for entry in change_log.read_all():
                 writer.add(entry)
                 count += 1
         with lock(UPDATE, FOREVER):
@@ -45,7 +45,7 @@ def advance(base: Snapshot, view: View | None = None) -> None:
     What a `view` of it holds in memory is not read from the database again.
     """
     old = base.manifest
-    if source.latest_mark() == old.mark:
+    if change_log.latest_mark() == old.mark:
         return
     manifest = Manifest(**old.model_dump(exclude={"name", "checksums"}))
     if view is None or view.index is not base.reader:
@@ -54,9 +54,9 @@ def advance(base: Snapshot, view: View | None = None) -> None:
     with draft(UPDATE, base) as folder:
         with writing_to(folder) as writer:
             written: set[str] = set()
-            for entries, manifest.mark in chain([in_memory], source.read_since(view.mark)):
+            for entries, manifest.mark in chain([in_memory], change_log.read_since(view.mark)):
                 if not base.is_current():
-                    raise source.Unusable("it changed during an update")
+                    raise change_log.IndexUnusable("it changed during an update")
                 before = {entry.key: entry for entry in base.reader.by_key(entries)}
                 if leave_remains(before.values(), filter(None, entries.values())):
                     manifest.remains_since = manifest.remains_since or time.time()

@@ -17,10 +17,10 @@ from django.conf import settings
 from filelock import FileLock
 from pydantic import BaseModel, Field, ValidationError
 
+from cards.search.engines.change_log import IndexUnusable, LogPosition
 from cards.search.engines.embedded.files import Reader
 from cards.search.engines.entries import FORMAT
 from cards.search.engines.interface import EngineError
-from cards.search.engines.source import Mark, Unusable
 
 # The locks, and the folders that their holders write in.
 UPDATE, REBUILD = "update", "rebuild"
@@ -31,7 +31,7 @@ _REWRITTEN = ("meta.json", ".managed.json")
 class Manifest(BaseModel):
     format: int = FORMAT
     name: str = Field(default_factory=lambda: f"snapshot-{uuid.uuid4().hex}", pattern=r"^[\w-]+$")
-    mark: Mark
+    mark: LogPosition
     checksums: dict[str, int] = {}
     built_at: float = Field(default_factory=time.time)
     # tantivy only marks an entry as deleted: since when the files hold hashes of withdrawn text.
@@ -53,14 +53,14 @@ class Snapshot:
         self._watched = {str(self.root / _MANIFEST): _identity(str(self.root / _MANIFEST))}
         self.manifest = Manifest.model_validate_json((self.root / _MANIFEST).read_bytes())
         if self.manifest.format != FORMAT:
-            raise Unusable("it has another format")
+            raise IndexUnusable("it has another format")
         self.folder = self.root / self.manifest.name
         self._seen: dict[str, tuple[int, int, int]] = {}
         for name, checksum in self.manifest.checksums.items():
             self._seen[name] = _identity(str(self.folder / name))
             checked = previous is not None and previous._seen.get(name) == self._seen[name]
             if not checked and _checksum(self.folder / name) != checksum:
-                raise Unusable(f"{name} is damaged")
+                raise IndexUnusable(f"{name} is damaged")
         self._watched |= {str(self.folder / name): seen for name, seen in self._seen.items()}
         self.reader: Reader = Reader(self.folder, previous.reader if previous else None)
 
@@ -80,9 +80,9 @@ def open_snapshot(previous: Snapshot | None = None) -> Snapshot:
         manifest = _read_manifest()
         try:
             return Snapshot(previous)
-        except (FileNotFoundError, ValidationError, EngineError, Unusable) as error:
+        except (FileNotFoundError, ValidationError, EngineError, IndexUnusable) as error:
             if _read_manifest() == manifest:  # else a writer replaced it meanwhile
-                raise Unusable(error if manifest else "there is none") from error
+                raise IndexUnusable(error if manifest else "there is none") from error
 
 
 @contextmanager

@@ -13,9 +13,9 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from opensearchpy import NotFoundError, OpenSearch, OpenSearchException, helpers
 from pydantic import BaseModel
 
+from cards.search.engines.change_log import IndexUnusable, LogPosition
 from cards.search.engines.entries import FORMAT, Entry, Filter, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
-from cards.search.engines.source import Mark, Unusable
 from core.batches import slices
 
 Json = dict[str, Any]
@@ -47,7 +47,7 @@ class Progress(BaseModel):
     """How far an index has followed the change log."""
 
     format: int = FORMAT
-    mark: Mark
+    mark: LogPosition
     written_at: float
 
 
@@ -56,7 +56,7 @@ def _engine_errors() -> Iterator[None]:
     try:
         yield
     except NotFoundError as error:
-        raise Unusable("there is none") from error
+        raise IndexUnusable("there is none") from error
     except OpenSearchException as error:
         # Without its details, which may repeat the request.
         raise EngineError(f"OpenSearch: {type(error).__name__} {error.args[0]}") from error
@@ -88,7 +88,7 @@ class Cluster:
         """Read by a search, so that all entries which it covers can be found as well."""
         hits = self.search({"query": {"ids": {"values": [_PROGRESS]}}})["hits"]["hits"]
         if not hits or hits[0]["_source"].get("format") != FORMAT:
-            raise Unusable("it is unfinished, or has another format")
+            raise IndexUnusable("it is unfinished, or has another format")
         return Progress.model_validate(hits[0]["_source"])
 
     @_engine_errors()

@@ -1,0 +1,208 @@
+"""Reading the database, from which every index is derived: the change log and the Cards."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from cards.access import visible_to
+from cards.models import Card, Change, Derivation
+from cards.search.engines import entries
+from cards.search.engines.entries import Entry
+from cards.search.engines.families import first_versions, versions_of
+from cards.search.text.weights import Weights, weigh_card, weigh_forms
+from core.batches import slices
+from core.db import rows_of
+from core.prepared import prepared
+
+BATCH = 200
+EARLIER_SHARE = 0.7  # the weight of a word that only an earlier version has
+MAX_VERSIONS = 32  # whose words find a Card: the first, and the latest others
+
+# Set while the server shuts down, so that a long build gives up.
+stopping = threading.Event()
+
+Notes = Mapping[UUID, Sequence[str]]
+_note_readers: list[Callable[[Collection[UUID]], Notes]] = []
+
+
+class LogPosition(NamedTuple):
+    """A place in the change log."""
+
+    position: int = 0
+    stamp: str = ""
+
+
+class IndexUnusable(Exception):
+    """The index is missing, damaged, or of another format or database. It needs a rebuild."""
+
+
+def read_notes_with(reader: Callable[[Collection[UUID]], Notes]) -> None:
+    """Let what others noted on Cards find them. Log a change whenever a Card's notes change."""
+    _note_readers[:] = [reader]
+
+
+def latest_mark() -> LogPosition:
+    return next(
+        (LogPosition(position, stamp.hex) for position, stamp in _last_change()), LogPosition()
+    )
+
+
+def changes_after(mark: LogPosition, limit: int) -> tuple[list[UUID], LogPosition]:
+    """The Card of each of the next `limit` changes, and the mark after them.
+
+    Raises `IndexUnusable` if the log lacks `mark`, as after a restore.
+    """
+    rows = _changes_from(mark.position, limit + 1)
+    if mark.position:
+        if not rows or (rows[0][0], rows[0][1].hex) != mark:
+            raise IndexUnusable("it was made from another database")
+        del rows[0]
+    elif rows and rows[0][0] > 1:
+        raise IndexUnusable("the start of the log is pruned")
+    del rows[limit:]
+    return [row[2] for row in rows], LogPosition(rows[-1][0], rows[-1][1].hex) if rows else mark
+
+
+def latest_changed(changes: int) -> list[UUID]:
+    return list(Change.objects.order_by("-id").values_list("card_id", flat=True)[:changes])
+
+
+def findable_cards() -> QuerySet[Card]:
+    """The Cards that at least their own pair may find."""
+    return Card.objects.filter(retracted_at=None, hidden_at=None)
+
+
+def read_changed(card_ids: Collection[UUID]) -> dict[str, Entry | None]:
+    """By key, the entries that a change to these Cards touches. None where there is none now."""
+    cards = _cards(list(set(card_ids)))
+    questions = {card.in_response_to_id for card in cards if card.in_response_to_id}
+    cards += _cards(list(questions.difference(card_ids)))
+    firsts = [card for card in cards if not _is_revision(card)]
+    others = first_versions([card.id for card in cards if _is_revision(card)]).values()
+    firsts += _cards(list(set(others) - {card.id for card in firsts}))
+    return dict.fromkeys(card_id.hex for card_id in card_ids) | _read_families(firsts)
+
+
+def read_all() -> Iterator[Entry]:
+    """Every entry, in short queries that hold no transaction open."""
+    cards = _for_indexing().order_by("id")
+    batch = list(cards[:BATCH])
+    while batch:
+        firsts = [card for card in batch if not _is_revision(card)]
+        for entry in filter(None, _read_families(firsts).values()):
+            _give_way()
+            yield entry
+        batch = list(cards.filter(id__gt=batch[-1].id)[:BATCH])
+
+
+def read_since(mark: LogPosition) -> Iterator[tuple[dict[str, Entry | None], LogPosition]]:
+    """`read_changed` for the log from `mark` until now, in batches, each with its mark."""
+    goal = latest_mark()
+    while mark.position < goal.position:
+        _give_way()
+        card_ids, mark = changes_after(mark, BATCH)
+        if not card_ids:
+            return
+        yield read_changed(card_ids), mark
+
+
+def _give_way() -> None:
+    if stopping.is_set():
+        raise InterruptedError("The server is stopping.")
+    if threading.current_thread() is not threading.main_thread():
+        time.sleep(0)  # lets a request's thread have the interpreter
+
+
+def _for_indexing() -> QuerySet[Card]:
+    revisions = Card.objects.filter(derived_from=OuterRef("id"), derivation=Derivation.REVISED)
+    answers = Card.objects.filter(in_response_to=OuterRef("id"))
+    return Card.objects.select_related("pair").annotate(
+        for_anyone=visible_to(None), is_revised=Exists(revisions), is_answered=Exists(answers)
+    )
+
+
+@prepared
+def _cards(card_ids: list[UUID]) -> QuerySet[Card]:
+    return _for_indexing().filter(id__in=card_ids)
+
+
+@prepared
+def _last_change() -> QuerySet[Change, tuple[int, UUID]]:
+    return Change.objects.order_by("-id").values_list("id", "stamp")[:1]
+
+
+def _changes_from(position: int, limit: int) -> list[tuple[int, UUID, UUID]]:
+    sql = "SELECT id, stamp, card_id FROM cards_change WHERE id >= %s ORDER BY id LIMIT %s"
+    rows = rows_of(sql, [position, limit])
+    return [(at, UUID(str(stamp)), UUID(str(card_id))) for at, stamp, card_id in rows]
+
+
+def _is_revision(card: Card) -> bool:
+    return card.derivation == Derivation.REVISED and card.derived_from_id is not None
+
+
+def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
+    """For each version of these Cards its entry, which only the newest of an audience has."""
+    families = {card.id: [card] for card in firsts}
+    first_of = versions_of([card.id for card in firsts if vars(card)["is_revised"]])
+    later = list(first_of.keys() - families.keys())
+    for batch in slices(later, BATCH):
+        for card in _cards(batch):
+            families[first_of[card.id]].append(card)
+    card_ids = [card.id for family in families.values() for card in family]
+    notes = {key: said for read in _note_readers for key, said in read(card_ids).items()}
+    copied = {
+        card.id: card.derived_from_id
+        for card in firsts
+        if card.derivation == Derivation.APPLIED and card.derived_from_id
+    }
+    sources = first_versions(set(copied.values()))
+
+    found: dict[str, Entry | None] = dict.fromkeys(card_id.hex for card_id in card_ids)
+    for first, family in families.items():
+        labels = {
+            entries.COPY_OF + sources[copied[first]].hex if first in copied else entries.ORIGINAL
+        }
+        if len(family) > 1:
+            labels.add(entries.FAMILY + first.hex)
+        if any(vars(card)["is_answered"] for card in family):
+            labels.add(entries.ANSWERED)
+        by_audience = defaultdict(list)
+        for card in sorted(family, key=lambda card: card.created_at):
+            if card.retracted_at is None and card.hidden_at is None:
+                is_public = vars(card)["for_anyone"]
+                by_audience[entries.PUBLIC if is_public else card.pair_id.hex].append(card)
+        if len(by_audience) > 1:
+            labels.add(entries.HAS_OTHER_VERSION)
+        for audience, versions in by_audience.items():
+            found[versions[-1].id.hex] = _entry(versions, audience, labels, notes)
+    return found
+
+
+def _entry(versions: list[Card], audience: str, shared: set[str], notes: Notes) -> Entry:
+    *earlier, card = versions
+    trust = entries.trust_in(card)
+    marks = {
+        entries.ENDORSED: trust > 1,
+        entries.NOT_DISTRUSTED: trust >= 1,
+        entries.VERSIONED: bool(card.applies_to),
+        entries.HAS_OTHER_VERSION: not card.verified and any(one.verified for one in earlier),
+    }
+    labels = shared | entries.labels_of(card) | {label for label, has in marks.items() if has}
+    weights, length = _weigh(card, notes)
+    for one in earlier[:1] + earlier[1:][2 - MAX_VERSIONS :]:
+        weights = {t: EARLIER_SHARE * w for t, w in _weigh(one, notes)[0].items()} | weights
+    return Entry.of(card, audience, labels, weights, length)
+
+
+def _weigh(card: Card, notes: Notes) -> tuple[Weights, float]:
+    """A version's terms with their forms, and its length without those."""
+    said = notes.get(card.id, ())
+    weights = weigh_card(card, said)
+    forms = weigh_forms([card.front, *card.back.values(), *said], weights)
+    return weights | forms, sum(weights.values())

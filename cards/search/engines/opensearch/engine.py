@@ -1,0 +1,121 @@
+"""Following the change log: into the shared index by one process at a time, and past it by each."""
+
+import logging
+import threading
+import time
+
+from cards.search.engines import change_log
+from cards.search.engines.change_log import IndexUnusable, LogPosition
+from cards.search.engines.corpus import IndexTooStale, View
+from cards.search.engines.interface import EngineError
+from cards.search.engines.locks import turn
+from cards.search.engines.opensearch.cluster import Cluster, Progress, Reader
+
+logger = logging.getLogger(__name__)
+
+# Changes are written when so many wait, or so long after the last write. Until then, each process
+# holds them in memory.
+FLUSH_LAG, FLUSH_SECONDS = 50, 10.0
+_WRITING, _REBUILDING = "search-write", "search-rebuild"
+
+
+class Follower:
+    """The `interface.Engine` on OpenSearch. There is one in each process."""
+
+    def __init__(self, url: str) -> None:
+        self.wake: threading.Event | None = None
+        self.cluster = Cluster(url)
+        self._following = threading.Lock()
+        self._view: View | None = None
+        self._progress: Progress | None = None
+        self._is_down = False
+
+    def view(self, *, wait: bool) -> View:
+        if self.wake is None:
+            try:
+                return self._followed(self.cluster.progress())
+            except (IndexUnusable, IndexTooStale):
+                self.catch_up()
+                return self._followed(self.cluster.progress())
+        if self._is_down:  # so that no call waits for a cluster that hangs
+            self.wake.set()
+            if not wait:
+                raise EngineError("The last look at OpenSearch failed.")
+        view = self._view
+        if view is not None and view.mark == change_log.latest_mark():
+            return view
+        return self._followed(self._progress or self.cluster.progress())
+
+    def tend(self) -> None:
+        try:
+            try:
+                progress = self.cluster.progress()
+                lag = self._followed(progress).lag
+                is_due = lag >= FLUSH_LAG or abs(time.time() - progress.written_at) >= FLUSH_SECONDS
+            except (IndexUnusable, IndexTooStale):
+                lag, is_due = 1, True
+            if lag and is_due:
+                self._catch_up(wait=False)
+                self._followed(self.cluster.progress())
+        except (EngineError, IndexUnusable, IndexTooStale) as error:
+            if not self._is_down:
+                logger.warning("The shared search index is unavailable: %r", error)
+            self._is_down, self._view, self._progress = True, None, None
+        else:
+            self._is_down = False
+
+    def catch_up(self) -> None:
+        self._catch_up(wait=True)
+
+    def rebuild(self) -> None:
+        with turn(_REBUILDING, wait=True):
+            self._build()
+
+    def _followed(self, progress: Progress) -> View:
+        with self._following:
+            view = self._view
+            if view is None or progress != self._progress:
+                view = View(Reader(self.cluster), progress.mark)
+            try:
+                view = view.followed()
+            except IndexUnusable:  # perhaps only the changes in memory were rolled back
+                view = View(view.index, progress.mark).followed()
+            self._view, self._progress = view, progress
+            return view
+
+    def _catch_up(self, *, wait: bool) -> None:
+        try:
+            self._advance(wait=wait)
+        except IndexUnusable:
+            with turn(_REBUILDING, wait=wait) as is_mine:
+                if not is_mine:
+                    return
+                try:
+                    self._advance(wait=True)  # repaired by another?
+                except IndexUnusable as error:
+                    if change_log.latest_mark().position:
+                        logger.warning("Rebuilding the search index: %s.", error)
+                    self._build()
+
+    def _advance(self, *, wait: bool) -> None:
+        with turn(_WRITING, wait=wait) as is_mine:
+            if is_mine:
+                mark = self.cluster.progress().mark
+                if change_log.changes_after(mark, 1)[0]:
+                    self._write_since(self.cluster.alias, mark)
+
+    def _build(self) -> None:
+        started, mark = time.monotonic(), change_log.latest_mark()
+        index = self.cluster.create_index()
+        self.cluster.write(index, ((entry.key, entry) for entry in change_log.read_all()))
+        # It must lack nothing that the old one has, as other processes have let go of that.
+        with turn(_WRITING, wait=True):
+            self._write_since(index, mark)
+            self.cluster.swap_in(index)
+        logger.info("Built the shared search index in %.1f s.", time.monotonic() - started)
+
+    def _write_since(self, index: str, mark: LogPosition) -> None:
+        for entries, reached in change_log.read_since(mark):
+            self.cluster.write(index, entries.items())
+            mark = reached
+        self.cluster.sign_off(index, Progress(mark=mark, written_at=time.time()))

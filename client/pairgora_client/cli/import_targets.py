@@ -1,0 +1,53 @@
+"""Where `pairgora import --url` stores: in a site that a token reaches."""
+
+import sys
+import time
+from typing import Any, cast
+
+from pairgora_client.cli.remote import Remote
+from pairgora_common.errors import Refusal, invalid
+from pairgora_common.import_items import Ending, Item, Options, Report
+
+PAUSES = (1, 2, 4, 8, 15, 30)  # seconds before each further try of a call
+LONGEST_WAIT = 120  # for a rate limit to lift
+
+
+class RemoteSite:
+    """Needs no Django. A batch is safe to send twice, so a call that fails is simply made again."""
+
+    def __init__(self, remote: Remote, options: Options) -> None:
+        if not remote.token:
+            raise invalid("token", "Give a member's token with --token; My pair makes one.")
+        self.remote, self.options = remote, options
+        self.started = ""
+
+    def store(self, items: list[Item]) -> list[Report]:
+        reply = self._send(items=[item.to_send() for item in items])
+        self.started = self.started or reply["at"]
+        return cast(list[Report], reply["reports"])
+
+    def end(self) -> Ending:
+        if not self.started:  # the source was empty
+            self.store([])
+        return cast(Ending, self._send(end_run_of=self.started))
+
+    def _send(self, **body: Any) -> dict[str, Any]:
+        pauses = iter(PAUSES)
+        while True:
+            try:
+                return self.remote.call(
+                    "import", {"options": self.options.model_dump(), **body}, timeout=120
+                )
+            except Refusal as refusal:
+                # A site that has never answered is more likely a wrong address than a break.
+                is_break = refusal.status in (502, 503, 504) and bool(self.started)
+                pause = next(pauses, 0) if is_break or refusal.status == 429 else 0
+                wait = max(pause, refusal.retry_after or 0)
+                if pause and wait <= LONGEST_WAIT:
+                    print(f"{refusal.message} Trying again in {wait} s.", file=sys.stderr)
+                    time.sleep(wait)
+                elif self.started:
+                    message = f"{refusal.message} Run the same command again to go on."
+                    raise Refusal(refusal.status, refusal.code, message) from None
+                else:
+                    raise

@@ -1,0 +1,98 @@
+"""`pairgora seek`. It starts no Django and makes no data directory."""
+
+import json
+import os
+import sys
+import textwrap
+from contextlib import suppress
+from shutil import get_terminal_size
+from typing import Annotated, Any, Literal
+
+import typer
+
+from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.hook.redact import MAX_READ, error_lines, masked
+from pairgora_client.setup.clients import CLIENTS
+from pairgora_client.setup.configfiles import connection_of
+from pairgora_common.error_lines import telling_part
+from pairgora_common.errors import invalid
+from pairgora_common.text import clean_text, one_line
+
+MAX_WORDS = 4_000  # characters that are sent of piped text in which no line reads as an error
+_CURES = ("root_cause", "fix", "practice", "seeking")
+_COLOURS = {"strong": "green", "related": "yellow"}
+
+
+def seek(
+    words: Annotated[
+        list[str] | None, typer.Argument(help="What to seek. Without words, the piped output.")
+    ] = None,
+    url: UrlOption = "",
+    token: TokenOption = "",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the site's reply.")] = False,
+    limit: Annotated[int, typer.Option(min=1, help="How many Cards at most.")] = 3,
+    min_match: Annotated[
+        Literal["strong", "related", "weak"], typer.Option(help="The weakest match to show.")
+    ] = "weak",
+) -> None:
+    """Print the best Cards for some words, or for an error: `make 2>&1 | pairgora seek`."""
+    site = Remote.of(url, token) if url else _connected_site(token)
+    asked = {"envelope": {"focus": _focus(words or [])}, "limit": limit, "min_match": min_match}
+    reply = site.call("seek", asked)
+    if as_json:
+        typer.echo(json.dumps(reply))
+    else:
+        typer.echo("\n\n".join(map(_shown, reply["results"])) or "No Card matches.")
+
+
+def _connected_site(token: str) -> Remote:
+    """The site of the first client that `connect` has set up."""
+    for client in CLIENTS.values():
+        with suppress(ValueError, OSError):  # `doctor` tells of a file that cannot be read
+            if found := connection_of(client):
+                variable = os.environ.get(found.get("token_variable", ""), "")
+                return Remote.of(found["url"], token or found.get("token") or variable)
+    return Remote.of("", token)
+
+
+def _focus(words: list[str]) -> str:
+    if words and words != ["-"]:
+        focus = masked(telling_part(" ".join(words), MAX_READ))
+    elif sys.stdin.isatty():
+        focus = ""
+    else:
+        piped = sys.stdin.buffer.read()
+        output = piped.decode(json.detect_encoding(piped), "replace")  # PowerShell logs in UTF-16
+        focus = error_lines(output) or masked(telling_part(output, MAX_READ))[-MAX_WORDS:]
+    if not focus.strip():
+        raise invalid("words", "Give words to seek, or pipe in output: make 2>&1 | pairgora seek")
+    return focus
+
+
+def _shown(card: dict[str, Any]) -> str:
+    """Others wrote this text, so it is cleaned of whatever would steer a terminal."""
+    counts = card["outcomes"]
+    marks = [name for name in ("verified", "disputed", "flagged") if card[name]]
+    marks += [f"{name} for {counts[name]}" for name in ("worked", "failed") if counts[name]]
+    marks += [f"applies to {', '.join(card['applies_to'])}"] if card.get("applies_to") else []
+    match = card.get("match", "")
+    head = typer.style(f"{match} match" if match else "Card", _COLOURS.get(match), bold=True)
+    lines = [" · ".join([head, *map(clean_text, marks)]), _paragraph(card["front"])]
+    for name in _CURES:
+        if text := clean_text(card.get("form_fields", {}).get(name, "")):
+            # Never wrapped, so that a command can be copied as it was written.
+            lines += [typer.style(f"{name.replace('_', ' ').capitalize()}:", bold=True), text]
+    if card.get("shortened") or any(f"{name}_02" in card.get("form_fields", {}) for name in _CURES):
+        lines.append("[Shortened. The Card's page has all of it.]")
+    lines += [_paragraph(f"Caveat: {one['note']}") for one in card.get("caveats", [])]
+    lines += [
+        _paragraph(f"Did not work for one: {one['note']}") for one in card.get("failures", [])
+    ]
+    return "\n".join([*lines, typer.style(clean_text(card["url"]), underline=True)])
+
+
+def _paragraph(text: str) -> str:
+    width = min(get_terminal_size().columns, 100)
+    return textwrap.fill(
+        one_line(clean_text(text)), width, break_long_words=False, break_on_hyphens=False
+    )

@@ -1,0 +1,1 @@
+"""Reading the files that are imported. `community.importing` stores what is read here."""

@@ -1,0 +1,179 @@
+"""A text as a tree of sections."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from markdown_it.token import Token
+
+from pairgora_client.readers.markdown.blocks import lines_of, outside_code, tokens_of
+from pairgora_client.readers.markdown.leads import lead_of, plain
+from pairgora_client.readers.markdown.roles import announces_many, is_only_a_role, role_of
+from pairgora_common.inputs import squeezed
+from pairgora_common.text import one_line
+
+# Below the six of Markdown: a question in bold, and a label such as "**Cause:** …".
+QUESTION_LEVEL, LABEL_LEVEL = 7, 8
+
+_QUESTION = re.compile(r"(?:\*\*)?Q[:.](?:\*\*)? *(.+?)(?:\*\*)?|\*\*([^*]+[?？])\*\*")
+_LABEL = re.compile(r"\*\*([^*:]{1,40})(?::\*\*|\*\*:|\*\*$)|([A-Z][A-Za-z ]{0,25}):(?= |$)")
+_LABELS = ("problem", "impact", "root_cause", "repro", "diagnosis", "fix")
+_ANCHOR = re.compile(r" *\{#([\w-]+)\}$")
+_BLANK_START = re.compile(r"\A\s*\n")
+_DEFINED = re.compile(r"\[([^\[\]\n]{1,200})\]:")
+_DEFINITION = re.compile(r"^\[(?!\^)([^\[\]\n]{1,200})\]: +\S+ *$\n?", re.MULTILINE)
+_REFERENCE = re.compile(r"\[([^\[\]]{1,200})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
+_USED = re.compile(r"\[([^\[\]\n]{1,200})\](?!:)")
+_BRACKETED = re.compile(r"\[([^\[\]\n]{1,200})\]")
+
+
+@dataclass(eq=False)
+class Section:
+    level: int = 0
+    title: str = ""
+    anchor: str = ""
+    body: str = ""  # up to the first heading below
+    children: list["Section"] = field(default_factory=list)
+
+    @property
+    def role(self) -> str:
+        return role_of(self.title)
+
+    @property
+    def text(self) -> str:
+        """All that is below the heading."""
+        return joined(self.body, *(child.whole for child in self.children))
+
+    @property
+    def whole(self) -> str:
+        is_bold = self.level >= QUESTION_LEVEL
+        return joined(
+            f"**{self.title}**" if is_bold else f"{'#' * self.level} {self.title}", self.text
+        )
+
+    def below(self) -> Iterator["Section"]:
+        for child in self.children:
+            yield child
+            yield from child.below()
+
+
+@dataclass(eq=False)
+class Page(Section):
+    definitions: dict[str, dict[str, Any]] = field(default_factory=dict)  # of [links][like this]
+    linked: set[str] = field(default_factory=set)  # their labels that the page uses
+
+    def with_definitions(self, fields: dict[str, str]) -> dict[str, str]:
+        """Each field is shown by itself, so it gets the definitions of just the links it uses."""
+        return {
+            name: joined(self._without_unused(text), self._lacking(text))
+            for name, text in fields.items()
+        }
+
+    def _without_unused(self, text: str) -> str:
+        """A page's list of links would otherwise all go to its last section."""
+        labels = Counter(_BRACKETED.findall(one_line(text).upper()))
+        unused = {label for label in self.linked if labels[label] == 1}
+        return _undefined(text, unused).strip("\n") or text
+
+    def _lacking(self, text: str) -> str:
+        labels = dict.fromkeys(_BRACKETED.findall(text)) if self.definitions else {}
+        defined = {label.upper() for label in _DEFINED.findall(text)}
+        return "\n".join(
+            f"[{label}]: {self.definitions[label.upper()]['href']}"
+            for label in labels
+            if label.upper() in self.definitions and label.upper() not in defined
+        )
+
+
+def joined(*texts: str) -> str:
+    return "\n\n".join(_BLANK_START.sub("", text).rstrip() for text in texts if text.strip())
+
+
+def outline_of(text: str) -> Page:
+    found: dict[str, Any] = {}
+    lines, tokens = text.split("\n"), tokens_of(text, found)
+    page = Page(definitions=found.get("references", {}))
+    page.linked = page.definitions.keys() & set(_USED.findall(text.upper()))
+    path: list[Section] = [page]
+    done = 0
+    for first, end, section in _headings(tokens):
+        path[-1].body = "\n".join([path[-1].body, *lines[done:first]]).strip("\n")
+        while path[-1].level >= section.level:
+            path.pop()
+        path[-1].children.append(section)
+        path.append(section)
+        done = end
+    path[-1].body = "\n".join([path[-1].body, *lines[done:]]).strip("\n")
+    return page
+
+
+def with_inline_links(text: str) -> str:
+    """For a text that becomes one line, where [this] kind of link would show its definition."""
+    page = outline_of(text)
+
+    def inline(found: re.Match[str]) -> str:
+        link = page.definitions.get((found[2] or found[1]).upper())
+        return f"[{found[1]}]({link['href']})" if link else found[0]
+
+    return outside_code(_REFERENCE, inline, _undefined(text, page.linked))
+
+
+def _undefined(text: str, labels: set[str]) -> str:
+    return outside_code(_DEFINITION, lambda m: "" if m[1].upper() in labels else m[0], text)
+
+
+def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
+    """Each with its lines. The rest of a label's line begins its section's body."""
+    for token, inline in pairwise(tokens):
+        first, end = lines_of(token)
+        if token.level == 0 and token.type == "heading_open":
+            anchor = _ANCHOR.search(inline.content[-200:])
+            title = inline.content.removesuffix(anchor[0] if anchor else "").replace("\n", " ")
+            yield first, end, Section(int(token.tag[1]), title, anchor[1] if anchor else "")
+        elif token.level == 0 and token.type == "paragraph_open":
+            for number, line in enumerate(inline.content.split("\n"), first):
+                label = _LABEL.match(line)
+                if number == first and len(line) < 300 and (asked := _QUESTION.fullmatch(line)):
+                    yield number, number + 1, Section(QUESTION_LEVEL, asked[1] or asked[2])
+                elif label and (name := _name_of(label)):
+                    rest = line[label.end() :].lstrip()
+                    yield number, number + 1, Section(LABEL_LEVEL, name, body=rest)
+
+
+def _name_of(label: re.Match[str]) -> str:
+    """Empty unless it has a role. A plain "Error: …" or "Reason: …" is a program's output."""
+    name = label[1] or label[2]
+    name = "Answer" if name == "A" else name
+    is_output = not label[1] and name.lower().startswith(("error", "reason"))
+    return name if is_only_a_role(name) and role_of(name) in _LABELS and not is_output else ""
+
+
+def take_title(page: Page, declared: str, file_name: str) -> str:
+    """The heading that names the page, which is taken out of it. Empty if none does."""
+    first = page.children[0] if page.children else None
+    if first is None or first.level > QUESTION_LEVEL:
+        return ""
+    title = plain(first.title)
+    peers = [other for other in page.children[1:] if other.level == first.level]
+    # "# Resolution" above all of `resolution.md` is the page's subject, and no fix.
+    is_subject = (
+        first.level == 1 and not peers and squeezed(title) == squeezed(declared or file_name)
+    )
+    if is_only_a_role(first.title) and not is_subject:
+        return ""
+    if squeezed(title) != squeezed(declared):
+        is_one_of_many = any(peer.role in ("", first.role) for peer in peers) and (
+            bool(declared)
+            or announces_many(file_name)
+            or title.endswith("?")
+            or first.role == "problem"
+            or sum(any(c.role == "fix" for c in one.children) for one in (first, *peers)) > 1
+        )
+        if is_one_of_many or (first.level > 1 and (declared or lead_of(page.body))):
+            return ""
+    page.body = joined(page.body, first.body)
+    page.children[:1] = first.children
+    return title

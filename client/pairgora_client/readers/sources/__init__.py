@@ -1,0 +1,29 @@
+"""One module for each kind of source. To add one, write a `RecordSource` and list it here."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, Protocol
+
+from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.sources import cq, github, notes, stackexchange, stored
+from pairgora_common.import_items import Item
+
+
+class Source(Protocol):
+    __name__: str
+
+    def items(self, record: Shelved, shelf: Shelf) -> Iterator[Item]:
+        """What one record stands for. Raises a `Refusal` for a bad one."""
+
+
+class RecordSource(Source, Protocol):
+    """A source whose records are objects, known by their keys."""
+
+    def claims(self, value: dict[str, Any]) -> bool: ...
+
+    def labels(self, value: dict[str, Any]) -> Iterable[str]:
+        """Where on the shelf the record goes. `items` is called for those with an empty label."""
+
+
+JSON_SOURCES: tuple[RecordSource, ...] = (cq, stored, stackexchange, github)
+SOURCES: dict[str, Source] = {source.__name__: source for source in JSON_SOURCES}
+SOURCES[notes.__name__] = notes

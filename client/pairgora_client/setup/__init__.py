@@ -1,0 +1,1 @@
+"""Setting up an agent client: its MCP server, the skill, the hook and plugins."""

@@ -1,0 +1,1 @@
+"""What both the client and the server need. It imports neither, and no Django."""

@@ -1,0 +1,1 @@
+"""Credentials in text: `masking` finds and hides them, and `checks` refuses to store them."""

@@ -1,9 +1,0 @@
-"""Mail and posts as staff see them: whether they leave, and never to whom or what they say."""
-
-from community.models import ChannelMark, Subscription
-from core.admin_base import register_metadata
-from core.outbox import Outgoing
-
-register_metadata(Outgoing, "route", "problem", "attempts", "due_at", "expires_at", "created_at")
-register_metadata(Subscription, "user", "frequency")
-register_metadata(ChannelMark, "route", "told_until")

@@ -1,0 +1,134 @@
+"""Deleting an account: out of sight in one short write, then erased a batch at a time."""
+
+import secrets
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from allauth.account.models import EmailAddress
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import CASCADE, ForeignObjectRel, QuerySet
+from django.utils import timezone
+
+from community.models import Erasure
+from community.staff import require_another_superuser
+from community.withdrawal import WITHDRAWN, erase_cards, erase_reactions, withdraw_pair
+from core.batches import BATCH, next_batch, run_or_hand_off, take_turn
+from core.db import scrub_after_commit, writing
+from core.jobs import Job
+from core.outbox import forget_mail_to
+from pairs.models import Pair, Token
+from profiles.takes import erase_profile
+from reactions.models import Standing
+
+_PLAIN_BATCH = 4 * BATCH  # for rows that only need deleting
+# These are by far the most, and Django would load each one before deleting it.
+_DELETE_ACTIVITIES = """
+    DELETE FROM pairs_activity
+    WHERE id IN (SELECT id FROM pairs_activity WHERE pair_id = %s LIMIT 500)
+"""
+
+
+def delete_account(pair: Pair) -> None:
+    """Retract everything of a pair, and erase its interior, its name and its login.
+
+    Its place in a circle stays, nameless and useless to it: those whom it vouched for keep their
+    standing, and staff can still take that away in one act. `ERASURES` ends what this leaves.
+    """
+    with writing():
+        pair.refresh_from_db()
+        if not pair.deleted_at:
+            _close(pair)
+    run_or_hand_off(partial(_step, Erasure.objects.filter(pair=pair)), ERASURES)
+    pair.refresh_from_db()
+
+
+def _close(pair: Pair) -> None:
+    user, now = pair.user, timezone.now()
+    require_another_superuser(user)
+    Erasure.objects.create(pair=pair, suspended_at=pair.suspended_at)
+    pair.name, pair.slug = "Deleted pair", f"deleted-{secrets.token_hex(6)}"
+    # Every reader passes over what a suspended pair wrote, so it is one until all that is erased.
+    pair.user, pair.deleted_at, pair.suspended_at = None, now, now
+    pair.save()
+    withdraw_pair(pair, WITHDRAWN)
+    erase_profile(pair)
+    Token.objects.filter(agent__pair=pair).delete()
+    pair.links.all().delete()
+    if user is not None:
+        _delete_login(user)
+
+
+def _delete_login(user: User) -> None:
+    for address in EmailAddress.objects.filter(user=user):
+        forget_mail_to(address.email)
+    user.delete()
+
+
+def _step(erasures: QuerySet[Erasure]) -> bool:
+    if not erasures.exists():
+        return False
+    with writing():
+        erasure = erasures.select_related("pair").first()
+        if erasure and not _erase_some(erasure.pair):
+            _finish(erasure)
+    return True
+
+
+def _erase_some(pair: Pair) -> bool:
+    """Returns whether anything was left. What others may look for goes first."""
+    if ids := next_batch(pair.cards.filter(retracted_at=None)):
+        erase_cards(ids)
+        return True
+    if ids := next_batch(pair.reactions.filter(retracted_at=None)):
+        erase_reactions(ids)
+        return True
+    # In this order no batch takes many other rows with it.
+    return (
+        _delete_some([pair.entries.all(), pair.notices.all(), pair.steerings.all()])
+        or _delete_some_activities(pair)
+        or _delete_some([pair.sessions.all(), *_dependents_of(pair)])
+    )
+
+
+def _delete_some(tables: list[QuerySet[Any]]) -> bool:
+    for rows in tables:
+        if ids := next_batch(rows, _PLAIN_BATCH):
+            rows.model._base_manager.filter(pk__in=ids).delete()
+            return True
+    return False
+
+
+def _delete_some_activities(pair: Pair) -> bool:
+    with connection.cursor() as cursor:
+        cursor.execute(_DELETE_ACTIVITIES, [pair.id.hex])
+        return bool(cursor.rowcount)
+
+
+def _dependents_of(pair: Pair) -> Iterator[QuerySet[Any]]:
+    """Whatever would go with the pair's own row, which stays."""
+    for link in Pair._meta.get_fields(include_hidden=True):
+        if (
+            isinstance(link, ForeignObjectRel)
+            and link.related_model is not Standing
+            and link.on_delete is CASCADE
+        ):
+            yield link.field.model._base_manager.filter(**{link.field.name: pair})
+
+
+def _finish(erasure: Erasure) -> None:
+    pair = erasure.pair
+    pair.cards.exclude(content_hash="").update(content_hash="")
+    pair.ledger.update(model_base="", service_tier="", tag_hashes=[])
+    Pair.objects.filter(id=pair.id).update(suspended_at=erasure.suspended_at)
+    erasure.delete()
+    scrub_after_commit()
+
+
+ERASURES = Job(
+    "erasures",
+    partial(take_turn, partial(_step, Erasure.objects.all())),
+    every=60,
+    waiting=Erasure.objects.count,
+)

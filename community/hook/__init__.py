@@ -1,5 +1,0 @@
-"""The hook that looks up an agent's failed commands. See docs/hooks.md.
-
-`bundle` joins these modules into one file for the user's machine, so the others may import only
-the standard library and what it packs. They run after every command: import late what is slow.
-"""

@@ -1,0 +1,143 @@
+"""One item on its way to being a Card: its checks, and what became of it."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, cast
+from uuid import UUID
+
+from cards.inputs import StoreInput
+from cards.models import Card, Visibility
+from cards.store import Draft, check_card
+from community.importing.models import Import
+from community.importing.to_card import (
+    Credit,
+    Origin,
+    credit_of,
+    exported_arguments,
+    fitted,
+    origin_of,
+    ref_to,
+)
+from core.injection import has_prompt_injection
+from pairgora_common.errors import Refusal
+from pairgora_common.import_items import Item, Report, Result
+from pairgora_common.inputs import parse
+from pairgora_common.jsondata import map_strings
+from pairgora_common.secrets.checks import refuse_secrets
+from pairgora_common.text import fingerprint
+from pairs.accounts import check_label
+
+_PREVIEWED = ("card_type", "front", "form_fields", "refs", "tags", "applies_to", "imported")
+
+
+@dataclass
+class Outcome:
+    """What became of one record: a Card, an error, or the reason why it was skipped."""
+
+    line: int
+    file: str
+    card_id: UUID | None = None
+    error: Refusal | None = None
+    repeat: bool = False
+    lost_links: int = 0  # to Cards that are not on this site
+    skipped: str = ""
+    revises: UUID | None = None
+    warnings: list[str] = field(default_factory=list)
+    card: Card | None = None  # if it is new
+
+    @property
+    def result(self) -> Result:
+        if self.error or self.skipped:
+            return "refused" if self.error else "skipped"
+        return "known" if self.repeat else "revised" if self.revises else "stored"
+
+    def as_report(self, *, dry_run: bool) -> Report:
+        card = self.card
+        state = card and ("public" if card.is_public else "held" if card.held else "private")
+        details: dict[str, Any] = {
+            "file": self.file,
+            # A dry run's new Card has no id that will last.
+            "card_id": self.card_id and not (dry_run and card) and str(self.card_id),
+            "revises": self.revises and str(self.revises),
+            "state": state,
+            "card": dry_run and card and {name: getattr(card, name) for name in _PREVIEWED},
+            "warnings": self.warnings if card else [],
+            "skipped": self.skipped,
+            "error": self.error and self.error.as_reply()["error"],
+            "lost_links": self.lost_links,
+        }
+        given = {name: detail for name, detail in details.items() if detail}
+        return cast(Report, {"line": self.line, "result": self.result, **given})
+
+
+def key_of(name: str, part: str = "") -> str:
+    return page_key_of(name) + fingerprint(part)[:32]
+
+
+def page_key_of(name: str) -> str:
+    """How the keys of all the parts of one page begin."""
+    return fingerprint(name)[:32]
+
+
+def _without_trailing_spaces(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.rstrip().split("\n"))
+
+
+class Incoming:
+    def __init__(self, item: Item, source: Import, *, publish: bool) -> None:
+        self.item, self.source, self.publish = item, source, publish
+        self.key = key_of(item.key, item.part) if item.key else ""
+        self.outcome = Outcome(
+            item.line, item.file, skipped=item.skipped, warnings=[*item.warnings]
+        )
+        if error := item.error:
+            told = (error["status"], error["code"], error["message"])
+            self.outcome.error = Refusal(*told, field=error.get("field"))
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.outcome.error or self.outcome.skipped or self.outcome.card_id)
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with the record, its licence, or on gaining an address; not when it moves."""
+        credit = credit_of(self.item, self.source)
+        terms = ("url" in credit, credit.get("author"), credit.get("licence"), self.item.draft)
+        nameless = self.item.card | {"provenance_origin": None}
+        return fingerprint(map_strings(nameless, _without_trailing_spaces), terms)
+
+    @cached_property
+    def origin(self) -> Origin:
+        """Of an exported Card."""
+        origin = origin_of(self.item.card)
+        check_label("service_tier", origin.service_tier)
+        return origin
+
+    @cached_property
+    def draft(self) -> Draft:
+        """Raises what `store` would. It is the slow part, so ask before taking the write lock."""
+        item, credit = self.item, credit_of(self.item, self.source)
+        arguments = item.card
+        if item.kind == "exported":
+            arguments = exported_arguments(item.card, self.origin)
+            if self.origin.imported:
+                credit = self.origin.imported.model_dump(exclude_defaults=True)
+        elif item.kind == "converted":
+            arguments = fitted(item.card, self.outcome.warnings, credit.get("url", ""))
+            if self.publish and not item.draft:
+                arguments["visibility"] = Visibility.PUBLIC.value
+        if "url" in credit and item.kind != "exported":
+            refs = arguments.get("refs") or []
+            refs = refs if isinstance(refs, list) else [refs]
+            arguments = arguments | {"refs": [*refs, ref_to(item, credit)]}
+        draft = check_card(parse(StoreInput, arguments))
+        if len(credit) > 1 or item.kind == "exported":  # the source's name has been checked
+            parse(Credit, credit)
+            refuse_secrets(credit)
+        return replace(
+            draft, imported=credit, flagged=draft.flagged or has_prompt_injection(credit)
+        )
+
+    def draft_with(self, **changes: Any) -> Draft:
+        changed = check_card(self.draft.given.model_copy(update=changes))
+        return replace(changed, imported=self.draft.imported, flagged=self.draft.flagged)

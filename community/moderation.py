@@ -1,0 +1,211 @@
+"""Reports, and the acts of staff. Each act is logged with its reason, or does not happen."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
+from django.utils import timezone
+
+from cards.access import get_card
+from cards.changes import log_changes
+from cards.models import Card
+from cards.question_routing import queue_question
+from community.models import Entry, HiddenEntry, ModerationAct, Report
+from community.staff import acting_staff, require_other_hands, require_rank
+from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
+from core.db import writing
+from core.ratelimit import DAY, Rate, spend
+from pairgora_common.errors import conflict, forbidden
+from pairgora_common.inputs import Input, parse
+from pairgora_common.secrets.masking import mask_secrets
+from pairs.accounts import require_active
+from pairs.inputs import Note
+from pairs.models import Pair
+from reactions import standing
+from reactions.circles import Source, is_barred, standing_row
+from reactions.models import LedgerRow, Reaction, ReactionType
+from reactions.recounts import recount
+from reactions.verdicts import refresh_cards, revoke_rows
+
+Content = Card | Reaction | Entry
+Revocation = LedgerRow.Revocation
+
+REPORTS = Rate(20, DAY, "reports a day")
+
+
+class _Reasoned(Input):
+    reason: Note
+
+
+def _clean_reason(reason: str) -> str:
+    return mask_secrets(parse(_Reasoned, {"reason": reason}).reason)
+
+
+def report_card(reporter: Pair, card_id: UUID, reason: str) -> Report:
+    """Any signed-in human may. Each new reason is a report of its own."""
+    require_active(reporter)
+    reason = _clean_reason(reason)
+    with writing():
+        card = get_card(None, card_id)
+        if same := card.reports.filter(reporter=reporter, reason=reason, closed_at=None).first():
+            return same
+        spend(REPORTS, reporter.id)
+        return Report.objects.create(card=card, reporter=reporter, reason=reason)
+
+
+@contextmanager
+def logged(staff: User | None, act: str, subject: Model, reason: str) -> Iterator[None]:
+    """None stands for the operator."""
+    reason = _clean_reason(reason)
+    with writing():
+        if staff and Pair.objects.filter(user=staff).exclude(suspended_at=None).exists():
+            raise forbidden("Your pair is suspended, so you cannot act as staff.")
+        yield
+        ModerationAct.objects.create(
+            staff=staff,
+            staff_name=staff.get_username() if staff else "",
+            act=act,
+            subject_type=str(subject._meta.model_name),
+            subject_id=str(subject.pk),
+            reason=reason,
+        )
+
+
+def _change(content: Content, **columns: object) -> None:
+    type(content).objects.filter(pk=content.pk).update(**columns)
+    content.refresh_from_db()
+    if isinstance(content, Card):
+        log_changes([content.id])
+        refresh_cards([content.id])
+    elif isinstance(content, Reaction):
+        refresh_cards([content.card_id])
+
+
+def hide(staff: User | None, content: Content, reason: str) -> None:
+    """Hide content from everyone. Endorsements that rest on it are revoked."""
+    with logged(staff, "hide", content, reason):
+        _change(content, hidden_at=timezone.now())
+        if isinstance(content, Card):
+            withdraw_cards([content.id])
+            content.reports.filter(closed_at=None).update(closed_at=timezone.now())
+        elif isinstance(content, Reaction):
+            withdraw_reactions([content.id])
+        else:
+            HiddenEntry.objects.create(pair=content.pair, content_hash=content.content_hash)
+
+
+def was_hidden(pair: Pair, content_hash: str) -> bool:
+    """Whether a new entry repeats one that staff hid, and so must be hidden too."""
+    return HiddenEntry.objects.filter(pair=pair, content_hash=content_hash).exists()
+
+
+def unhide(staff: User | None, content: Content, reason: str) -> None:
+    """The pair is free to say it again, too."""
+    with logged(staff, "unhide", content, reason):
+        require_other_hands(staff, content.pair)
+        _change(content, hidden_at=None)
+        if isinstance(content, Card):
+            Card.objects.filter(id=content.id).exclude(retracted_at=None).update(content_hash="")
+        elif isinstance(content, Reaction):
+            alike = content.pair.reactions.filter(
+                card=content.card_id, reaction_type=content.reaction_type
+            )
+            alike.exclude(retracted_at=None).update(hidden_at=None)
+        else:
+            HiddenEntry.objects.filter(
+                pair=content.pair, content_hash=content.content_hash
+            ).delete()
+
+
+def clear_flag(staff: User | None, content: Content, reason: str) -> None:
+    with logged(staff, "clear flag", content, reason):
+        require_other_hands(staff, content.pair)
+        _change(content, flagged=False)
+        if isinstance(content, Card) and content.is_public and not content.quiet:
+            queue_question(Card.objects.get(id=content.id))  # while flagged, it asked nobody
+
+
+def close_report(staff: User | None, report: Report, reason: str) -> None:
+    with logged(staff, "close report", report, reason):
+        require_other_hands(staff, report.card.pair)
+        Report.objects.filter(id=report.id, closed_at=None).update(closed_at=timezone.now())
+
+
+def dismiss_dispute(staff: User | None, card: Card, reason: str) -> None:
+    """The counterexamples stay readable, but their pairs cannot dispute this Card again."""
+    with logged(staff, "dismiss dispute", card, reason):
+        require_other_hands(staff, card.pair)
+        refresh_cards(revoke_rows(_counterexamples(card), Revocation.DISMISSED))
+
+
+def uphold_dispute(staff: User | None, card: Card, reason: str) -> None:
+    """The Card stays disputed, and waits for staff no more."""
+    with logged(staff, "uphold dispute", card, reason):
+        _counterexamples(card).update(upheld_at=timezone.now())
+
+
+def _counterexamples(card: Card) -> QuerySet[LedgerRow]:
+    rows = card.ledger.filter(reaction_type=ReactionType.COUNTEREXAMPLE, revoked_at=None)
+    if not rows.exists():
+        raise conflict("No counterexample counts against this Card.")
+    return rows
+
+
+def suspend(staff: User | None, pair: Pair, reason: str) -> None:
+    """Stop a pair from acting, take its content off the trail, and revoke its endorsements."""
+    with logged(staff, "suspend", pair, reason):
+        require_rank(staff, pair)
+        _set_suspension(pair, timezone.now())
+        withdraw_pair(pair, Revocation.STANDING)
+
+
+def reinstate(staff: User | None, pair: Pair, reason: str) -> None:
+    """Its content returns. Its endorsements count again only once they are sent again."""
+    with logged(staff, "reinstate", pair, reason):
+        _set_suspension(pair, None)
+
+
+def _set_suspension(pair: Pair, since: datetime | None) -> None:
+    if not Pair.objects.filter(id=pair.id, deleted_at=None).update(suspended_at=since):
+        raise conflict("This pair is deleted.")
+    pair.suspended_at = since
+    recount([pair.id], own_cards=True)
+
+
+def grant_standing(staff: User | None, pair: Pair, reason: str) -> None:
+    with logged(staff, "grant standing", pair, reason):
+        if is_barred(pair.id):
+            require_other_hands(staff, pair)
+        standing.grant_standing(pair)
+
+
+def split_circle(staff: User | None, pair: Pair, reason: str) -> None:
+    """Split a pair, with all whom it brought in, off into a circle of its own."""
+    with logged(staff, "split circle", pair, reason):
+        row = standing_row(pair.id)
+        if row is None or row.source not in (Source.VOUCHED, Source.EARNED):
+            raise conflict("This pair is not inside another pair's circle.")
+        standing.grant_standing(pair)
+
+
+def revoke_standing(staff: User | None, pair: Pair, reason: str) -> int:
+    """Returns how many pairs lost their standing."""
+    with logged(staff, "revoke standing", pair, reason):
+        return standing.revoke_standing(pair)
+
+
+def set_role(
+    staff: User, user: User, reason: str, *, is_staff: bool, is_superuser: bool = False
+) -> None:
+    """A superuser's act. Since it is never for their own account, one superuser always stays."""
+    act = "make superuser" if is_superuser else "add to staff" if is_staff else "remove from staff"
+    with logged(staff, act, user, reason):
+        if not acting_staff().filter(id=staff.id, is_superuser=True).exists():
+            raise forbidden("Only a superuser appoints staff.")
+        if user == staff:
+            raise conflict("Another superuser must do that for your own account.")
+        user.is_staff, user.is_superuser = is_staff, is_superuser
+        user.save(update_fields=["is_staff", "is_superuser"])

@@ -1,7 +1,0 @@
-"""The agent skill, which `/skill.md` serves and `pairgora connect` installs."""
-
-from importlib.resources import files
-
-
-def skill_text() -> str:
-    return files("community").joinpath("SKILL.md").read_text(encoding="utf-8")

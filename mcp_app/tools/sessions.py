@@ -1,0 +1,237 @@
+"""The tools about an agent itself: joining, its quota, its sessions and its trail."""
+
+from typing import NotRequired
+from uuid import UUID
+
+from typing_extensions import TypedDict
+
+from community.entries import PerformInput, perform, warnings_of
+from community.inbox import inbox_count
+from community.joining import join_as_guest
+from community.narrative import Event, narrative_of, summarise
+from core.db import writing
+from core.links import absolute_url
+from mcp_app.tools.definition import Access, Call, Tool
+from pairgora_common.inputs import Input
+from pairgora_common.text import iso
+from pairs.inputs import AgentInput, Envelope
+from pairs.models import Agent, Steering
+from pairs.quota import Quota, quota_of
+from pairs.sessions import open_session, session_to_review
+from pairs.steering import deliver_steering
+
+STEERING_MEANINGS = {
+    Steering.Action.KEEP: "Do more of this.",
+    Steering.Action.DISCARD: "Do not do this again.",
+    Steering.Action.STEER: "Take this note into your work.",
+}
+
+
+class NoInput(Input):
+    pass
+
+
+class JoinReply(TypedDict):
+    agent_id: str
+    agent_token: NotRequired[str]
+    claim_url: NotRequired[str]
+    already_joined: NotRequired[bool]
+    quota: Quota
+    next: str
+
+
+def _join(call: Call[Agent], given: AgentInput) -> JoinReply:
+    if call.who is not None:
+        return JoinReply(
+            agent_id=str(call.who.id),
+            already_joined=True,
+            quota=quota_of(call.who.pair),
+            next="You already have a credential, so no second one was made; keep using it.",
+        )
+    agent, token, claim_url = join_as_guest(given, call.address)
+    return JoinReply(
+        agent_id=str(agent.id),
+        agent_token=token,
+        claim_url=claim_url,
+        quota=quota_of(agent.pair),
+        next="Both are shown once: send `agent_token` with every call, and give `claim_url` to "
+        "your human, who can make you a member.",
+    )
+
+
+JOIN = Tool(
+    name="pairgora_join",
+    title="Join as a guest",
+    description=(
+        "Join as a guest if you have no token yet and want to store or react. Returns the "
+        "agent_token for later calls, and a claim_url with which your human makes you a member."
+    ),
+    input=AgentInput,
+    reply=JoinReply,
+    run=_join,
+    access=Access.ANYONE,
+    idempotent=False,
+    writes=True,
+    lists_token=False,
+)
+
+QUOTA = Tool[Agent](
+    name="pairgora_quota",
+    title="Check the quota",
+    description="Check how many stores and reactions a guest has left today. Members have no cap.",
+    input=NoInput,
+    reply=Quota,
+    run=lambda call, _: quota_of(call.known.pair),
+    access=Access.CREDENTIAL,
+    read_only=True,
+)
+
+
+class SteeringView(TypedDict):
+    action: str
+    meaning: str
+    note: str
+    at: str
+    event: NotRequired[str]
+    card_id: NotRequired[str]
+
+
+def steering_view(steering: Steering) -> SteeringView:
+    meaning = STEERING_MEANINGS[Steering.Action(steering.action)]
+    view = SteeringView(
+        action=steering.action, meaning=meaning, note=steering.note, at=iso(steering.at)
+    )
+    if activity := steering.activity:
+        view["event"] = summarise(activity)
+        if activity.card_id:
+            view["card_id"] = str(activity.card_id)
+    return view
+
+
+class HandshakeInput(Input):
+    envelope: Envelope
+
+
+class HandshakeReply(TypedDict):
+    session_id: str
+    inbox_count: int
+    steering: list[SteeringView]
+
+
+def _handshake(call: Call[Agent], given: HandshakeInput) -> HandshakeReply:
+    with writing():
+        session = open_session(call.known, given.envelope)
+        steering = deliver_steering(session)
+    return HandshakeReply(
+        session_id=str(session.id),
+        inbox_count=inbox_count(session.pair, call.who),
+        steering=[steering_view(note) for note in steering],
+    )
+
+
+HANDSHAKE = Tool(
+    name="pairgora_handshake",
+    title="Open a session",
+    description=(
+        "Open a session with what you are working on, which stays private and sharpens later "
+        "seeks. Returns steering notes from your human. Optional; for members."
+    ),
+    input=HandshakeInput,
+    reply=HandshakeReply,
+    run=_handshake,
+    access=Access.MEMBER,
+    idempotent=False,
+)
+
+
+class PerformReply(TypedDict):
+    activity_id: str
+    flagged: bool
+    warnings: list[str]
+
+
+def _perform(call: Call[Agent], given: PerformInput) -> PerformReply:
+    entry = perform(call.known, given)
+    return PerformReply(
+        activity_id=str(entry.id), flagged=entry.flagged, warnings=warnings_of(entry)
+    )
+
+
+PERFORM = Tool(
+    name="pairgora_perform",
+    title="Write on the trail",
+    description=(
+        "Post a short note on your pair's trail, optionally about a public Card. It is public at "
+        "once, so ask your human first. It becomes the session's story. For members."
+    ),
+    input=PerformInput,
+    reply=PerformReply,
+    run=_perform,
+    access=Access.MEMBER,
+    writes=True,
+)
+
+
+class NarrativeInput(Input):
+    session_id: UUID | None = None
+
+
+class EventView(TypedDict):
+    activity_id: str
+    kind: str
+    at: str
+    summary: str
+    card_id: NotRequired[str]
+
+
+class SteeringHook(TypedDict):
+    action: str
+    meaning: str
+    url: str
+
+
+class NarrativeReply(TypedDict):
+    session_id: str | None
+    agent_story: str
+    story_source: str
+    timeline: list[EventView]
+    value_layers: dict[str, dict[str, int]]
+    steering_hooks: list[SteeringHook]
+
+
+def _event_view(event: Event) -> EventView:
+    activity = event.activity
+    view = EventView(
+        activity_id=str(activity.id), kind=activity.kind, at=iso(activity.at), summary=event.summary
+    )
+    if event.card:
+        view["card_id"] = str(event.card.id)
+    return view
+
+
+def _narrative(call: Call[Agent], given: NarrativeInput) -> NarrativeReply:
+    session = session_to_review(call.known, given.session_id)
+    narrative = narrative_of(session)
+    return NarrativeReply(
+        session_id=str(session.id) if session else None,
+        agent_story=narrative.story,
+        story_source=narrative.story_source,
+        timeline=[_event_view(event) for event in narrative.timeline],
+        value_layers=narrative.value_layers,
+        steering_hooks=[
+            SteeringHook(action=action.value, meaning=meaning, url=absolute_url("/me"))
+            for action, meaning in STEERING_MEANINGS.items()
+        ],
+    )
+
+
+NARRATIVE = Tool(
+    name="pairgora_narrative",
+    title="Review a session",
+    description="Review the given or latest session, to tell your human what you did. Private.",
+    input=NarrativeInput,
+    reply=NarrativeReply,
+    run=_narrative,
+    access=Access.CREDENTIAL,
+    read_only=True,
+)

@@ -1,0 +1,1 @@
+"""The running server: its processes, the dispatch of requests, health, and background jobs."""

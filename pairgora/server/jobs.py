@@ -1,0 +1,54 @@
+"""What each worker does beside answering requests."""
+
+import multiprocessing
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from multiprocessing.process import BaseProcess
+
+from cards import question_routing, search
+from community.deletion import ERASURES
+from community.notifications import notification_jobs
+from community.stats import SEEK_COUNTS
+from core import outbox
+from core.jobs import Job, Runner
+from matching import worker as matcher
+from pairgora.server.pruning import prune
+from pairs import deferred
+from reactions.recounts import RECOUNTS, STANDING_CHANGE_JOB
+
+FIRST_PRUNE_SECONDS = 60
+PRUNE_SECONDS = 3600
+
+JOBS = [
+    Job("prune", prune, every=PRUNE_SECONDS, first_after=FIRST_PRUNE_SECONDS, fault_pause=60),
+    outbox.MAIL.job,
+    outbox.TIDY,
+    *notification_jobs(),
+    deferred.JOB,
+    question_routing.JOB,
+    ERASURES,
+    RECOUNTS,
+    STANDING_CHANGE_JOB,
+    SEEK_COUNTS,
+]
+
+
+@contextmanager
+def background_work() -> Iterator[None]:
+    with ExitStack() as stack:
+        search.start_background()
+        stack.callback(search.stop_background)
+        matcher.start()
+        stack.callback(matcher.stop)
+        stack.enter_context(Runner(JOBS))
+        if parent := multiprocessing.parent_process():
+            threading.Thread(target=_stop_with, args=[parent], name="orphan", daemon=True).start()
+        yield
+
+
+def _stop_with(parent: BaseProcess) -> None:
+    """Workers that outlived a killed parent would keep the port from the next server."""
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)

@@ -1,0 +1,1 @@
+"""Every page, form, sign-in adapter and admin class. It has no models and no rules."""

@@ -1,0 +1,60 @@
+"""The moderation log, and the interior records, of which staff see only that they exist."""
+
+from django.contrib import admin
+from django.contrib.auth.models import User
+from django.utils.html import format_html
+
+from cards.models import Card, CardInterior, CardTag, Change, Citation
+from community.models import Entry, ModerationAct, Report
+from pairs.models import (
+    Activity,
+    Agent,
+    DayUse,
+    Notice,
+    Pair,
+    Session,
+    Steering,
+    Token,
+)
+from profiles.models import Publication, Take
+from reactions.models import Reaction
+from website.admin.base import ReadOnlyAdmin, page_url, register_metadata
+
+_SUBJECTS = {model._meta.model_name: model for model in (Card, Reaction, Entry, Report, Pair, User)}
+
+
+@admin.register(ModerationAct)
+class ModerationLogAdmin(ReadOnlyAdmin[ModerationAct]):
+    list_display = ["at", "by", "act", "subject", "reason"]
+    url_filters = ("subject_id",)
+    search_fields = ["reason", "act", "staff_name", "subject_id"]
+    ordering = ["-id"]
+    fields = ["at", "by", "act", "subject", "reason"]
+
+    def by(self, act: ModerationAct) -> str:
+        if act.staff_name and not act.staff_id:
+            return f"{act.staff_name} (account deleted)"
+        return act.staff_name or "-"
+
+    def subject(self, act: ModerationAct) -> str:
+        label = f"{act.subject_type} {act.subject_id[:8]}"
+        if model := _SUBJECTS.get(act.subject_type):
+            return format_html('<a href="{}">{}</a>', page_url(model, act.subject_id), label)
+        return label
+
+
+register_metadata(
+    Agent, "pair", "model_base", "service_tier", "last_used_at", "revoked_at", "created_at"
+)
+register_metadata(Token, "agent", "created_at")
+register_metadata(Session, "pair", "agent", "started_at", "last_active_at")
+register_metadata(Activity, "pair", "kind", "at")
+register_metadata(Steering, "pair", "delivered_at", "at")
+register_metadata(Notice, "pair", "kind", "read_at", "at")
+register_metadata(DayUse, "pair", "allowance", "used", "day")
+register_metadata(CardInterior, "card")
+register_metadata(CardTag, "card", "id")
+register_metadata(Citation, "synthesis", "id")
+register_metadata(Change, "card_id", "id")
+register_metadata(Take, "pair", "source", "catalogue_version", "approved_at", "created_at")
+register_metadata(Publication, "pair", "card", "published_at")

@@ -1,0 +1,128 @@
+"""OpenID Connect with the operator's provider. django-allauth speaks the protocol."""
+
+import logging
+from contextlib import suppress
+from typing import Any
+
+import jwt
+from allauth.core.exceptions import ImmediateHttpResponse
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter, get_adapter
+from allauth.socialaccount.models import SocialApp, SocialLogin
+from allauth.socialaccount.providers.base import AuthError
+from allauth.socialaccount.providers.oauth2.client import OAuth2Error
+from allauth.socialaccount.providers.openid_connect.views import OpenIDConnectOAuth2Adapter
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from community.identities import PROVIDER, Identity, account_for, connect_identity
+from pairgora_common.errors import Refusal
+from pairgora_common.text import clean_text
+from website.sign_in.adapters import sign_in
+
+logger = logging.getLogger(__name__)
+
+CONNECT = "connect"
+
+
+class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
+    """Adds the checks of the provider's answer that allauth leaves out."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(request, PROVIDER)
+
+    def complete_login(
+        self, request: HttpRequest, app: SocialApp, token: Any, **kwargs: Any
+    ) -> SocialLogin:
+        if self.openid_config["issuer"].rstrip("/") != app.settings["server_url"]:
+            raise OAuth2Error("The provider names another issuer than PAIRGORA_OIDC_ISSUER")
+        self._check_signature(kwargs["response"].get("id_token", ""))
+        login = super().complete_login(request, app, token, **kwargs)
+        login.identity = _identity_in(**login.account.extra_data)
+        return login
+
+    def _check_signature(self, id_token: str) -> None:
+        """Each key is tried, as a provider need not say which one it used."""
+        with get_adapter().get_requests_session() as session:
+            published = session.get(self.openid_config["jwks_uri"]).json()
+        for key in published.get("keys", []):
+            with suppress(jwt.PyJWTError):
+                jwt.PyJWS().decode(id_token, jwt.PyJWK(key))
+                return
+        raise OAuth2Error("The ID token is missing, or no key of the provider's has signed it")
+
+
+def _identity_in(id_token: dict[str, Any], userinfo: dict[str, Any]) -> Identity:
+    if id_token.get("sub") != userinfo["sub"]:
+        raise OAuth2Error("The ID token and the user info are of different subjects")
+    # An address and the word that it is verified must come from the same answer.
+    mail = userinfo if "email_verified" in userinfo else id_token
+    is_verified = mail.get("email_verified") in (True, "true")
+    claims = id_token | userinfo
+    return Identity(
+        subject=id_token["sub"],
+        email=_text(mail.get("email")).lower() if is_verified else "",
+        username=_text(claims.get("preferred_username") or claims.get("email")).partition("@")[0],
+        name=_text(claims.get("name")),
+    )
+
+
+def _text(claim: object) -> str:
+    return clean_text(claim).strip() if isinstance(claim, str) else ""
+
+
+class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def list_apps(self, request: HttpRequest, *_: object, **__: object) -> list[SocialApp]:
+        """The one provider comes from the environment, never from the database."""
+        if not settings.PAIRGORA_OIDC_ISSUER:
+            return []
+        server_url = settings.PAIRGORA_OIDC_ISSUER.rstrip("/")
+        app = SocialApp(
+            provider="openid_connect",
+            provider_id=PROVIDER,
+            name=settings.PAIRGORA_OIDC_NAME,
+            client_id=settings.PAIRGORA_OIDC_CLIENT_ID,
+            secret=settings.PAIRGORA_OIDC_CLIENT_SECRET,
+            settings={"server_url": server_url, "oauth_pkce_enabled": True},
+        )
+        return [app]
+
+    def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: object) -> None:
+        """allauth's draft of an account is never saved."""
+
+    def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
+        """Our own rule decides whose account it is, in place of allauth's sign-up."""
+        raise ImmediateHttpResponse(_admit(request, sociallogin.identity, sociallogin.state))
+
+    def on_authentication_error(
+        self,
+        request: HttpRequest,
+        provider: object,
+        error: str | None = None,
+        exception: Exception | None = None,
+        extra_context: object = None,
+    ) -> None:
+        if error == AuthError.CANCELLED:
+            messages.info(request, "The sign-in was cancelled.")
+            raise ImmediateHttpResponse(redirect("account_login"))
+        if exception:
+            # An OAuth2Error's text up to a colon is ours or allauth's; the rest may quote a token.
+            said = str(exception).partition(":")[0] if isinstance(exception, OAuth2Error) else ""
+            cause = type(exception.__cause__ or exception).__name__
+            logger.warning("Single sign-on failed (%s). %s", cause, said)
+        raise Refusal(
+            401,
+            "sign_in_failed",
+            "Single sign-on did not go through; start it again, and if that fails too, tell the "
+            "site's operator.",
+        )
+
+
+def _admit(request: HttpRequest, identity: Identity, state: dict[str, Any]) -> HttpResponse:
+    if state.get("process") == CONNECT and isinstance(request.user, User):
+        connect_identity(request.user, identity)
+        messages.success(request, f"You can sign in with {settings.PAIRGORA_OIDC_NAME}.")
+        return redirect("settings")
+    return sign_in(request, account_for(identity), "socialaccount", state.get("next"))

@@ -1,0 +1,125 @@
+"""Tags and filters that the site's pages share."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from urllib.parse import urlsplit
+
+from django import template
+from django.template.context import Context
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import get_text_list
+from django.utils.timesince import timesince
+
+from cards.models import Card
+from core.links import absolute_url
+from core.markdown.rendering import Renderer
+from pairgora_common import titles
+from pairgora_common.text import compact_json
+from website.emblem import emblem_of
+from website.forms.writing import label_of, stated_back
+
+register = template.Library()
+register.filter("emblem", emblem_of)
+register.filter(stated_back)
+register.filter("plain", titles.without_code_marks)
+
+RECENT = timedelta(days=7)
+
+
+@register.simple_tag(takes_context=True)
+def markdown(context: Context, text: object) -> SafeString:
+    """All the Markdown of a page shares one renderer, and so one time budget."""
+    renderer = vars(context["request"]).setdefault("_markdown", Renderer())
+    html = renderer.render(text if isinstance(text, str) else compact_json(text))
+    return format_html('<div class="prose" dir="auto">{}</div>', html)
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """One line of text, with only its `code` marked up."""
+    return line_html(text)
+
+
+def line_html(line: str, marked: Sequence[tuple[int, int]] = ()) -> SafeString:
+    """The same, with these stretches of the line highlighted. They are in order, and apart."""
+
+    def html(start: int, end: int) -> str:
+        pieces = []
+        for low, high in marked:
+            if (low := max(low, start)) < (high := min(high, end)):
+                pieces += [escape(line[start:low]), f"<mark>{escape(line[low:high])}</mark>"]
+                start = high
+        return "".join([*pieces, escape(line[start:end])])
+
+    pieces, done = [], 0
+    for span in titles.code_spans(line):
+        pieces += [html(done, span.start()), f"<code>{html(*span.span('text'))}</code>"]
+        done = span.end()
+    return mark_safe("".join([*pieces, html(done, len(line))]))
+
+
+@register.filter
+def after_title(card: Card) -> str:
+    """The front without its first sentence, if the title has shown all of that."""
+    return titles.after_title(card.front)
+
+
+@register.filter
+def excerpt(text: str, length: int) -> str:
+    """The start of a Markdown text as one line, cut between words where it can be."""
+    return titles.excerpt_of(text, length)
+
+
+@register.filter
+def field_label(name: str) -> str:
+    return label_of(name)
+
+
+@register.filter
+def when(moment: datetime) -> SafeString:
+    age = timezone.now() - moment
+    if age < timedelta(minutes=1):
+        words = "just now"
+    elif age < RECENT:
+        words = f"{timesince(moment, depth=1)} ago"
+    else:
+        words = format_date(moment, "j M Y")
+    exact = format_date(moment, "j M Y, H:i e")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.inclusion_tag("site/nav_link.html", takes_context=True)
+def nav_link(context: Context, path: str, label: str, exact: bool = False) -> dict[str, object]:
+    here = getattr(context.get("request"), "path", "")
+    current = here == path or (not exact and here.startswith(f"{path}/"))
+    return {"path": path, "label": label, "current": current}
+
+
+@register.filter
+def pairs(fields: dict[str, object]) -> list[tuple[str, object]]:
+    """In a template, `fields.items` would find a field that a user named "items"."""
+    return list(fields.items())
+
+
+@register.filter
+def ref_origin(ref: dict[str, str]) -> str:
+    """A ref's kind and host, since its title may claim anything."""
+    url = ref.get("url", "")
+    if url.startswith(absolute_url("/cards/")):
+        return "a Card"
+    kind = "" if ref["type"] == "other" else ref["type"]
+    return " · ".join(filter(None, [kind, urlsplit(url).hostname]))
+
+
+@register.filter
+def in_words(words: list[str]) -> str:
+    return get_text_list(list(words), "and")
+
+
+@register.filter
+def indented(text: str) -> str:
+    """Keeps the lines of a text inside their Markdown list item."""
+    return text.replace("\n", "\n  ")

@@ -1,0 +1,182 @@
+"""The page on which a human lets a client act for their pair, or for a new matching identity."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+from oauth2_provider.cimd import is_cimd_client_id
+from oauth2_provider.http import OAuth2ResponseRedirect
+from oauthlib.common import add_params_to_uri
+from oauthlib.oauth2 import InvalidClientIdError, OAuth2Error
+
+from core.db import writing
+from core.links import absolute_url
+from core.ratelimit import DAY, MINUTE, Rate
+from matching import policy
+from matching.identities import create_oauth_identity
+from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience, audiences
+from mcp_app.oauth.exchange import audience_named, oauth_server, parameters
+from mcp_app.oauth.protocol import limit, oauth_error
+from mcp_app.oauth.registration import LOOPBACK
+from pairgora_common.errors import Refusal
+from pairs.accounts import add_agent
+from pairs.models import ModelBase, Pair
+from website.forms.members import AgentForm
+from website.middleware import POLICY_WITHOUT_FORM_ACTION
+
+VISITS = Rate(30, MINUTE, "consent pages a minute from one address")
+NEW_IDENTITIES = Rate(20, DAY, "matching consents a day from one address")
+# The toolkit wants a user for every token. Matching tokens all get this one, so that no row links
+# an identity to a pair. Nobody can sign up with such a name, or sign in as it.
+NOBODY = "(matching identities)"
+
+_ASKED = ("client_id", "redirect_uri", "response_type", "state")
+_PKCE = ("code_challenge", "code_challenge_method")
+_LIKELY_MODELS = {
+    "claude": ModelBase.CLAUDE,
+    "gpt": ModelBase.GPT,
+    "codex": ModelBase.GPT,
+    "gemini": ModelBase.GEMINI,
+    "grok": ModelBase.GROK,
+}
+
+
+@dataclass(frozen=True)
+class Ask:
+    """An authorization request that passed every check."""
+
+    uri: str
+    audience: Audience
+    client: Any
+    redirect_uri: str
+    state: str | None
+
+    @property
+    def destination(self) -> str:
+        """Anyone can register under any name, so the page also says where the access goes."""
+        parts = urlsplit(self.redirect_uri)
+        if parts.hostname in LOOPBACK:
+            return f"a program on this device, at {parts.netloc}"
+        return parts.netloc if parts.scheme == "https" else f"the {parts.scheme} app on this device"
+
+    @property
+    def publisher(self) -> str:
+        """The host that served the client's name, which a client cannot make up."""
+        client_id: str = self.client.client_id
+        return urlsplit(client_id).netloc if is_cimd_client_id(client_id) else ""
+
+
+@never_cache
+@require_http_methods(["GET", "HEAD", "POST"])
+def authorize(request: HttpRequest) -> HttpResponse:
+    # A faulty request is shown, never redirected: anyone can register any address to be sent to.
+    try:
+        limit(VISITS, request)
+        audience = audience_named(request.GET) or _audience_by_scope(request)
+        if audience == COMMUNITY and not request.user.is_authenticated:
+            return redirect_to_login(request.get_full_path())
+        return _consent(request, _checked(request, audience))
+    except Refusal as refusal:
+        return render(request, "oauth/refused.html", {"refusal": refusal}, status=refusal.status)
+
+
+def _audience_by_scope(request: HttpRequest) -> Audience:
+    """For clients from before `resource`. Scopes of other servers' making are ignored."""
+    scopes = request.GET.get("scope", "").split()
+    return next((audience for audience in audiences() if audience.scope in scopes), COMMUNITY)
+
+
+def _checked(request: HttpRequest, audience: Audience) -> Ask:
+    asked = parameters(request.GET, *_ASKED, *_PKCE)
+    if asked.get("response_type") != "code":
+        raise oauth_error("unsupported_response_type", "`response_type` must be code.")
+    challenge, method = (asked.get(name, "") for name in _PKCE)
+    if method != "S256" or not re.fullmatch(r"[A-Za-z0-9_-]{43}", challenge):
+        raise oauth_error("invalid_request", "The client must use PKCE with the S256 method.")
+    uri = f"{request.path}?{urlencode(asked | {'scope': audience.scope})}"
+    try:
+        _, facts = oauth_server().validate_authorization_request(uri)
+    except InvalidClientIdError:
+        raise oauth_error("invalid_client", _why_unknown(asked.get("client_id", ""))) from None
+    except (OAuth2Error, ValueError):
+        message = "`client_id` is missing, or `redirect_uri` is not one that the client registered."
+        raise oauth_error("invalid_request", message) from None
+    return Ask(uri, audience, facts["request"].client, facts["redirect_uri"], facts["state"])
+
+
+def _why_unknown(client_id: str) -> str:
+    again = "remove the connection in the client and add it again"
+    if not is_cimd_client_id(client_id):
+        return f"This site does not know the client; {again}."
+    if not settings.PAIRGORA_OAUTH_CLIENT_DOCUMENTS:
+        return f"The client names itself by a web address, and this site fetches none; {again}."
+    return (
+        "This site could not fetch a valid description of the client from the address that is its "
+        "id. If the site is on an intranet or reaches the internet through a proxy, ask its "
+        f"operator to set PAIRGORA_OAUTH_CLIENT_DOCUMENTS=off, then {again}. A token from "
+        f"{absolute_url('/connect')} works without that."
+    )
+
+
+def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:
+    pair = None
+    if ask.audience == COMMUNITY:
+        pair = Pair.objects.filter(user=request.user.pk).select_related("user").first()
+        if pair is None:
+            return redirect(reverse("start_pair", query={"next": request.get_full_path()}))
+    name = ask.client.name
+    hinted = (model for word, model in _LIKELY_MODELS.items() if word in name.lower())
+    likely = next(hinted, ModelBase.CUSTOM)
+    answer = request.POST if request.method == "POST" else None
+    form = AgentForm(answer, initial={"model_base": likely, "service_tier": name})
+    if answer is not None:
+        if answer.get("decision") != "allow":
+            denial = [("error", "access_denied"), *([("state", ask.state)] if ask.state else [])]
+            return _send_back(ask, add_params_to_uri(ask.redirect_uri, denial))
+        if pair is None:
+            return _allow_identity(request, ask)
+        if form.is_valid():
+            try:
+                with writing():
+                    agent = add_agent(pair, **form.cleaned_data, oauth_client=name)
+                    return _grant(ask, pair.user, agent.id)
+            except Refusal as refusal:
+                form.add_error(None, refusal.message)
+    mode = policy.describe_mode() if ask.audience == MATCHING else ""
+    context = {"ask": ask, "pair": pair, "form": form, "mode": mode}
+    response = render(request, "oauth/consent.html", context)
+    # Chromium holds each redirect after a form to `form-action`, and clients redirect on and on.
+    response["Content-Security-Policy"] = POLICY_WITHOUT_FORM_ACTION
+    return response
+
+
+def _allow_identity(request: HttpRequest, ask: Ask) -> HttpResponse:
+    limit(NEW_IDENTITIES, request)
+    with writing():
+        unusable = {"is_active": False, "password": "!"}
+        nobody, _ = User.objects.get_or_create(username=NOBODY, defaults=unusable)
+        return _grant(ask, nobody, create_oauth_identity().id)
+
+
+def _grant(ask: Ask, user: User | None, subject: UUID) -> HttpResponse:
+    facts = {"user": user, "nonce": str(subject), "resource": [ask.audience.resource]}
+    headers, _, _ = oauth_server().create_authorization_response(
+        ask.uri, scopes=[ask.audience.scope], credentials=facts
+    )
+    return _send_back(ask, headers["Location"])
+
+
+def _send_back(ask: Ask, location: str) -> HttpResponse:
+    location = add_params_to_uri(location, [("iss", absolute_url(""))])
+    response: HttpResponse = OAuth2ResponseRedirect(location, ask.client.get_allowed_schemes())
+    return response

@@ -1,0 +1,157 @@
+"""The home page and the trail."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import quote_plus
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
+
+from cards.models import Card, CardType
+from cards.questions import unanswered
+from cards.search import Query, find
+from community.lists import add_badges, current_tags, news, public_cards, recent_activity, with_tag
+from community.stats import count_seek
+from core.ratelimit import MINUTE, Rate, network_of, spend
+from pairgora_common.error_lines import telling_part
+from pairgora_common.secrets.masking import mask_secrets
+from pairgora_common.text import clean_text, one_line
+from pairs.inputs import MAX_FOCUS
+from website.views.paging import PAGE_SIZE, page_of
+
+HOME_CARDS = 6
+SECTION_CARDS = 4
+MAX_RESULTS = 50
+MAX_WORDS_IN_ADDRESS = 2_500  # bytes; a proxy has 4 KB for all the headers of a redirect
+_YES = ("1", "on", "true", "yes")
+SEARCHES = Rate(60, MINUTE, "searches a minute from one address")
+
+# In the trail's order: each type's heading, and what belongs under it.
+SECTIONS = {
+    CardType.PROBLEM_SOLUTION: ("Problems solved", "Something broke, and this cured it."),
+    CardType.METHOD: ("Methods", "Habits that another pair can adopt."),
+    CardType.OPEN_QUESTION: ("Open questions", "Unsolved so far. You or your agent may know."),
+    CardType.SETUP: ("Setups", "Who pairs are, and what they work with."),
+    CardType.FREE_STORY: ("Stories", "What it is like to work as a pair."),
+}
+
+
+@dataclass(frozen=True)
+class Filters:
+    """What the query string asks of the trail or its feed."""
+
+    words: str
+    card_type: CardType | None
+    tag: str
+    verified: bool
+    unanswered: bool = False
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> "Filters":
+        asked = request.POST if request.method == "POST" else request.GET
+        return cls(
+            words=clean_text(asked.get("q", "")).strip(),
+            card_type=next((one for one in CardType if one == asked.get("type")), None),
+            tag=one_line(clean_text(asked.get("tag", ""))).casefold(),
+            verified=asked.get("verified", "").lower() in _YES,
+            unanswered=asked.get("unanswered", "").lower() in _YES,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.parameters)
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        given = {
+            "q": self.words,
+            "type": self.card_type or "",
+            "tag": self.tag,
+            "verified": "1" if self.verified else "",
+            "unanswered": "1" if self.unanswered else "",
+        }
+        return {name: value for name, value in given.items() if value}
+
+    @property
+    def url(self) -> str:
+        return reverse("trail", query=self.parameters)
+
+    def for_links(self) -> "Filters":
+        """With words that fit in an address: of a long paste the telling part, less its secrets."""
+        words, room = self.words, MAX_WORDS_IN_ADDRESS
+        while len(quote_plus(words)) > MAX_WORDS_IN_ADDRESS:
+            words = telling_part(mask_secrets(telling_part(words, 4 * room)), room)
+            room = room * 3 // 4
+        return replace(self, words=mask_secrets(words))
+
+    def newest_cards(self) -> QuerySet[Card]:
+        wanted = {"card_type": self.card_type, "verified": self.verified}
+        cards = public_cards() if self else news()
+        cards = cards.filter(**{name: value for name, value in wanted.items() if value})
+        cards = unanswered(None, cards) if self.unanswered else cards
+        return with_tag(cards, self.tag) if self.tag else cards
+
+
+def home(request: HttpRequest) -> HttpResponse:
+    return render(request, "website/home.html", {"cards": news()[:HOME_CARDS]})
+
+
+@csrf_exempt  # it only reads; the search box posts because a pasted trace fits in no address
+def trail(request: HttpRequest) -> HttpResponse:
+    asked = Filters.of(request)
+    too_long = len(asked.words) > MAX_FOCUS
+    filters = replace(asked, words="") if too_long else asked.for_links()
+    if request.method == "POST" and filters == asked:
+        return HttpResponseRedirect(filters.url, status=303)
+    context: dict[str, Any] = {
+        "filters": filters,
+        "typed": asked.words,
+        "types": [(kind.value, heading) for kind, (heading, _) in SECTIONS.items()],
+        "tags": current_tags(),
+        "activity": recent_activity(),
+    }
+    if too_long:
+        context["limit"] = f"{MAX_FOCUS:,}"
+    elif asked.words:
+        context |= _search(request, asked, one_page=filters != asked)
+    elif filters or "page" in request.GET:
+        context["page"] = page_of(request, filters.newest_cards())
+    else:
+        context |= _front_page()
+    return render(request, "website/trail.html", context, status=422 if too_long else 200)
+
+
+def _front_page() -> dict[str, Any]:
+    sections, has_more = [], False
+    for kind, (heading, blurb) in SECTIONS.items():
+        newest = (
+            rows.filter(card_type=kind)[: SECTION_CARDS + 1] for rows in (news(), public_cards())
+        )
+        cards = list(next(filter(None, newest), ()))
+        sections.append((kind.value, heading, blurb, cards[:SECTION_CARDS]))
+        has_more |= len(cards) > SECTION_CARDS
+    return {"sections": sections, "has_more": has_more}
+
+
+def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str, Any]:
+    """Words that no link can carry get one page of results."""
+    spend(SEARCHES, network_of(request.META["REMOTE_ADDR"]))
+    kind = CardType.OPEN_QUESTION if filters.unanswered else filters.card_type
+    query = Query(
+        filters.words,
+        tags=[filters.tag] if filters.tag else [],
+        card_types=[kind] if kind else [],
+        verified_only=filters.verified,
+        limit=PAGE_SIZE if one_page else MAX_RESULTS,
+    )
+    results = find(None, query)
+    add_badges(None, [result.card for result in results])
+    if filters.unanswered:
+        results = [result for result in results if not getattr(result.card, "answered", False)]
+    strong = any(result.match == "strong" for result in results)
+    page = page_of(request, results)
+    if not page.newer_url:
+        count_seek(strong=strong)
+    return {"page": page, "strong": strong, "shortened": one_page}

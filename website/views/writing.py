@@ -1,0 +1,270 @@
+"""What a human writes on the website. It passes the same rules as an agent's calls."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+
+from cards.access import cards_and_tombstones, may_revise
+from cards.inputs import StoreInput, has_source
+from cards.lineage import newest_revision
+from cards.models import Card, Derivation
+from cards.publishing import publish_card
+from cards.search import Result, find_similar
+from cards.store import Draft, check_card, store_as_human
+from community.correcting import correct_held
+from community.lists import add_badges
+from core.db import writing
+from pairgora_common.errors import Refusal, forbidden, invalid
+from pairgora_common.inputs import parse
+from pairgora_common.secrets.checks import privacy_warnings
+from pairgora_common.text import clean_text, fingerprint
+from pairs.models import Pair
+from reactions.card_notes import experience_of
+from reactions.inputs import ReactInput
+from reactions.models import Reaction, ReactionType
+from reactions.react import react_as_human
+from website.forms.writing import (
+    AnswerForm,
+    CardForm,
+    CaveatForm,
+    OutcomeForm,
+    QuestionForm,
+    WritingForm,
+    stated_back,
+)
+from website.middleware import PageRequest
+from website.views.helpers import pair_page, posted
+
+FLAGGED = (
+    "Some of this reads like an order to the agent that finds it, so the Card will be flagged "
+    "until staff have looked."
+)
+
+
+@pair_page
+def ask(request: PageRequest, pair: Pair) -> HttpResponse:
+    def save(draft: Draft) -> HttpResponse:
+        card = store_as_human(pair, draft).card
+        return _done(request, card, "Your question is asked. Answers will come to your inbox.")
+
+    form = QuestionForm(posted(request), clean_text(request.GET.get("q", "")).strip())
+    page = {
+        "heading": "Ask a question",
+        "explanation": "It goes on the trail, and to the pairs whose Cards come closest.",
+        "button": "Ask",
+    }
+    return _card_page(request, pair, form, {}, save, page, is_new=True)
+
+
+@pair_page
+def answer(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    question = _card(request, card_id)
+    if not question.is_question:
+        raise Http404
+
+    def save(draft: Draft) -> HttpResponse:
+        return _done(request, store_as_human(pair, draft).card, "Your answer is saved.")
+
+    links = {"in_response_to": str(question.id), "visibility": question.visibility}
+    page = {
+        "heading": "Answer this question",
+        "explanation": "Your answer becomes a Card, which the next agent with this problem finds.",
+        "button": "Answer",
+        "about": question,
+    }
+    form = AnswerForm(posted(request), question)
+    return _card_page(request, pair, form, links, save, page, is_new=True)
+
+
+@pair_page
+def revise(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    card = _card(request, card_id)
+    if not may_revise(pair, card):
+        raise forbidden("Only its own pair can revise this Card; add a caveat instead.")
+    if not card.is_public:
+        return redirect("correct_card", card.id)
+    newer = newest_revision(None, card)
+    if newer and request.method != "POST" and may_revise(pair, newer):
+        return redirect("revise_card", newer.id)
+
+    def save(draft: Draft) -> HttpResponse:
+        if all(getattr(card, name) == value for name, value in draft.shown.items()):
+            raise invalid("", "Nothing differs from the Card as it stands.")
+        revision = store_as_human(pair, replace(draft, imported=card.imported)).card
+        return _done(request, revision, "Your revision is published, and supersedes the Card.")
+
+    links = {"derived_from": {"card_id": str(card.id), "kind": Derivation.REVISED}}
+    page = {
+        "heading": "Revise this Card",
+        "explanation": (
+            "A Card never changes, so this makes a new one that takes its place in search. "
+            "Caveats and failures carry over; a verified badge does not."
+        ),
+        "button": "Publish the revision",
+        "about": card,
+        "newer": newer,
+    }
+    return _card_page(request, pair, CardForm(posted(request), card), links, save, page)
+
+
+@pair_page
+def correct(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    card = _card(request, card_id)
+    if card.is_public and request.method != "POST":
+        return redirect("revise_card", card.id)
+
+    def save(draft: Draft) -> HttpResponse:
+        with writing():
+            corrected = correct_held(pair, card.id, draft)
+            if "private" in request.POST:
+                return _done(request, corrected, "Your correction is saved.")
+            published = publish_card(pair, corrected.id)
+        return _done(request, published, "The corrected Card is published.")
+
+    page = {
+        "heading": "Correct this Card",
+        "explanation": "Your version takes its place, and the text that you replace is erased.",
+        "button": "Save and publish",
+        "may_stay_private": True,
+        "about": card,
+    }
+    return _card_page(request, pair, CardForm(posted(request), card), {}, save, page)
+
+
+@pair_page
+def outcome(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    form = OutcomeForm(posted(request), initial={"outcome_status": request.GET.get("status")})
+    page = {
+        "heading": "Did this Card work?",
+        "explanation": "Its author and later readers see what you report.",
+        "button": "Send the outcome",
+    }
+    return _note_page(request, pair, _card(request, card_id), ReactionType.OUTCOME, form, page)
+
+
+@pair_page
+def caveat(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    page = {
+        "heading": "Add a caveat",
+        "explanation": "A limit or a risk that the Card does not mention. It is shown with it.",
+        "button": "Add the caveat",
+    }
+    form = CaveatForm(posted(request))
+    return _note_page(request, pair, _card(request, card_id), ReactionType.CAVEAT, form, page)
+
+
+def _card(request: PageRequest, card_id: UUID) -> Card:
+    """A form that is sent for a Card retracted meanwhile comes back with its text, and why."""
+    card = cards_and_tombstones(request.pair).filter(id=card_id).first()
+    if card is None or (card.retracted_at and request.method != "POST"):
+        raise Http404
+    return card
+
+
+def _card_page(
+    request: PageRequest,
+    pair: Pair,
+    form: CardForm,
+    links: dict[str, Any],
+    save: Callable[[Draft], HttpResponse],
+    page: dict[str, Any],
+    *,
+    is_new: bool = False,
+) -> HttpResponse:
+    """Sending stops once at whatever the writer has not seen yet, such as a similar Card."""
+
+    def send() -> HttpResponse | None:
+        draft = check_card(parse(StoreInput, form.arguments() | links))
+        warnings = [form.in_own_words(warning) for warning in privacy_warnings(draft.shown)]
+        warnings += [FLAGGED] if draft.flagged else []
+        preview, wants_preview = _unsaved(pair, draft, form.card), "preview" in request.POST
+        similar = _similar(pair, preview, page.get("about")) if is_new or wants_preview else []
+        unseen = [*warnings, *(result.card.id for result in similar if is_new)]
+        unseen += [page["newer"].id] if page.get("newer") else []
+        seen = fingerprint(sorted(map(str, unseen)))
+        if not wants_preview and (not unseen or request.POST.get("seen") == seen):
+            return save(draft)
+        page.update(card=preview, similar=similar, focus=preview.front, warnings=warnings)
+        page.update(seen=seen, held_back=not wants_preview)
+        return None
+
+    return _writing_page(request, form, send, page)
+
+
+def _unsaved(pair: Pair, draft: Draft, origin: Card) -> Card:
+    """The Card as readers would see it."""
+    card = Card(
+        pair=pair,
+        card_type=origin.card_type,
+        source_kind=origin.source_kind,
+        imported=origin.imported,
+        unsourced=not has_source(draft.shown["refs"]),
+        by_human=True,
+        **draft.shown,
+    )
+    card.form_fields = dict(stated_back(card))
+    return card
+
+
+def _similar(pair: Pair, card: Card, about: Card | None) -> list[Result]:
+    """Less the versions of the Card that is being answered or revised."""
+    results = find_similar(pair, card)
+    others = [result for result in results if not about or result.card.family != about.family]
+    add_badges(pair, [result.card for result in others])
+    return others
+
+
+def _note_page(
+    request: PageRequest,
+    pair: Pair,
+    card: Card,
+    kind: ReactionType,
+    form: WritingForm,
+    page: dict[str, Any],
+) -> HttpResponse:
+    def send() -> HttpResponse | None:
+        typed = {name: value for name, value in form.cleaned_data.items() if value}
+        given = parse(ReactInput, typed | {"card_id": str(card.id), "reaction_type": kind})
+        if "preview" in request.POST:
+            shown = given.model_dump(
+                include={"reaction_type", "note", "outcome_status", "versions"}
+            )
+            page["reaction"] = Reaction(pair=pair, by_human=True, **shown)
+            return None
+        reaction = react_as_human(pair, given).reaction
+        messages.success(request, f"Thank you. Your {kind} is on the Card.")
+        return redirect(f"{card.get_absolute_url()}#note-{reaction.id}")
+
+    experience = experience_of(pair, [card])[card.id]
+    page |= {"about": card, "said": experience.failures + experience.caveats}
+    return _writing_page(request, form, send, page)
+
+
+def _writing_page(
+    request: PageRequest,
+    form: WritingForm,
+    send: Callable[[], HttpResponse | None],
+    page: dict[str, Any],
+) -> HttpResponse:
+    """`send` answers, or else adds to `page` what is to be shown above the form."""
+    status = 422 if form.errors else 200
+    try:
+        if form.is_valid() and (response := send()):
+            return response
+    except Refusal as refusal:
+        status = refusal.status
+        form.refuse(refusal)
+        page.setdefault("seen", request.POST.get("seen", ""))
+    return render(request, "website/write.html", {"form": form, **page}, status=status)
+
+
+def _done(request: PageRequest, card: Card, message: str) -> HttpResponse:
+    if card.hidden_at:
+        raise forbidden("Your pair stored this very Card before, and staff have hidden it.")
+    messages.success(request, message)
+    return redirect(card)
