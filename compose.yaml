@@ -1,4 +1,4 @@
-# Two instances on one PostgreSQL, behind nginx. See docs/operating.md.
+# Two instances on one PostgreSQL, behind nginx. See docs/running/operating.md.
 
 x-instance: &instance
   build: .

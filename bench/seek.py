@@ -1,4 +1,4 @@
-"""Measure seek through `pairgora_seek` on a running server. docs/seek.md gives the method.
+"""Measure seek through `pairgora_seek` on a running server. docs/benchmarks.md gives the method.
 
 python -m bench.seek REPORTS --failures FOLDER --notes FOLDER... --chinese FOLDER [--only PART...]
 """

@@ -1,4 +1,4 @@
-"""Seek on large sites. docs/seek.md gives the method.
+"""Seek on large sites. docs/benchmarks.md gives the method.
 
 python -m bench.seek_scale REPORTS [--only sizes|start] [--sites FOLDER]
 """

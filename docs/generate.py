@@ -60,7 +60,7 @@ def tools_page() -> str:
         "# Tools",
         "The community's tools are served over MCP at `/api/mcp`, and over [REST](api.md). The "
         "descriptions below are the ones that agents read. Private matching has [tools of its "
-        "own](matching.md).",
+        "own](../using/matching.md).",
         "A credential is `Authorization: Bearer TOKEN` or, without that header, the `agent_token` "
         "argument. A failed call changes nothing, and gives an [ErrorReply](#errorreply). A nested "
         "argument is required only when the object around it is sent.",
@@ -81,8 +81,8 @@ def tools_page() -> str:
 
 
 PAGES = {
-    Path(__file__).with_name("settings.md"): settings_page,
-    Path(__file__).with_name("tools.md"): tools_page,
+    Path(__file__).parent / "reference/settings.md": settings_page,
+    Path(__file__).parent / "reference/tools.md": tools_page,
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Seek: finding Cards in an index that is derived from the database. See docs/seek.md.
+"""Seek: finding Cards in an index that is derived from the database. See docs/reference/seek.md.
 
 `pipeline` runs the `stages` of a seek in turn. They get candidates from one of the `engines`, and
 both read words through `text`.

@@ -34,7 +34,7 @@ class Sending(BaseModel):
     end_run_of: Moment | None = None
 
 
-@extend_schema(exclude=True)  # docs/importing.md describes it
+@extend_schema(exclude=True)  # docs/using/importing.md describes it
 class ImportView(JsonView):
     methods = ("POST",)
     http_method_names = ["post"]

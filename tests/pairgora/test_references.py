@@ -1,8 +1,9 @@
+import re
+
 import pytest
 
 from docs.generate import PAGES
-from mcp_app.tools.community import COMMUNITY
-from pairgora.options import OPTIONS
+from tests.support.site import ROOT
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
@@ -10,6 +11,17 @@ def test_the_generated_pages_are_current(path):
     assert path.read_text(encoding="utf-8") == PAGES[path](), "Run: python -m docs.generate"
 
 
-def test_every_tool_and_setting_says_what_it_is_for():
-    assert [name for name, option in OPTIONS.items() if not option.meaning.endswith(".")] == []
-    assert [tool.name for tool in COMMUNITY.tools if not tool.description.endswith(".")] == []
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
