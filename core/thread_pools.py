@@ -28,17 +28,15 @@ _QUICK_SWITCH, _SLOW_SWITCH = 0.0002, 0.005
 class Lane:
     """`patience` is the number of seconds after which a job counts as stuck.
 
-    With `run_in_batches`, a job waits a moment for the one before it. Two threads that pass the
+    With `in_turns`, a job waits a moment for the one before it. Two threads that pass the
     interpreter back and forth take a fifth longer than one after the other.
     """
 
-    def __init__(
-        self, name: str, threads: int, patience: float, *, run_in_batches: bool = False
-    ) -> None:
+    def __init__(self, name: str, threads: int, patience: float, *, in_turns: bool = False) -> None:
         self.name, self.threads, self.patience = name, threads, patience
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._busy_since: dict[int, float] = {}
-        self._turn = threading.Lock() if run_in_batches else None
+        self._turn = threading.Lock() if in_turns else None
         self._jobs = 0  # waiting or running
 
     async def run(self, job: Callable[[], T]) -> T:
@@ -83,7 +81,7 @@ _LONG_WAIT = 45
 
 CALLERS = Lane("callers", 2, patience=10)  # looking up a token, which every call needs first
 READS = Lane("reads", 5, patience=10)  # pages, and tools that only read
-SEARCHES = Lane("searches", 3, patience=_LONG_WAIT, run_in_batches=True)
+SEARCHES = Lane("searches", 3, patience=_LONG_WAIT, in_turns=True)
 WRITES = Lane("writes", 3, patience=_LONG_WAIT)
 FORMS = Lane("forms", 4, patience=_LONG_WAIT)
 LANES = (CALLERS, READS, SEARCHES, WRITES, FORMS)

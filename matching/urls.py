@@ -20,5 +20,10 @@ urlpatterns = [
     path("api/openapi", api.openapi, name="openapi"),
     path("api/openapi/", api.openapi),
     *_api_patterns(),
-    re_path(f"^(?:{'|'.join(prefix[1:] for prefix in PREFIXES)})", api.serve, {"routes": {}}),
+    re_path(
+        f"^(?:{'|'.join(prefix[1:] for prefix in PREFIXES)})",
+        api.serve,
+        {"routes": {}},
+        name="unknown",
+    ),
 ]

@@ -8,5 +8,5 @@ urlpatterns = [
     re_path(r"^oauth/register/?$", registration.register),
     re_path(r"^\.well-known/oauth-authorization-server/?$", discovery.authorization_server),
     re_path(r"^\.well-known/oauth-protected-resource(?P<path>/.*|)$", discovery.protected_resource),
-    re_path(r"^(?:api/.*/)?\.well-known(?:/|$)", discovery.unknown),
+    re_path(r"^(?:api/.*/)?\.well-known(?:/|$)", discovery.unknown, name="unknown"),
 ]

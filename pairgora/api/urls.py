@@ -11,5 +11,5 @@ urlpatterns = [
     *(path(route, view) for route, view in _VIEWS.items()),
     # With a slash they answer as well, since a redirect would lose a POST's body.
     *(path(f"{route}/", view) for route, view in _VIEWS.items()),
-    re_path(r"^api/v1(?:/|$)", views.unknown_route),
+    re_path(r"^api/v1(?:/|$)", views.unknown_route, name="unknown"),
 ]

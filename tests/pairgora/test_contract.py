@@ -5,17 +5,23 @@
 """
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 import typer
-from django.urls import URLResolver, get_resolver
+from django.urls import Resolver404, resolve
 from pydantic import TypeAdapter
 
+from matching.openapi import openapi_document
 from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.matching import MATCHING
+from pairgora.api.openapi import document
 from pairgora.options import OPTIONS
 from pairgora_client.cli import build_app
+from tests.support.site import ROOT
 
 SNAPSHOT = Path(__file__).with_name("contract.txt")
 
@@ -47,13 +53,16 @@ def tool_facts():
             yield from facts_of(reply, f"reply {tool.name}", reply.get("$defs"), "reply")
 
 
-def routes(patterns, prefix="route /"):
-    for pattern in patterns:
-        route = prefix + str(pattern.pattern)
-        if not isinstance(pattern, URLResolver):
-            yield route
-        elif route != "route /admin/":
-            yield from routes(pattern.url_patterns, route)
+def documented_routes():
+    """Each address that the docs or an OpenAPI document show, if the site answers it."""
+    pages = (ROOT / "docs").glob("*/*.md")
+    text = "".join(page.read_text(encoding="utf-8") for page in pages)
+    shown = re.findall(r"`(?:[A-Z]+ )?(/[\w./{}-]*)`", text)
+    for address in {*shown, *document()["paths"], *openapi_document()["paths"]}:
+        example = re.sub(r"{\w+}|\bID\b", str(UUID(int=0)), address)
+        with suppress(Resolver404):
+            if resolve(example).url_name != "unknown":
+                yield f"route {address}"
 
 
 def commands(command, name="command pairgora"):
@@ -67,7 +76,7 @@ def commands(command, name="command pairgora"):
 def current():
     settings = (f"setting {name} = {option.default!r}" for name, option in OPTIONS.items())
     program = commands(typer.main.get_command(build_app()))
-    return {*tool_facts(), *routes(get_resolver().url_patterns), *program, *settings}
+    return {*tool_facts(), *documented_routes(), *program, *settings}
 
 
 def recorded():
