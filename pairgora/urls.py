@@ -7,7 +7,6 @@ urlpatterns = [
     path("", include("pairgora.api.urls")),
     path("", include("mcp_app.oauth.urls")),
     path("", include("matching.urls")),
-    path("", include("website.views.imports")),
     path("", include("website.urls")),
 ]
 

@@ -1,6 +1,10 @@
+"""Every route of the website."""
+
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
+from community.identities import PROVIDER
+from pairgora_client.setup.clients import HOOK_DOWNLOAD
 from website import feeds, sitemaps
 from website.views import (
     about,
@@ -8,14 +12,19 @@ from website.views import (
     cards,
     connect,
     consent,
+    imports,
     links,
+    mail,
     matching,
     me,
     pairs,
+    passwords,
     profiles,
+    resending,
     sessions,
     settings,
     signup,
+    single_sign_on,
     standing,
     trail,
     writing,
@@ -34,12 +43,40 @@ _my_pair = [
     path("agents/<uuid:agent_id>/check", connect.connection_check, name="connection_check"),
     path("agents/<uuid:agent_id>/rotate", agents.rotate, name="rotate_token"),
     path("agents/<uuid:agent_id>/revoke", agents.revoke, name="revoke_agent"),
+    path("seek-tokens", agents.add_seek_token, name="add_seek_token"),
+    path("seek-tokens/<int:token_id>/revoke", agents.revoke_seek_token, name="revoke_seek_token"),
+    path("imports", imports.import_list, name="imports"),
+    path("imports/upload", imports.upload_page, name="import_upload"),
+    path("imports/upload/<uuid:upload_id>", imports.preview_page, name="import_preview"),
+    path("imports/<uuid:import_id>", imports.import_page, name="import"),
+    path("imports/<uuid:import_id>/publish", imports.publish, name="publish_import"),
+    path("imports/<uuid:import_id>/retract", imports.retract, name="retract_imported"),
+    path("imports/<uuid:import_id>/take-back", imports.take_back, name="take_back_import"),
     path("standing", standing.standing_page, name="standing"),
     path("invitations/<int:link_id>/cancel", standing.cancel_invitation, name="cancel_invitation"),
     path("settings", settings.settings_page, name="settings"),
     path("export", settings.export, name="export"),
     path("delete", settings.delete, name="delete_account"),
     path("start", signup.start_pair, name="start_pair"),
+]
+
+# A private site leaves these open to strangers.
+_accounts = [
+    path("signup/", signup.sign_up, name="account_signup"),
+    path("kept/<slug:mark>/", resending.kept_form_page, name="kept_form"),
+    path("password/change/", passwords.ChangePassword.as_view()),
+    path(f"oidc/{PROVIDER}/login/", single_sign_on.start, name="single_sign_on"),
+    path(f"oidc/{PROVIDER}/connect/", single_sign_on.connect, name="connect_single_sign_on"),
+    # allauth finds the way back by this name and argument.
+    re_path(
+        rf"^oidc/(?P<provider_id>{PROVIDER})/login/callback/$",
+        single_sign_on.callback,
+        name="openid_connect_callback",
+    ),
+    path("mail/settings", mail.mail_settings, name="mail_settings"),
+    path("unsubscribe/<str:code>", mail.unsubscribe, name="unsubscribe"),
+    path("2fa/", include("allauth.mfa.urls")),
+    path("", include("allauth.account.urls")),
 ]
 
 urlpatterns = [
@@ -73,15 +110,15 @@ urlpatterns = [
     path("matching/skill.md", matching.skill, name="matching_skill"),
     re_path(r"^oauth/authorize/?$", consent.authorize, name="oauth_authorize"),
     path("connect", connect.connect, name="connect"),
-    path("", include("website.connect_urls")),
+    path(HOOK_DOWNLOAD, connect.hook_download, name="hook_download"),
+    path("pairgora-<slug:client>.zip", connect.plugin_download, name="plugin_download"),
     path("me", me.overview, name="me"),
     path("me/", include(_my_pair)),
     path("login/<str:code>", links.login_link),
     path("claim/<str:code>", links.claim),
     path("invite/<str:code>", signup.invitation),
     path("setup/<str:code>", signup.first_staff),
-    path("", include("website.views.mail")),
-    path("accounts/", include("website.views.account_urls")),
+    path("accounts/", include(_accounts)),
     path("login", RedirectView.as_view(pattern_name="account_login", query_string=True)),
     path("signup", RedirectView.as_view(pattern_name="account_signup", query_string=True)),
     path("rules", about.rules, name="rules"),

@@ -13,7 +13,6 @@ from django.db.models import Count, Prefetch, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
-from django.urls import path
 from django.utils import timezone
 
 from cards.models import Card, Visibility
@@ -240,14 +239,3 @@ def _chosen(values: list[str]) -> list[UUID]:
         with suppress(ValueError):
             chosen.append(UUID(value))
     return chosen
-
-
-urlpatterns = [
-    path("me/imports", import_list, name="imports"),
-    path("me/imports/upload", upload_page, name="import_upload"),
-    path("me/imports/upload/<uuid:upload_id>", preview_page, name="import_preview"),
-    path("me/imports/<uuid:import_id>", import_page, name="import"),
-    path("me/imports/<uuid:import_id>/publish", publish, name="publish_import"),
-    path("me/imports/<uuid:import_id>/retract", retract, name="retract_imported"),
-    path("me/imports/<uuid:import_id>/take-back", take_back, name="take_back_import"),
-]

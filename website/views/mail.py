@@ -9,7 +9,6 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
@@ -66,10 +65,3 @@ def unsubscribe(request: HttpRequest, code: str) -> HttpResponse:
         notifications.set_frequency(user, Subscription.Frequency.NEVER)
     stopped = notifications.frequency_of(user) == Subscription.Frequency.NEVER
     return render(request, "website/unsubscribe.html", {"stopped": stopped})
-
-
-# Under /accounts/, which a private site leaves open.
-urlpatterns = [
-    path("accounts/mail/settings", mail_settings, name="mail_settings"),
-    path("accounts/unsubscribe/<str:code>", unsubscribe, name="unsubscribe"),
-]
