@@ -10,7 +10,7 @@ from community.lists import news
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common.titles import without_code_marks
-from website.views.lists import get_public_pair
+from website.views.helpers import get_public_pair
 from website.views.trail import Filters
 
 FEED_CARDS = 30

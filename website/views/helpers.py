@@ -1,4 +1,4 @@
-"""What the pages of a signed-in human share."""
+"""Helpers that the views share."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -8,9 +8,10 @@ from django.contrib.auth.decorators import login_required
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
+from community.lists import public_pairs
 from pairgora_common.errors import Refusal
 from pairs.deferred import settle
 from pairs.models import Pair
@@ -38,6 +39,7 @@ def pair_page(
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
+    """The data to bind a form to, or None if the request is no POST."""
     return request.POST if request.method == "POST" else None
 
 
@@ -48,7 +50,7 @@ def form_page(
     act: Callable[[dict[str, Any]], HttpResponse],
     context: dict[str, Any] | None = None,
 ) -> HttpResponse:
-    """Do the act if the form is valid. Else show the form with what was typed, and why not."""
+    """Call `act` if the form is valid; otherwise show the form with its text and errors."""
     status = 422 if form.is_bound else 200
     if form.is_valid():
         try:
@@ -78,3 +80,7 @@ def confirm_page(
         "danger": danger,
     }
     return render(request, "site/confirm.html", context)
+
+
+def get_public_pair(slug: str) -> Pair:
+    return get_object_or_404(public_pairs(), slug=slug)

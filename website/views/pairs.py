@@ -9,7 +9,7 @@ from profiles.publishing import published_profile
 from reactions.circles import place_of, standing_row
 from reactions.standing import may_vouch
 from website.middleware import PageRequest
-from website.views.lists import get_public_pair
+from website.views.helpers import get_public_pair
 from website.views.paging import page_of
 
 CARDS_SHOWN = 12

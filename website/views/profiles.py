@@ -3,46 +3,31 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from core.ratelimit import MINUTE, Rate, spend
-from pairgora_common.errors import forbidden
 from pairs.models import Pair
 from profiles import publishing, status, takes
 from profiles.axes import AXES, LETTER_AXES
 from profiles.catalogue import archetypes, archetypes_fitting
 from profiles.models import Publication, Source
 from website.forms.profiles import ShortForm
+from website.middleware import PageRequest
+from website.views.helpers import pair_page, posted
 
 TAKES_PER_PAGE = 10
 PAIRS_PER_TYPE = 24
 SHORT_FORMS = Rate(10, MINUTE, "short forms a minute")
 
 
-def _pair_of(request: HttpRequest) -> Pair:
-    pair = Pair.objects.filter(user=request.user.pk).first()
-    if pair is None:
-        raise forbidden("This account has no pair yet; open My pair first.")
-    return pair
-
-
 @require_http_methods(["GET", "HEAD", "POST"])
-@login_required
-def profile(request: HttpRequest) -> HttpResponse:
-    if not hasattr(request.user, "pair"):
-        return redirect(reverse("start_pair", query={"next": request.path}))
-    pair = _pair_of(request)
-    form = (
-        ShortForm(request.POST)
-        if request.method == "POST"
-        else ShortForm(initial=takes.own_answers(pair))
-    )
+@pair_page
+def profile(request: PageRequest, pair: Pair) -> HttpResponse:
+    form = ShortForm(posted(request), initial=takes.own_answers(pair))
     if form.is_valid():
         spend(SHORT_FORMS, pair.id)
         takes.record_own_take(pair, form.as_input())
@@ -64,17 +49,17 @@ def profile(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-@login_required
-def approve(request: HttpRequest, take_id: UUID) -> HttpResponse:
-    takes.approve_take(_pair_of(request), take_id)
+@pair_page
+def approve(request: PageRequest, pair: Pair, take_id: UUID) -> HttpResponse:
+    takes.approve_take(pair, take_id)
     messages.success(request, "Approved. It stays private until your agent publishes it.")
     return redirect("profile")
 
 
 @require_POST
-@login_required
-def decline(request: HttpRequest, take_id: UUID) -> HttpResponse:
-    takes.decline_take(_pair_of(request), take_id)
+@pair_page
+def decline(request: PageRequest, pair: Pair, take_id: UUID) -> HttpResponse:
+    takes.decline_take(pair, take_id)
     messages.success(
         request,
         "Declined. This result is private, and cannot be published unless you approve it again.",
@@ -83,9 +68,9 @@ def decline(request: HttpRequest, take_id: UUID) -> HttpResponse:
 
 
 @require_POST
-@login_required
-def unpublish(request: HttpRequest) -> HttpResponse:
-    publishing.unpublish_profile(_pair_of(request))
+@pair_page
+def unpublish(request: PageRequest, pair: Pair) -> HttpResponse:
+    publishing.unpublish_profile(pair)
     messages.success(request, "Your profile is no longer public. Its Card still is.")
     return redirect("profile")
 

@@ -20,7 +20,6 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from community import joining
 from community.identities import has_identity
-from core.db import writing
 from pairs.accounts import is_invite_only
 from pairs.links import Purpose, find_link
 from pairs.models import MAX_NAME
@@ -71,15 +70,8 @@ def _sign_up_page(
 
     def register(given: dict[str, Any]) -> HttpResponse:
         user = _unsaved_user(request, form)
-        with writing():
-            agent = joining.sign_up(
-                user,
-                given["name"],
-                joining.stack_of(given),
-                address=request.META["REMOTE_ADDR"],
-                invitation=code,
-            )
-            _save_email(request, user)
+        stack, address = joining.stack_of(given), request.META["REMOTE_ADDR"]
+        agent = joining.sign_up(user, given["name"], stack, address=address, invitation=code)
         response = _sign_in(request, user, reverse("connect") if agent else onward)
         return hand_over_token(response, agent) if agent else response
 
@@ -89,7 +81,7 @@ def _sign_up_page(
 
 @login_required
 def start_pair(request: PageRequest) -> HttpResponse:
-    """For an account that has no pair, as the first staff account has not."""
+    """Make the pair of an account that has none, such as the first staff account."""
     if request.pair is not None:
         return redirect("me")
     return _start_pair_page(request)
@@ -125,16 +117,14 @@ def first_staff(request: PageRequest, code: str) -> HttpResponse:
 
     def register(given: dict[str, Any]) -> HttpResponse:
         user = _unsaved_user(request, form)
-        with writing():
-            joining.make_first_staff(user, code)
-            _save_email(request, user)
+        joining.make_first_staff(user, code)
         return _sign_in(request, user, reverse("start_pair"))
 
     return form_page(request, "website/first_staff.html", form, register)
 
 
 def _first_staff_of(request: PageRequest, user: User, code: str) -> HttpResponse:
-    """Single sign-on has made the account already."""
+    """Offer to make staff of the account that single sign-on has made."""
     if request.method != "POST":
         return confirm_page(
             request,
@@ -148,16 +138,14 @@ def _first_staff_of(request: PageRequest, user: User, code: str) -> HttpResponse
 
 
 def _unsaved_user(request: PageRequest, form: AccountForm) -> User:
-    """Hashes the password, which is too slow to do under the write lock."""
+    """Build the account from the form. Hashing its password is too slow for a transaction."""
     user: User = get_adapter().save_user(request, User(), form, commit=False)
     return user
 
 
-def _save_email(request: PageRequest, user: User) -> None:
-    setup_user_email(request, user, [EmailAddress(email=user.email)] if user.email else [])
-
-
 def _sign_in(request: PageRequest, user: User, onward: str) -> HttpResponse:
+    """Hand a new account to allauth, which confirms its e-mail address and signs it in."""
+    setup_user_email(request, user, [EmailAddress(email=user.email)] if user.email else [])
     record_authentication(request, user, "password")
     response: HttpResponse = complete_signup(request, user, app_settings.EMAIL_VERIFICATION, onward)
     return response

@@ -15,8 +15,7 @@ from reactions.circles import everyone_has_standing, place_of, standing_row
 from reactions.ledger import spent_rows
 from reactions.models import Standing
 from website.middleware import PageRequest
-from website.views.helpers import confirm_page, pair_page
-from website.views.lists import get_public_pair
+from website.views.helpers import confirm_page, get_public_pair, pair_page
 from website.views.paging import page_of
 
 
