@@ -20,6 +20,8 @@ from pairgora_common.card_schema import (
     MAX_REASONING_LOG,
     MAX_REF_TITLE,
     MAX_REFS,
+    MAX_SYMPTOM,
+    MAX_SYMPTOMS,
     MAX_URL,
     OPTIONAL_FORM_FIELDS,
 )
@@ -28,6 +30,7 @@ from pairgora_common.inputs import Input, printable_key, squeezed
 from pairgora_common.json_schema import known_keys
 from pairgora_common.secrets.checks import refuse_secrets
 from pairgora_common.text import one_line, trim
+from pairgora_common.titles import MAX_TITLE
 from pairgora_common.versions import AppliesTo
 from pairs.inputs import Envelope, Note, Tags
 
@@ -90,6 +93,17 @@ def has_source(refs: Iterable[Mapping[str, str]]) -> bool:
     return any("url" in ref for ref in refs)
 
 
+def _distinct(excerpts: list[str]) -> list[str]:
+    return list(dict.fromkeys(excerpts))
+
+
+Symptoms = Annotated[
+    list[Annotated[str, Field(max_length=MAX_SYMPTOM)]],
+    Field(max_length=MAX_SYMPTOMS),
+    AfterValidator(_distinct),
+]
+
+
 class DerivedFrom(Input):
     card_id: CardId
     kind: Derivation
@@ -144,10 +158,12 @@ def _tidy_form(card_type: CardType, given: dict[str, Any]) -> dict[str, str]:
 
 class StoreInput(Input):
     card_type: CardType
+    title: Annotated[str, AfterValidator(one_line)] = Field("", max_length=MAX_TITLE)
     front: str = Field(max_length=MAX_FRONT)
     form_fields: dict[str, Any] = Field(
         json_schema_extra=known_keys(name for names in FORM_FIELDS.values() for name in names)
     )
+    symptoms: Symptoms = Field([], description="Excerpts of the real output, copied exactly")
     refs: Refs = []
     tags: Tags = []
     applies_to: AppliesTo = Field([], description='Such as ["httpx >=0.28"]')

@@ -51,11 +51,16 @@ class Card(models.Model):
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
 
     card_type = models.CharField(max_length=20, choices=CardType)
+    given_title = models.CharField("title", max_length=titles.MAX_TITLE, blank=True, default="")
     front = models.TextField()
     form_fields = models.JSONField(default=dict)
     refs = models.JSONField(default=list)
     tags = models.JSONField(default=list)
     applies_to = models.JSONField(default=list, blank=True, help_text="Such as httpx >=0.28")
+    given_symptoms = models.JSONField(
+        "symptoms", default=list, blank=True, help_text="Excerpts of output that its author gave"
+    )
+    project = models.CharField(max_length=255, blank=True, default="", db_index=True)
     by_human = models.BooleanField(default=False, help_text="Written on the website")
     imported = models.JSONField(
         null=True, blank=True, help_text="Its source, and where known author, url and licence"
@@ -156,8 +161,8 @@ class Card(models.Model):
 
     @property
     def title(self) -> str:
-        """The front's first sentence."""
-        return titles.title_of(self.front)
+        """The title that its author gave, or else the front's first sentence."""
+        return self.given_title or titles.title_of(self.front)
 
     @property
     def back(self) -> dict[str, str]:

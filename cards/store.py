@@ -62,8 +62,10 @@ class Stored:
 def check_card(given: StoreInput) -> Draft:
     refs = refs_to_keep(given.refs)
     shown = {
+        "given_title": given.title,
         "front": given.front,
         "form_fields": given.form_fields,
+        "given_symptoms": given.symptoms,
         "refs": refs,
         "tags": given.tags,
         "applies_to": given.applies_to,
@@ -73,15 +75,22 @@ def check_card(given: StoreInput) -> Draft:
         "reasoning_log": given.reasoning_log,
         "provenance_origin": origin.model_dump(exclude_defaults=True) if origin else None,
     }
-    refuse_secrets(shown | interior)
+    refuse_secrets(by_argument(shown) | interior)
     interior["context_envelope"] = envelope.to_keep(MAX_REASONING_LOG) if envelope else None
     source = given.derived_from
     lineage = (given.in_response_to, source and (source.card_id, source.kind))
     content = [given.card_type, given.front, given.form_fields, refs, lineage]
     if given.applies_to:  # without it, the hash is the one that 0.1.0 stored
         content.append(sorted(entry.replace(" ", "").casefold() for entry in given.applies_to))
+    if given.title or given.symptoms:
+        content.append({"title": given.title, "symptoms": given.symptoms})
     content_hash = fingerprint(*content)
     return Draft(given, shown, interior, content_hash, flagged=has_prompt_injection(shown))
+
+
+def by_argument(shown: dict[str, Any]) -> dict[str, Any]:
+    """Rename a draft's columns to the arguments of `store`, which errors and warnings name."""
+    return {column.removeprefix("given_"): value for column, value in shown.items()}
 
 
 def store_card(agent: Agent, draft: Draft) -> Stored:
@@ -229,7 +238,7 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
             "become verified until staff clear it."
         )
     if card.is_public or card.held:
-        warnings += privacy_warnings(draft.shown)
+        warnings += privacy_warnings(by_argument(draft.shown))
     return warnings
 
 

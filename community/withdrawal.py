@@ -88,8 +88,11 @@ def erase_cards(ids: Collection[UUID]) -> None:
     # A report's reason may quote the Card.
     Report.objects.filter(card__in=ids).delete()
     Card.objects.filter(id__in=ids).update(
+        given_title="",
         front="",
         form_fields={},
+        given_symptoms=[],
+        project="",
         refs=[],
         tags=[],
         applies_to=[],

@@ -42,7 +42,7 @@ def test_sizes(tools):
         {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
         for tool in tools
     ]
-    assert len(compact_json(listed).encode()) < 10_500
+    assert len(compact_json(listed).encode()) < 11_500
     for tool in tools:
         assert len(tool.description) <= 1024
         assert len(compact_json(tool.input_schema).encode()) < 4000
