@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from cards.models import Card
 from community.notifications import frequency_of
-from pairgora_client.readers.sources.stored import EXPORT_VERSION
+from pairgora_common.export_format import CARD_FIELDS, EXPORT_VERSION, INTERIOR_FIELDS
 from pairs.models import Pair
 from profiles.takes import export_takes
 from reactions.models import Standing
@@ -20,12 +20,6 @@ from reactions.models import Standing
 ROWS_AT_ONCE = 500
 
 # Fields are named one by one, so that a column added later cannot leak by itself.
-_CARD = (
-    "id card_type front form_fields refs tags applies_to visibility held source_kind imported "
-    "by_human model_base service_tier created_at published_at hidden_at retracted_at "
-    "flagged verified disputed"
-)
-_INTERIOR = "reasoning_log provenance_origin context_envelope store_path"
 _REACTION = (
     "id card_id reaction_type polarity outcome_status note back_evidence refs model_base "
     "service_tier versions by_human created_at hidden_at retracted_at"
@@ -97,5 +91,5 @@ def _card(card: Card) -> dict[str, Any]:
     source = card.derived_from_id and {"card_id": card.derived_from_id, "kind": card.derivation}
     links = {"in_response_to": card.in_response_to_id, "derived_from": source}
     links["solved_by"] = card.solved_by_id
-    interior = _fields(card.interior, _INTERIOR) if hasattr(card, "interior") else {}
-    return {"record": "card"} | _fields(card, _CARD) | links | interior
+    interior = _fields(card.interior, INTERIOR_FIELDS) if hasattr(card, "interior") else {}
+    return {"record": "card"} | _fields(card, CARD_FIELDS) | links | interior

@@ -66,7 +66,7 @@ class Options(BaseModel):
     dry_run: bool = False
 
 
-class Report(TypedDict):
+class ItemReport(TypedDict):
     """What became of an item."""
 
     line: int
@@ -96,7 +96,7 @@ class Ending(TypedDict):
     gone: list[Gone]  # the first of them
 
 
-def place_of(report: Report) -> str:
+def place_of(report: ItemReport) -> str:
     """A note's name, a line, or both."""
     file = report.get("file", "")
     if file.lower().endswith(NOTE_SUFFIXES):

@@ -45,20 +45,21 @@ class ImportedCard(models.Model):
         return f"Import of {self.card_id}"
 
 
-class Note(models.Model):
+class ImportedRecord(models.Model):
     """A record of a source, as it was last read, and the Card that stands for it."""
 
-    source = models.ForeignKey(Import, models.CASCADE, related_name="notes")
+    source = models.ForeignKey(Import, models.CASCADE, related_name="records")
     key = models.CharField(max_length=64, help_text="A hash of its name, then one of its part")
     digest = models.CharField(max_length=64, blank=True, help_text="A hash of its content")
-    card = models.ForeignKey(Card, models.CASCADE, related_name="import_notes")
+    card = models.ForeignKey(Card, models.CASCADE, related_name="import_records")
     seen_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        db_table = "importing_note"
         constraints = [models.UniqueConstraint(fields=["key", "source"], name="one_note_per_key")]
 
     def __str__(self) -> str:
-        return f"Note {self.pk}"
+        return f"Imported record {self.pk}"
 
 
 class Upload(models.Model):

@@ -20,7 +20,7 @@ from community.importing.to_card import (
 )
 from core.injection import has_prompt_injection
 from pairgora_common.errors import Refusal
-from pairgora_common.import_items import Item, Report, Result
+from pairgora_common.import_items import Item, ItemReport, Result
 from pairgora_common.inputs import parse
 from pairgora_common.jsondata import map_strings
 from pairgora_common.secrets.checks import refuse_secrets
@@ -31,7 +31,7 @@ _PREVIEWED = ("card_type", "front", "form_fields", "refs", "tags", "applies_to",
 
 
 @dataclass
-class Outcome:
+class ItemResult:
     """What became of one record: a Card, an error, or the reason why it was skipped."""
 
     line: int
@@ -51,7 +51,7 @@ class Outcome:
             return "refused" if self.error else "skipped"
         return "known" if self.repeat else "revised" if self.revises else "stored"
 
-    def as_report(self, *, dry_run: bool) -> Report:
+    def as_report(self, *, dry_run: bool) -> ItemReport:
         card = self.card
         state = card and ("public" if card.is_public else "held" if card.held else "private")
         details: dict[str, Any] = {
@@ -67,7 +67,7 @@ class Outcome:
             "lost_links": self.lost_links,
         }
         given = {name: detail for name, detail in details.items() if detail}
-        return cast(Report, {"line": self.line, "result": self.result, **given})
+        return cast(ItemReport, {"line": self.line, "result": self.result, **given})
 
 
 def key_of(name: str, part: str = "") -> str:
@@ -83,11 +83,11 @@ def _without_trailing_spaces(text: str) -> str:
     return "\n".join(line.rstrip() for line in text.rstrip().split("\n"))
 
 
-class Incoming:
+class PendingCard:
     def __init__(self, item: Item, source: Import, *, publish: bool) -> None:
         self.item, self.source, self.publish = item, source, publish
         self.key = key_of(item.key, item.part) if item.key else ""
-        self.outcome = Outcome(
+        self.outcome = ItemResult(
             item.line, item.file, skipped=item.skipped, warnings=[*item.warnings]
         )
         if error := item.error:

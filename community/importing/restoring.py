@@ -11,8 +11,8 @@ from cards.inputs import DerivedFrom, cited_card_ids
 from cards.models import Card, CardType, Citation, Derivation, SourceKind
 from cards.questions import mark_solved
 from cards.store import Stored, save_card
-from community.importing.models import Import, Note
-from community.importing.pending_card import Incoming, key_of
+from community.importing.models import Import, ImportedRecord
+from community.importing.pending_card import PendingCard, key_of
 from community.importing.to_card import Origin
 from pairgora_common.errors import Refusal
 
@@ -26,45 +26,45 @@ class Restorer:
     def __init__(self, source: Import, *, keep_history: bool) -> None:
         self.source, self.pair, self.keep_history = source, source.pair, keep_history
 
-    def restore(self, incoming: Incoming, *, quiet: bool) -> Stored | None:
+    def restore(self, pending: PendingCard, *, quiet: bool) -> Stored | None:
         """Nothing for a tombstone."""
-        origin = incoming.origin
+        origin = pending.origin
         if origin.retracted_at:
             self._bridge(origin)
             return None
         # Back on its own site a Card is known by its id, also if it was retracted since.
         if own := self.pair.cards.filter(id=origin.id).first():
             return Stored(own, repeat=True)
-        draft = incoming.draft
+        draft = pending.draft
         question, source = self._links_of(origin, draft.given.card_type)
         if question or source:
-            draft = incoming.draft_with(in_response_to=question, derived_from=source)
+            draft = pending.draft_with(in_response_to=question, derived_from=source)
         if self.keep_history and not origin.imported:
             draft = replace(draft, imported=None)
         stored = save_card(self.pair, replace(draft, quiet=quiet))
-        self._note(origin.id, stored.card.id)
+        self._remember(origin.id, stored.card.id)
         if origin.solved_by:  # that answer comes later in the export
-            self._note(f"solved by {origin.solved_by}", stored.card.id)
+            self._remember(f"solved by {origin.solved_by}", stored.card.id)
         if not stored.repeat:
             had = bool(origin.in_response_to) + bool(origin.derived_from)
-            incoming.outcome.lost_links = had - bool(question) - bool(source)
+            pending.outcome.lost_links = had - bool(question) - bool(source)
             self._finish(stored.card, origin)
         return stored
 
-    def _note(self, there: UUID | str, here: UUID) -> None:
+    def _remember(self, there: UUID | str, here: UUID) -> None:
         known = {"card_id": here, "seen_at": timezone.now()}
-        Note.objects.update_or_create(known, source=self.source, key=key_of(str(there)))
+        ImportedRecord.objects.update_or_create(known, source=self.source, key=key_of(str(there)))
 
     def _moved(self, there: UUID | str) -> UUID | None:
         """A Card's id on this site."""
-        notes = Note.objects.filter(source=self.source, key=key_of(str(there)))
-        return notes.values_list("card", flat=True).first()
+        records = ImportedRecord.objects.filter(source=self.source, key=key_of(str(there)))
+        return records.values_list("card", flat=True).first()
 
     def _bridge(self, tombstone: Origin) -> None:
         """A retracted revision is left out, and the one after it revises the one before."""
         link = tombstone.derived_from
         if link and link.kind == Derivation.REVISED and (earlier := self._moved(link.card_id)):
-            self._note(tombstone.id, earlier)
+            self._remember(tombstone.id, earlier)
 
     def _links_of(self, origin: Origin, card_type: str) -> tuple[UUID | None, DerivedFrom | None]:
         """Those of the Card's links that hold on this site."""

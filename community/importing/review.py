@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from cards.models import Card, Derivation, Visibility
 from cards.publishing import publish_cards
-from community.importing.models import Import, Note
+from community.importing.models import Import, ImportedRecord
 from community.withdrawal import retract_cards
 from core.batches import BATCH, slices
 from core.db import writing
@@ -88,5 +88,5 @@ def take_back(source: Import) -> None:
                 Import.objects.filter(id=source.id).delete()
                 return
             retract_cards(source.pair, ids)
-            Note.objects.filter(card__in=ids).delete()
+            ImportedRecord.objects.filter(card__in=ids).delete()
             source.rows.filter(card__in=ids).delete()

@@ -6,12 +6,12 @@ from datetime import datetime
 from django.db import transaction
 
 from cards.models import Card
-from community.importing.models import Import, Note
-from community.importing.pending_card import Incoming, Outcome, page_key_of
+from community.importing.models import Import, ImportedRecord
+from community.importing.pending_card import ItemResult, PendingCard, page_key_of
 from community.importing.review import unpublished_cards
 from community.importing.syncing import (
     gone_since,
-    notes_for,
+    records_for,
     source_for,
 )
 from community.importing.writer import Writer
@@ -28,11 +28,11 @@ GONE_LISTED = 1_000
 
 def store_items(
     pair: Pair, options: Options, items: Sequence[Item], *, by_operator: bool = False
-) -> list[Outcome]:
+) -> list[ItemResult]:
     """An outcome for each item. It is safe to repeat, so a broken run can start again."""
     source = source_for(pair, options, items)
-    batch = [Incoming(item, source, publish=options.publish) for item in items]
-    known = notes_for(source, batch)
+    batch = [PendingCard(item, source, publish=options.publish) for item in items]
+    known = records_for(source, batch)
     for one in batch:
         _check(one, known.get(one.key))
     with writing():
@@ -50,14 +50,14 @@ def end_run(pair: Pair, options: Options, started: datetime) -> Ending:
     with writing():
         source = source_for(pair, options)
         saved = Import.objects.filter(id=source.id)
-        if not (source.rows.exists() or source.notes.exists()):
+        if not (source.rows.exists() or source.records.exists()):
             saved.delete()
             return Ending(page="", unpublished=0, gone_count=0, gone=[])
         if options.one_note:
-            others = source.notes.exclude(key__startswith=page_key_of(options.one_note))
+            others = source.records.exclude(key__startswith=page_key_of(options.one_note))
             others.filter(seen_at__gte=source.read_at).update(seen_at=started)
-        met = source.notes.filter(seen_at__gte=started).values("card")
-        source.notes.filter(seen_at__lt=started, card__in=met).delete()  # they were renamed
+        met = source.records.filter(seen_at__gte=started).values("card")
+        source.records.filter(seen_at__lt=started, card__in=met).delete()  # they were renamed
         saved.update(read_at=started)
     gone = gone_since(source, started)
     listed = gone.order_by("created_at").values_list("id", "interior__provenance_origin", "front")
@@ -72,9 +72,9 @@ def end_run(pair: Pair, options: Options, started: datetime) -> Ending:
     )
 
 
-def _check(one: Incoming, note: Note | None) -> None:
+def _check(one: PendingCard, record: ImportedRecord | None) -> None:
     """An unchanged record is not checked again, which makes a second run quick."""
-    if not one.is_open or (note and note.digest == one.digest):
+    if not one.is_open or (record and record.digest == one.digest):
         return
     try:
         if one.item.kind == "exported" and one.origin.retracted_at:

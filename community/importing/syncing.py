@@ -9,8 +9,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing.models import Import, Note
-from community.importing.pending_card import Incoming, key_of
+from community.importing.models import Import, ImportedRecord
+from community.importing.pending_card import PendingCard, key_of
 from community.importing.to_card import checked_url
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import Item, Options, digest_of_words
@@ -51,60 +51,69 @@ def source_for(pair: Pair, options: Options, items: Sequence[Item] = ()) -> Impo
 def _moved(imports: QuerySet[Import], items: Sequence[Item]) -> Import | None:
     """The import that has most of these very records: its folder was moved, or checked out anew."""
     keyed = {key_of(item.key, item.part): item for item in items if item.key and item.card}
-    notes = Note.objects.filter(source__in=imports, key__in=keyed).select_related("source")
+    records = ImportedRecord.objects.filter(source__in=imports, key__in=keyed).select_related(
+        "source"
+    )
     same = Counter(
-        note.source
-        for note in notes
-        if note.digest == Incoming(keyed[note.key], note.source, publish=False).digest
+        record.source
+        for record in records
+        if record.digest == PendingCard(keyed[record.key], record.source, publish=False).digest
     )
     best = same.most_common(1)
     return best[0][0] if best and best[0][1] > max(1, len(keyed) / 2) else None
 
 
-def notes_for(source: Import, batch: Sequence[Incoming]) -> dict[str, Note]:
+def records_for(source: Import, batch: Sequence[PendingCard]) -> dict[str, ImportedRecord]:
     """By key, those of the items and what they replace. A universal key holds in any source."""
     universal: dict[str, bool] = {}
     for one in batch:
         replaced = one.item.replaces and key_of(one.item.replaces)
         universal |= dict.fromkeys(filter(None, (one.key, replaced)), one.item.universal)
-    notes = Note.objects.filter(key__in=universal).select_related("card", "source")
+    records = ImportedRecord.objects.filter(key__in=universal).select_related("card", "source")
     return {
-        note.key: note
-        for note in notes.defer("card__form_fields").filter(source__pair=source.pair)
-        if note.source_id == source.id or universal[note.key]
+        record.key: record
+        for record in records.defer("card__form_fields").filter(source__pair=source.pair)
+        if record.source_id == source.id or universal[record.key]
     }
 
 
-def renamed_notes(
-    source: Import, batch: Sequence[Incoming], known: Container[str]
-) -> dict[str, Note]:
+def renamed_records(
+    source: Import, batch: Sequence[PendingCard], known: Container[str]
+) -> dict[str, ImportedRecord]:
     """By digest, the notes that had the text of the batch's new records under another name."""
     if source.read_at == source.created_at:  # its first run has not ended
         return {}
     new = [one for one in batch if one.is_open and one.key and one.key not in known]
-    notes = source.notes.filter(digest__in=[one.digest for one in new if not one.item.universal])
-    others = notes.exclude(key__in=[one.key for one in batch]).select_related("card")
-    return {note.digest: note for note in others}
+    records = source.records.filter(
+        digest__in=[one.digest for one in new if not one.item.universal]
+    )
+    others = records.exclude(key__in=[one.key for one in batch]).select_related("card")
+    return {record.digest: record for record in others}
 
 
-def is_shared(note: Note) -> bool:
+def is_shared(record: ImportedRecord) -> bool:
     """Another record with the same text has this Card too, so a change here does not revise it."""
-    return _present().filter(card=note.card_id).exclude(source=note.source, key=note.key).exists()
+    return (
+        _present()
+        .filter(card=record.card_id)
+        .exclude(source=record.source, key=record.key)
+        .exists()
+    )
 
 
-def _present() -> QuerySet[Note]:
-    return Note.objects.filter(seen_at__gte=F("source__read_at"))
+def _present() -> QuerySet[ImportedRecord]:
+    return ImportedRecord.objects.filter(seen_at__gte=F("source__read_at"))
 
 
 def gone_since(source: Import, started: datetime) -> QuerySet[Card]:
     """The import's Cards whose records no run has met since then."""
-    notes = Note.objects.filter(source=source)
-    met = notes.filter(seen_at__gte=started).values("card")
-    unmet = notes.filter(seen_at__lt=started).values("card")
+    records = ImportedRecord.objects.filter(source=source)
+    met = records.filter(seen_at__gte=started).values("card")
+    unmet = records.filter(seen_at__lt=started).values("card")
     return Card.objects.filter(id__in=unmet, retracted_at=None).exclude(id__in=met)
 
 
-def untracked_cards(source: Import, batch: Sequence[Incoming]) -> dict[str, Card]:
+def untracked_cards(source: Import, batch: Sequence[PendingCard]) -> dict[str, Card]:
     """By key, the Cards of these records from Pairgora 0.1.0, which kept only a record's name."""
     named = {one.item.key: one for one in reversed(batch) if one.item.words or one.item.universal}
     if not named:

@@ -12,7 +12,6 @@ from cards.inputs import CardId, DerivedFrom, Ref, StoreInput
 from cards.models import Visibility
 from community.importing.models import Import
 from pairgora_client.readers.markdown import in_parts, outside_code
-from pairgora_client.readers.sources.stored import CALL_ONLY
 from pairgora_common.card_schema import (
     MAX_FORM_FIELD,
     MAX_FORM_FIELDS,
@@ -21,6 +20,7 @@ from pairgora_common.card_schema import (
     MAX_URL,
 )
 from pairgora_common.errors import Refusal, invalid
+from pairgora_common.export_format import CALL_ONLY
 from pairgora_common.import_items import MAX_NAME, Item
 from pairgora_common.inputs import Input, Moment, parse
 from pairgora_common.text import one_line, shorten

@@ -15,7 +15,7 @@ from community.importing.run import end_run, store_items
 from core.batches import slices
 from core.db import scrub_after_commit, writing
 from core.ratelimit import HOUR, Rate, spend
-from pairgora_client.readers.reading import Limits, Reading, too_many
+from pairgora_client.readers.source_reader import Limits, SourceReader, too_many
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import BATCH, NOTE_SUFFIXES, Ending, Item, Options, in_batches
 from pairgora_common.text import clean_text
@@ -37,18 +37,18 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
         message = f"This file is over the limit of {limit}; zip it, or use `pairgora import`."
         raise Refusal(413, "too_large", message, field="file")
     spend(UPLOADS, pair.id)
-    with TemporaryDirectory() as folder, Reading(LIMITS) as reading:
+    with TemporaryDirectory() as folder, SourceReader(LIMITS) as reader:
         path = Path(folder) / "upload"
         with path.open("wb") as copy:
             copy.writelines(file.chunks())
         name = file.name or ""
-        reading.add(path, name)
+        reader.add(path, name)
         is_note = name.lower().endswith(NOTE_SUFFIXES)
         options = options.model_copy(update={"one_note": clean_text(name) if is_note else ""})
         with writing():
-            upload = pair.uploads.create(options=options.model_dump(), warnings=reading.warnings)
+            upload = pair.uploads.create(options=options.model_dump(), warnings=reader.warnings)
         try:
-            _try(upload, reading, options.model_copy(update={"dry_run": True}))
+            _try(upload, reader, options.model_copy(update={"dry_run": True}))
         except Refusal:
             discard(pair.uploads.filter(id=upload.id))
             raise
@@ -57,9 +57,9 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
     return upload
 
 
-def _try(upload: Upload, reading: Reading, options: Options) -> None:
+def _try(upload: Upload, reader: SourceReader, options: Options) -> None:
     count = 0
-    for batch in in_batches(reading):
+    for batch in in_batches(reader):
         if (count := count + len(batch)) > LIMITS.records:
             raise too_many(LIMITS.records)
         rows = []

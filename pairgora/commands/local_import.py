@@ -1,7 +1,7 @@
 """Where `pairgora import --pair` stores: in this machine's site."""
 
 from pairgora.prepare import prepare_site
-from pairgora_common.import_items import Ending, Item, Options, Report
+from pairgora_common.import_items import Ending, Item, ItemReport, Options
 
 
 class LocalSite:
@@ -15,7 +15,7 @@ class LocalSite:
         self.started = timezone.now()
         self.has_stored = False
 
-    def store(self, items: list[Item]) -> list[Report]:
+    def store(self, items: list[Item]) -> list[ItemReport]:
         from community.importing.run import store_items
 
         outcomes = store_items(self.pair, self.options, items, by_operator=True)

@@ -9,7 +9,7 @@ from cards.questions import mark_solved
 from community import moderation, withdrawal
 from community.exporting import export_lines
 from community.importing.run import store_items
-from pairgora_client.readers.reading import Reading
+from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Options, in_batches
 from pairgora_common.tokens import digest_of
@@ -34,11 +34,11 @@ def jsonl(*records):
 
 
 def imported(actor, path):
-    with Reading() as reading:
-        reading.add(path)
+    with SourceReader() as reader:
+        reader.add(path)
         return [
             outcome
-            for batch in in_batches(reading)
+            for batch in in_batches(reader)
             for outcome in store_items(actor.pair, Options(name="Records"), batch, by_operator=True)
             if not outcome.skipped
         ]

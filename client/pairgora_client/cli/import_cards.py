@@ -12,7 +12,7 @@ from rich.progress import Progress
 from pairgora_client.cli.import_output import Output
 from pairgora_client.cli.import_targets import RemoteSite
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
-from pairgora_client.readers.reading import Reading
+from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import (
     MAX_NAME,
@@ -83,15 +83,15 @@ def import_cards(
     quiet = not console.is_terminal or ((as_json or dry_run) and sys.stdout.isatty())
     with (
         Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar,
-        Reading() as reading,
+        SourceReader() as reader,
     ):
         task = bar.add_task("Reading", total=None)
-        reading.add(path)
-        output.warn(reading.warnings)
-        bar.update(task, description="Importing", total=reading.shelf.count)
-        for batch in in_batches(reading):
+        reader.add(path)
+        output.warn(reader.warnings)
+        bar.update(task, description="Importing", total=reader.cache.count)
+        for batch in in_batches(reader):
             output.add(site.store(batch))
-            bar.update(task, completed=reading.done)
+            bar.update(task, completed=reader.done)
         bar.update(task, description="Finishing")
         ending = None if dry_run else site.end()
     output.close(ending)

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 
-from pairgora_common.import_items import Ending, Options, Report, place_of
+from pairgora_common.import_items import Ending, ItemReport, Options, place_of
 from pairgora_common.text import clean_text, one_line, shorten
 
 NAMED = 5  # records for each warning or reason to skip; further ones are counted
@@ -23,7 +23,7 @@ class Output:
         for warning in warnings:
             _tell(f"Warning: {warning}")
 
-    def add(self, reports: Iterable[Report]) -> None:
+    def add(self, reports: Iterable[ItemReport]) -> None:
         for report in reports:
             self.tally[report["result"]] += 1
             self.tally["links"] += report.get("lost_links", 0)
@@ -33,7 +33,7 @@ class Output:
             else:
                 self._describe(report)
 
-    def _describe(self, report: Report) -> None:
+    def _describe(self, report: ItemReport) -> None:
         where = place_of(report)
         if "error" in report:
             _tell(f"{where}: {report['error']['message']}")
@@ -75,7 +75,7 @@ class Output:
         return summary
 
 
-def _preview(report: Report) -> str:
+def _preview(report: ItemReport) -> str:
     if "card" not in report:
         return f"skipped. {report['skipped']}" if "skipped" in report else "already there"
     card = report["card"]

@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from pairgora_client.cli.remote import Remote
 from pairgora_common.errors import Refusal, invalid
-from pairgora_common.import_items import Ending, Item, Options, Report
+from pairgora_common.import_items import Ending, Item, ItemReport, Options
 
 PAUSES = (1, 2, 4, 8, 15, 30)  # seconds before each further try of a call
 LONGEST_WAIT = 120  # for a rate limit to lift
@@ -21,10 +21,10 @@ class RemoteSite:
         self.remote, self.options = remote, options
         self.started = ""
 
-    def store(self, items: list[Item]) -> list[Report]:
+    def store(self, items: list[Item]) -> list[ItemReport]:
         reply = self._send(items=[item.to_send() for item in items])
         self.started = self.started or reply["at"]
-        return cast(list[Report], reply["reports"])
+        return cast(list[ItemReport], reply["reports"])
 
     def end(self) -> Ending:
         if not self.started:  # the source was empty

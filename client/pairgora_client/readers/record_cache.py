@@ -12,14 +12,14 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Shelved:
+class CachedRecord:
     source: str  # the name of the module that reads it
     line: int
     file: str
     value: Any
 
 
-class Shelf:
+class RecordCache:
     def __init__(self) -> None:
         self.count = 0
         self._db = sqlite3.connect("")  # a temporary file, which goes when it is closed
@@ -27,18 +27,20 @@ class Shelf:
             "CREATE TABLE record (label TEXT, data TEXT); CREATE INDEX by_label ON record (label)"
         )
 
-    def put(self, record: Shelved, label: str = "") -> None:
+    def put(self, record: CachedRecord, label: str = "") -> None:
         """A record with a label waits for the one that asks for it."""
         data = json.dumps([record.source, record.line, record.file, record.value])
         self._db.execute("INSERT INTO record VALUES (?, ?)", (ascii(label), data))
         self.count += not label
 
-    def under(self, label: str) -> Iterator[Shelved]:
+    def under(self, label: str) -> Iterator[CachedRecord]:
         """In the order in which they were put."""
         query = "SELECT data FROM record WHERE label = ? ORDER BY rowid"
-        return (Shelved(*json.loads(data)) for (data,) in self._db.execute(query, (ascii(label),)))
+        return (
+            CachedRecord(*json.loads(data)) for (data,) in self._db.execute(query, (ascii(label),))
+        )
 
-    def __iter__(self) -> Iterator[Shelved]:
+    def __iter__(self) -> Iterator[CachedRecord]:
         return self.under("")
 
     def close(self) -> None:

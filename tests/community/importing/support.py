@@ -6,7 +6,7 @@ from collections import Counter
 from django.utils import timezone
 
 from community.importing.run import end_run, store_items
-from pairgora_client.readers.reading import Reading
+from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.import_items import Options, in_batches
 
 
@@ -19,9 +19,9 @@ def write(folder, files):
 
 
 def read(path):
-    with Reading() as reading:
-        reading.add(path)
-        return list(reading)
+    with SourceReader() as reader:
+        reader.add(path)
+        return list(reader)
 
 
 class Run:

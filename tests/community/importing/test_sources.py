@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 
-from pairgora_client.readers.reading import Limits, Reading
+from pairgora_client.readers.source_reader import Limits, SourceReader
 from pairgora_common.errors import Refusal
 from tests.community.importing.support import read, runbook, write
 
@@ -175,8 +175,8 @@ def test_nothing_in_a_zip_or_a_folder_reaches_outside(tmp_path):
 )
 def test_an_upload_past_a_limit_is_refused_whole(tmp_path, files):
     limits = Limits(unpacked_bytes=1_000, records=3)
-    with Reading(limits) as reading, pytest.raises(Refusal, match="over the limit"):
-        reading.add(zipped(tmp_path / "a.zip", files))
+    with SourceReader(limits) as reader, pytest.raises(Refusal, match="over the limit"):
+        reader.add(zipped(tmp_path / "a.zip", files))
 
 
 def test_a_zip_of_macos_keeps_its_names_and_its_links_are_no_notes(tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_client.readers.sources import cq, github, notes, stackexchange, stored
 from pairgora_common.import_items import Item
 
@@ -11,7 +11,7 @@ from pairgora_common.import_items import Item
 class Source(Protocol):
     __name__: str
 
-    def items(self, record: Shelved, shelf: Shelf) -> Iterator[Item]:
+    def items(self, record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
         """What one record stands for. Raises a `Refusal` for a bad one."""
 
 
@@ -21,7 +21,7 @@ class RecordSource(Source, Protocol):
     def claims(self, value: dict[str, Any]) -> bool: ...
 
     def labels(self, value: dict[str, Any]) -> Iterable[str]:
-        """Where on the shelf the record goes. `items` is called for those with an empty label."""
+        """Return the labels to cache the record under. An empty one sends it to `items`."""
 
 
 JSON_SOURCES: tuple[RecordSource, ...] = (cq, stored, stackexchange, github)

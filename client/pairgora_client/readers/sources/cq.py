@@ -11,7 +11,7 @@ from typing import Any
 
 from pairgora_client.readers.json_records import Record
 from pairgora_client.readers.markdown import sentence
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.import_items import NOT_STATED, Item
 from pairgora_common.jsondata import MAX_BODY_BYTES, load_json
@@ -35,18 +35,18 @@ def labels(unit: dict[str, Any]) -> list[str]:
     return [*found, f"cq before {unit['superseded_by']}"] if unit.get("superseded_by") else found
 
 
-def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     """A superseded unit comes just before its replacement, which revises it."""
     unit = record.value
     if not unit.get("superseded_by"):
-        yield from _with_earlier(record, shelf)
-    elif not _ends_in_a_replacement(unit, shelf):
+        yield from _with_earlier(record, cache)
+    elif not _ends_in_a_replacement(unit, cache):
         yield Item(skipped="It is superseded by a unit that is not in this source.")
 
 
-def _ends_in_a_replacement(unit: dict[str, Any], shelf: Shelf) -> bool:
+def _ends_in_a_replacement(unit: dict[str, Any], cache: RecordCache) -> bool:
     for _ in range(_MAX_CHAIN):
-        later = next(shelf.under(f"cq unit {unit['superseded_by']}"), None)
+        later = next(cache.under(f"cq unit {unit['superseded_by']}"), None)
         if later is None:
             return False
         unit = later.value
@@ -55,11 +55,11 @@ def _ends_in_a_replacement(unit: dict[str, Any], shelf: Shelf) -> bool:
     return False
 
 
-def _with_earlier(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def _with_earlier(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     """A Card revises one other, so of several units with one replacement only one is kept."""
     chain = [record]
     while len(chain) <= _MAX_CHAIN and not _flags_of(record.value):
-        earlier = list(shelf.under(f"cq before {chain[-1].value.get('id')}"))
+        earlier = list(cache.under(f"cq before {chain[-1].value.get('id')}"))
         if not earlier or earlier[0] in chain:
             break
         chain.append(earlier[0])

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from pairgora_client.readers.markdown import answered_card, cleaned
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_client.readers.sources.github_shapes import Post, Thread
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Item
@@ -60,7 +60,7 @@ def labels(value: dict[str, Any]) -> list[str]:
     return [""]
 
 
-def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     value = record.value
     if isinstance(value.get("issue"), dict):
         value = value["issue"] | {key: value[key] for key in _BESIDE & value.keys()}
@@ -69,7 +69,7 @@ def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
         return
     try:
         thread = Thread.model_validate(value)
-        apart = [Post.model_validate(one.value) for one in shelf.under(f"on {thread.api_url}")]
+        apart = [Post.model_validate(one.value) for one in cache.under(f"on {thread.api_url}")]
     except ValidationError as error:
         field = error.errors()[0]["loc"][0]
         raise Refusal(422, "invalid_record", f"`{field}` is not as GitHub gives it.") from None

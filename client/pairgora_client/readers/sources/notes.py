@@ -20,7 +20,7 @@ from pairgora_client.readers.markdown import (
     take_title,
     title_of,
 )
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Item, digest_of_words
 from pairgora_common.inputs import squeezed
@@ -44,7 +44,7 @@ def text_of(file: io.BufferedReader) -> str:
     return text
 
 
-def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     yield from items_of(record.value, record.file)
 
 

@@ -11,7 +11,7 @@ from markdownify import MarkdownConverter
 
 from pairgora_client.readers.json_records import Record
 from pairgora_client.readers.markdown import answered_card
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Item
 
@@ -57,12 +57,12 @@ def labels(row: dict[str, Any]) -> list[str]:
     return kinds.get(row.get("PostTypeId", ""), [])
 
 
-def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     question = record.value
     if not (question.get("Id") and question.get("Title")):
         raise Refusal(422, "invalid_record", "This question lacks its `Id` or `Title`.")
     accepted = question.get("AcceptedAnswerId", "")
-    answers = (one.value for one in shelf.under(f"answer to {question['Id']}"))
+    answers = (one.value for one in cache.under(f"answer to {question['Id']}"))
     answer = max(answers, key=lambda one: (one.get("Id") == accepted, _score(one)), default=None)
     if answer is None or (answer.get("Id") != accepted and _score(answer) < 0):
         yield Item(skipped="It has no answer, or only ones that were voted down.")
@@ -77,7 +77,7 @@ def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
         card=card,
         key=f"questions/{question['Id']}",
         link=f"questions/{question['Id']}",
-        author=f"{_author(question, shelf)} (question), {_author(answer, shelf)} (answer)",
+        author=f"{_author(question, cache)} (question), {_author(answer, cache)} (answer)",
         licence=", ".join(filter(None, licences)),
         warnings=warnings,
     )
@@ -95,8 +95,8 @@ def _markdown(post: dict[str, str]) -> str:
         raise Refusal(422, "too_deep", "This post's HTML is nested too deeply.") from None
 
 
-def _author(post: dict[str, str], shelf: Shelf) -> str:
+def _author(post: dict[str, str], cache: RecordCache) -> str:
     number = post.get("OwnerUserId")
-    user = next(shelf.under(f"user {number}"), None)
+    user = next(cache.under(f"user {number}"), None)
     name = user.value.get("DisplayName") if user else post.get("OwnerDisplayName")
     return name or (f"user {number}" if number else "a deleted user")

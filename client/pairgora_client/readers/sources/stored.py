@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
+from pairgora_common.export_format import CALL_ONLY, EXPORT_VERSION
 from pairgora_common.import_items import Item
-
-# Raise it when a reader of the earlier format would misread a record; new keys need no new version.
-EXPORT_VERSION = 1
-# They belong to the call that once carried these arguments.
-CALL_ONLY = ("agent_token", "session_id")
 
 
 def claims(value: dict[str, Any]) -> bool:
@@ -26,7 +22,7 @@ def labels(value: dict[str, Any]) -> list[str]:
     return [""] if "front" in value or kind in (None, "card") else []
 
 
-def items(record: Shelved, shelf: Shelf) -> Iterator[Item]:
+def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
     card = {key: value for key, value in record.value.items() if key not in CALL_ONLY}
     if card.get("record") == "card":
         yield Item(kind="exported", card=card, key=str(card.get("id")).lower(), universal=True)

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Self, cast
 
 from pairgora_client.readers.json_records import Record, as_text, read_records, too_long
-from pairgora_client.readers.record_cache import Shelf, Shelved
+from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_client.readers.sources import (
     JSON_SOURCES,
     SOURCES,
@@ -43,21 +43,21 @@ class Limits:
     seconds: float = 45
 
 
-class Reading:
+class SourceReader:
     """All of a source, read and ready: iterate it for items, inside `with`."""
 
     def __init__(self, limits: Limits | None = None) -> None:
-        self.shelf = Shelf()
+        self.cache = RecordCache()
         self.limits = limits
         self.started = time.monotonic()
-        self.done = 0  # of `shelf.count` records
+        self.done = 0  # of `cache.count` records
         self.warnings: list[str] = []
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.shelf.close()
+        self.cache.close()
 
     def add(self, path: Path, name: str = "") -> None:
         """Raises one `Refusal` if it cannot be imported at all. `name` is an upload's own."""
@@ -74,33 +74,33 @@ class Reading:
         for record in records:
             place, value = (record.line, record.file or file), record.value
             if isinstance(value, Refusal):
-                self._put(Shelved("", *place, value.as_reply()["error"]))
+                self._put(CachedRecord("", *place, value.as_reply()["error"]))
                 continue
             source = _source_of(value) or stored
             for label in source.labels(value):
-                self._put(Shelved(source.__name__, *place, value), label)
+                self._put(CachedRecord(source.__name__, *place, value), label)
 
     def __iter__(self) -> Iterator[Item]:
-        for record in self.shelf:
+        for record in self.cache:
             yield from map(_sendable, self._items_of(record))
             self.done += 1
             if self.limits and time.monotonic() - self.started > self.limits.seconds:
                 raise _past(f"{self.limits.seconds:.0f} seconds to read")
 
-    def _items_of(self, record: Shelved) -> Iterator[Item]:
+    def _items_of(self, record: CachedRecord) -> Iterator[Item]:
         place: dict[str, Any] = {"line": record.line, "file": record.file}
         if not record.source:
             yield Item(**place, key=record.file, error=record.value)
             return
         try:
-            for item in SOURCES[record.source].items(record, self.shelf):
+            for item in SOURCES[record.source].items(record, self.cache):
                 yield item if item.line else item.model_copy(update=place)
         except Refusal as refusal:
             yield Item(**place, key=record.file, error=refusal.as_reply()["error"])
 
-    def _put(self, record: Shelved, label: str = "") -> None:
-        self.shelf.put(record, label)
-        if self.limits and self.shelf.count > self.limits.records:
+    def _put(self, record: CachedRecord, label: str = "") -> None:
+        self.cache.put(record, label)
+        if self.limits and self.cache.count > self.limits.records:
             raise too_many(self.limits.records)
 
     def _add_zip(self, path: Path) -> None:
@@ -151,7 +151,7 @@ class Reading:
                     self._add_file(cast(io.BufferedReader, file), name)
             except OSError as error:
                 problem = Refusal(422, "unreadable", f"This cannot be read: {error.strerror}.")
-                self.add_records([Record(self.shelf.count + 1, problem, name)])
+                self.add_records([Record(self.cache.count + 1, problem, name)])
             except Refusal as refusal:
                 if refusal.status == 413:
                     raise
@@ -161,7 +161,7 @@ class Reading:
                 f"Only Markdown notes are read here. JSON, XML and database files beside them "
                 f"({others:,}) are left out; import each by itself."
             )
-        if not self.shelf.count:
+        if not self.cache.count:
             message = "That holds no Markdown notes, and no other file that Pairgora imports."
             raise Refusal(422, "no_notes", message)
 
@@ -169,9 +169,9 @@ class Reading:
         """With a `path` the file is the whole source, and its records need not name it."""
         label = "" if path else name
         if name.lower().endswith(NOTE_SUFFIXES):
-            number = self.shelf.count + 1
+            number = self.cache.count + 1
             try:
-                self._put(Shelved(notes.__name__, number, name, notes.text_of(file)))
+                self._put(CachedRecord(notes.__name__, number, name, notes.text_of(file)))
             except Refusal as refusal:
                 self.add_records([Record(number, refusal, name)])
         elif file.peek(100).startswith(cq.DATABASE_START):
