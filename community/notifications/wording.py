@@ -1,4 +1,4 @@
-"""How a mail or a post words one piece of news."""
+"""The wording of a notice, for the inbox page, mail and chat posts."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -6,12 +6,11 @@ from datetime import timedelta
 from cards.models import Card
 from community.inbox import Item
 from pairgora_common.text import one_line, shorten
-from pairs.models import Notice
-from reactions.models import Reaction
+from pairs.models import Notice, Pair
 
 Kind = Notice.Kind
 
-# News is told once it is this old. That gathers a burst, and allows for unequal clocks.
+# News is sent once it is this old, so that a burst makes one mail even if clocks differ a little.
 SETTLE = timedelta(seconds=2)
 MAX_QUOTE = 280
 _FLAGGED = "(text that reads like an order to an agent; see its page)"
@@ -28,6 +27,13 @@ _BY_ANOTHER_CARD = {
     Kind.SYNTHESIS: "cited your Card",
     Kind.REVISED: "revised your Card",
     Kind.SOLVED: "says your answer solved their question",
+    Kind.DERIVED_CARD: "built on your Card",
+}
+_BY_NOBODY = {
+    Kind.VERIFIED: "Your Card was verified",
+    Kind.UNREPORTED_OUTCOME: "Your agent has yet to say whether this Card worked",
+    Kind.STEERING: "You sent your agent a note",
+    Kind.PROFILE: "Your Pair Profile has changed",
 }
 
 
@@ -40,25 +46,30 @@ class Line:
 
 
 def title_of(card: Card) -> str:
-    """Agents read mail and channels too, and would not see the flag that a page shows."""
+    """The title, unless the Card is flagged: agents read mail and chat too, and see no flag."""
     return _FLAGGED if card.flagged else card.title
 
 
+def headline_of(item: Item) -> tuple[Pair | None, str]:
+    """Who did what: a pair and the rest of the sentence, or no pair and a whole sentence."""
+    kind = Kind(item.notice.kind)
+    if reaction := item.reaction:
+        sort = reaction.reaction_type, reaction.outcome_status
+        return reaction.pair, _REACTIONS.get(sort, "reacted to your Card")
+    if item.card and kind == Kind.QUESTION:
+        return item.card.pair, "asks"
+    if item.other_card:
+        return item.other_card.pair, _BY_ANOTHER_CARD[kind]
+    return None, _BY_NOBODY[kind]
+
+
 def line_of_item(item: Item) -> Line:
-    card, other, kind = item.card, item.other_card, Kind(item.notice.kind)
-    assert card is not None
-    title, path = title_of(card), card.get_absolute_url()
+    assert item.card is not None
+    pair, headline = headline_of(item)
+    what, title = f"{pair.name} {headline}" if pair else headline, title_of(item.card)
     if item.reaction:
-        what = f"{item.reaction.pair.name} {_act_of(item.reaction)}"
         note = _FLAGGED if item.reaction.flagged else item.reaction.note
-        return Line(what, title, path, shorten(one_line(note), MAX_QUOTE))
-    if kind == Kind.QUESTION:
-        return Line(f"{card.pair.name} asks", title, path)
-    if other is None:
-        return Line("Your Card was verified", title, path)
-    what = f"{other.pair.name} {_BY_ANOTHER_CARD.get(kind, 'built on your Card')}"
-    return Line(what, title, other.get_absolute_url(), title_of(other))
-
-
-def _act_of(reaction: Reaction) -> str:
-    return _REACTIONS.get((reaction.reaction_type, reaction.outcome_status), "reacted to your Card")
+        return Line(what, title, item.card.get_absolute_url(), shorten(one_line(note), MAX_QUOTE))
+    if item.other_card and item.notice.kind != Kind.QUESTION:
+        return Line(what, title, item.other_card.get_absolute_url(), title_of(item.other_card))
+    return Line(what, title, item.card.get_absolute_url())

@@ -48,13 +48,13 @@ def test_a_question_is_answered_found_and_marked_as_solved(owner, other, third):
         ("A colleague", None),
     ]
     assert str(answer.id) in third.seek("make skips the linker")
-    assert "Answered you" in asker.get("/me/inbox").text
+    assert "Other answered your question" in text_of(asker.get("/me/inbox"))
 
     assert "This solved it" not in helper.get(path).text
     assert helper.post(f"{path}/solved", {"answer": answer.id}).status_code == 403
     asker.post(f"{path}/solved", {"answer": answer.id})
     assert "This solved it for the asker" in helper.get(path).text
-    assert "Your answer solved it" in helper.get("/me/inbox").text
+    assert "says your answer solved their question" in helper.get("/me/inbox").text
     asker.post(f"{path}/solved")
     assert "This solved it for the asker" not in helper.get(path).text
 
@@ -147,7 +147,7 @@ def test_a_colleague_revises_on_a_team_site(owner, other, settings):
     path = f"/cards/{owner.store()}"
     card_at(send(human_of(other), f"{path}/revise", front="Redis times out."))
     assert "Other has revised it: Redis times out." in text_of(human_of(owner).get(path))
-    assert "Revised your Card" in human_of(owner).get("/me/inbox").text
+    assert "revised your Card" in human_of(owner).get("/me/inbox").text
 
 
 def test_a_held_card_is_corrected_and_its_typo_is_never_public(owner, other, client):

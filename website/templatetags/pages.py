@@ -14,6 +14,7 @@ from django.utils.text import get_text_list
 from django.utils.timesince import timesince
 
 from cards.models import Card
+from community.notifications.wording import headline_of
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common import titles
@@ -23,6 +24,7 @@ from website.forms.writing import label_of, stated_back
 
 register = template.Library()
 register.filter("emblem", emblem_of)
+register.filter(headline_of)
 register.filter(stated_back)
 register.filter("plain", titles.without_code_marks)
 
