@@ -19,21 +19,33 @@ QUOTE = re.compile(r" {0,3}>(?![>=/&|]) ?")
 _UNDERLINE = re.compile(r"(?:={3,}+|-{3,}+) *+$")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[ |:-]++$")
 _FRAME = r'[ \t]++(?:File "|at \S++ ?\(|at \S+:\d|from \S+:\d|--> )'
+# Unlike the word before a list in prose ("Steps:"), a key is spelled as an identifier.
+_YAML_KEY = r"(?:[a-z_.]|[A-Z][a-z]++[A-Z])[\w./-]*+:"
 _PASTE = re.compile(
     r"Traceback \(most recent|Caused by: |goroutine \d|>>> |\$ \S|#\d+ +0x"
     r"|\[?\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d|\[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)[]:] "
     r"|@@ -\d|diff --git |--- .*\n\+\+\+ |#!/"
     r"|(?=.{0,20}\*)(?:[\d*/,-]++ ++){4}[\d*/,-]++(?!\S)"  # a crontab
     rf"|{_FRAME}"
+    rf"| *+{_YAML_KEY}(?: +#.*)? *+\n(?: *+- | ++[\w.-]++:\s)"  # YAML: a key and its block
+    rf"| *+- {_YAML_KEY}(?: .*)?\n +(?:- |[\w.-]++:\s)"  # YAML: a list of mappings
     r"|(?! {0,3}(?:[-*+>]|#+|\d+[.)]) )(?=\S)(?:"
     rf".*\n{_FRAME}"  # the error that these frames belong to
     r"|[^:\n]++:.*\n\t(?![-*+] |\d+\. |```)"  # a Makefile's rule
-    r"|[a-z][\w.-]*+:\n *+(?: |- )[\w.-]++:\s"  # YAML
     r"|[^|\n]*+\n-{2,}+ ++-{2}|.*\n-++\+-"  # columns under their rule
     r"|.* \\\n"  # a command that goes on
     r"|[a-z].*<<-? ?['\"]?[A-Z]{2,}\b"  # a here-document
     r")"
 )
+# A line that starts like a list item, but holds a setting and no words.
+_SETTING = re.compile(
+    r" *+(?:- ++(?:[\"'][^\s\"']++[\"']|[\w./~${}-]++[:=](?!//)[^\s`]++)"  # - "80:80", - TZ=UTC
+    r"|\*[ \t]++(?:[a-z-]\w*+[ \t]++){2,}+(?:-?\d\w*+|unlimited)"  # * soft nofile 65535
+    r"|\*[ \t]++(?:[\w-]++=|@)[^`]*+"  # * text=auto, * @owners
+    r")\s*+(?:#.*)?$"
+)
+_BACKTICK_FENCE = re.compile(r"`{3,}+")
+_LINE_MARKERS = re.compile(r"(?:[ \t>]|[-*+] |\d{1,3}[.)] )*+")
 
 # Within a line
 
@@ -90,6 +102,9 @@ _CLAUSE = 100  # characters
 _QUOTED = re.compile(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`")
 _PROGRAM = re.compile(rf"\s*+(?:[a-z./~$]|[A-Z_]++=|{_STATEMENT})")
 
+_IN_CALL = re.compile(r"\w[(\[](?:[^()\[\]]|\([^()]*+\))*+$", re.ASCII)  # its bracket is still open
+_BEFORE_VALUE = re.compile(r"(?:[^`] (?:[:+]?=|=>) |\breturn )\w*$")
+
 
 @lru_cache(maxsize=8)  # asked again for each mark of a line
 def is_command(line: str) -> bool:
@@ -113,7 +128,45 @@ def is_underlined(line: str, following: str) -> bool:
 
 def starts_paste(line: str, following: str) -> bool:
     """Whether pasted output or source starts here. It is kept as it is, up to a blank line."""
-    return bool(_PASTE.match(f"{line}\n{following}\n")) or is_comment(line, following)
+    is_setting = _SETTING.match(line) and not _PROSE.search(line.partition("#")[0])
+    return bool(is_setting or _PASTE.match(f"{line}\n{following}\n")) or is_comment(line, following)
+
+
+def with_fences_apart(text: str) -> str:
+    """Give a line of its own to each fence that opens or closes in mid-line, as in a chat.
+
+    Backticks in mid-line are a fence only if all the text's fences then pair up.
+    """
+    if "```" not in text:
+        return text
+    lines, opening = [], ""
+    fences_left = len(_BACKTICK_FENCE.findall(text))
+    for line in text.split("\n"):
+        fences = _BACKTICK_FENCE.findall(line)
+        fences_left -= len(fences)
+        if len(fences) != 1 or len(fences[0]) < len(opening):
+            lines.append(line)
+            continue
+        markers = _LINE_MARKERS.match(line)[0]  # type: ignore[index]
+        before, fence, after = line.partition(fences[0])
+        indent = re.sub(r"[^\s>]", " ", markers)
+        if before == markers and not (opening and after.strip()):
+            lines.append(line)
+            opening = "" if opening else fence
+        elif not opening and fences_left % 2 and "`" not in after and not _PROSE.search(after):
+            lines += [before.rstrip(), indent + fence + after]
+            opening = fence
+        elif opening and not fences_left % 2 and not re.match(r"[\w\"'`]", after):
+            code = [] if before == markers else [before.rstrip()]
+            lines += [
+                *code,
+                indent[: indent.rfind(">") + 1] + fence,
+                *filter(None, [after.strip()]),
+            ]
+            opening = ""
+        else:
+            lines.append(line)
+    return "\n".join(lines)
 
 
 def _reads_as(sign: re.Pattern[str], line: str) -> bool:
@@ -129,11 +182,22 @@ def is_markup(found: re.Match[str]) -> bool:
     start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())
     if any(map(is_command, text[start : end if end >= 0 else None].split("\n"))):
         return False
+    if found["mark"] == "`":
+        return not _is_string_literal(text[start : found.start()][-_CLAUSE:], found["text"])
     if found["mark"] != "*":
         return True
     # A pattern of file names may stand in a command in mid-sentence: "Run rm *cache* first."
     clause = _PROSE.split(text[start : found.start()][-_CLAUSE:])[-1]
     return not _SIGN_OR_TOOL.search(clause)
+
+
+def _is_string_literal(before: str, text: str) -> bool:
+    """Whether backticks after `before` quote a string in source code, as JavaScript's do."""
+    before = _QUOTED.sub("``", before)
+    if _IN_CALL.search(before):
+        return True
+    is_statement = _PROGRAM.match(before) and not _PROSE.search(before.removesuffix(": "))
+    return bool(is_statement and ("${" in text or _BEFORE_VALUE.search(before)))
 
 
 def code_of(span: re.Match[str]) -> str:

@@ -67,7 +67,7 @@ def without_code_marks(line: str) -> str:
 
 def _first_sentence(front: str) -> tuple[str, str]:
     """The sentence, and the rest: all of the text, if that starts with a list, code or the like."""
-    text = front.lstrip("\n")
+    text = markdown_syntax.with_fences_apart(front).lstrip("\n")
     lines = text[: MAX_TITLE * _SOURCE_PER_CHARACTER].split("\n")
     first = lines[0]
     if (heading := markdown_syntax.HEADING.match(first)) and not _is_pasted(lines):
@@ -137,7 +137,7 @@ def _without_inner_stops(text: str) -> str:
 
 def _text_lines(text: str) -> Iterator[str]:
     """The lines less the marks of their blocks. Of fenced code only the first line is given."""
-    lines = text.split("\n")
+    lines = markdown_syntax.with_fences_apart(text).split("\n")
     fence, shown, pasted, in_table = "", 0, False, False
     for n, line in enumerate(lines):
         bare = line.lstrip(" \t>")

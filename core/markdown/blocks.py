@@ -78,6 +78,18 @@ def _take_code(lines: list[str], fence: str, indent: str) -> list[str]:
     return [line.removeprefix(shared) for line in code]
 
 
+def _take_paste(lines: list[str]) -> list[str]:
+    """Remove pasted text, which ends at a blank line unless an indented line follows that."""
+    taken: list[str] = []
+    while True:
+        taken += _take_while(lines, lambda line: line.strip() and "```" not in line)
+        following = next((line for line in lines if line.strip()), "")
+        if not following.startswith((" ", "\t")) or "```" in following:
+            return taken
+        while not lines[0].strip():
+            taken.append(lines.pop(0))
+
+
 def _open_paragraph(parent: Element) -> Element | None:
     """The paragraph that a next line of text would continue, also inside a list or quote."""
     if len(parent) == 0 or (last := parent[-1]).tail == _AFTER_BLANK:
@@ -138,7 +150,7 @@ class _Code(_Lines):
         elif markdown_syntax.starts_paste(first, following) or _CHANGE.match(
             "\n".join(blocks[:20])
         ):
-            code = _take_while(blocks, lambda line: line.strip() and "```" not in line)
+            code = _take_paste(blocks)
         else:
             return False
         SubElement(parent, "pre").text = str(len(self.kept))

@@ -76,7 +76,7 @@ class Renderer:
         parser = _parser(blocks, self._keep_time)
         # The parser's own preparation would turn tabs into spaces.
         root = Element("div")
-        parser.parser.parseBlocks(root, text.split("\n"))
+        parser.parser.parseBlocks(root, markdown_syntax.with_fences_apart(text).split("\n"))
         for tree_step in parser.treeprocessors:
             tree_step.run(root)
         for item in root.iter("li"):

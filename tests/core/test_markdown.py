@@ -173,6 +173,45 @@ class TestDialect:
     def test_a_fences_attributes_are_no_code(self, info):
         assert visible(render(f"```{info}\nx\n```")).strip() == "x"
 
+    @pytest.mark.parametrize(
+        "line",
+        [
+            "fetch(`/api/${id}`)",
+            "Call fetch(`/api/${id}`) and then log(name(), `done`).",
+            "const url = `https:` + host;",
+            "const query = gql`{ me }`;",
+            "  url: `/api/${id}`,",
+        ],
+    )
+    def test_a_string_in_backticks_keeps_them(self, line):
+        assert visible(render(line)).strip() == line.strip()
+
+    @pytest.mark.parametrize(
+        "line", ["Set `${HOME}` first", "It failed (see `make`).", "`a` = `b`", "f(x) needs `x`"]
+    )
+    def test_code_in_a_sentence_is_still_code(self, line):
+        assert "`" not in render(line)
+
+    @pytest.mark.parametrize("place", ["{}", "1. {}"])
+    @pytest.mark.parametrize(
+        "fenced",
+        [
+            "```\n# a\n- *b*\n```\n",
+            "```text\n# a\n- *b*```\n",
+            "```# a\n- *b*\n``` ",
+            "\n```\n# a\n- *b* ``` ",
+        ],
+    )
+    def test_a_fence_may_open_and_close_in_mid_line(self, fenced, place):
+        page = render(place.format(f"Use this: {fenced}Then **wait**."))
+        assert visible(re.search(r"<pre>.*</pre>", page, re.DOTALL)[0]).strip() == "# a\n- *b*"
+        assert "Use this:" in page
+        assert "<strong>wait</strong>" in page
+
+    def test_backticks_that_pair_with_no_fence_stay_text(self):
+        page = render("Start with ``` like so:\n```\nend with ```\n```")
+        assert visible(page) == "Start with ``` like so:\nend with ```"
+
     def test_unfenced_code_keeps_its_indentation_after_a_blank_line(self):
         assert "<code>    return x" in render("def f():\n    x = 1\n\n    return x")
 
@@ -224,6 +263,14 @@ class TestDialect:
             "sort a \\\n  > b",
             "cat <<EOF\n# a\n- b\nEOF",
             "- timeout = 5\n- tries = 1\n+ timeout = 50",
+            "* soft nofile 65535\n* hard nofile 65535",
+            "*\t-\tmemlock\tunlimited",
+            "* text=auto eol=lf",
+            'ports:\n  - "8080:80"\n  - 443',
+            "  depends_on:  # first\n  - db",
+            "- name: Install it\n  apt: name=curl",
+            "- ./data:/var/lib/data\n- cache",
+            "services:\n  web:\n    image: a\n\n  db:\n    ports:\n      - 5432",
         ],
     )
     def test_a_pasted_log_is_kept_exactly(self, log):
