@@ -102,7 +102,7 @@ _CLAUSE = 100  # characters
 _QUOTED = re.compile(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`")
 _PROGRAM = re.compile(rf"\s*+(?:[a-z./~$]|[A-Z_]++=|{_STATEMENT})")
 
-_IN_CALL = re.compile(r"\w[(\[](?:[^()\[\]]|\([^()]*+\))*+$", re.ASCII)  # its bracket is still open
+_IN_CALL = re.compile(r"\w[(\[](?:[^()\[\]]|\([^()]*+\))*+$", re.ASCII)  # an open bracket
 _BEFORE_VALUE = re.compile(r"(?:[^`] (?:[:+]?=|=>) |\breturn )\w*$")
 
 
@@ -129,7 +129,7 @@ def is_underlined(line: str, following: str) -> bool:
 def starts_paste(line: str, following: str) -> bool:
     """Whether pasted output or source starts here. It is kept as it is, up to a blank line."""
     is_setting = _SETTING.match(line) and not _PROSE.search(line.partition("#")[0])
-    return bool(is_setting or _PASTE.match(f"{line}\n{following}\n")) or is_comment(line, following)
+    return bool(is_setting or _PASTE.match(f"{line}\n{following}\n") or is_comment(line, following))
 
 
 def with_fences_apart(text: str) -> str:

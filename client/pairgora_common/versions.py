@@ -126,8 +126,10 @@ def _same_package(one: str, other: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _read_versions(entries: tuple[str, ...]) -> list[tuple[str, Version]]:
+    """Read exact versions. "20.x" says as much as "20": the rest is not known."""
     return [
-        (package, _version(rest.strip("=() "))) for package, rest in map(_package_and_rest, entries)
+        (package, _version(re.sub(r"(?:\.[x*])+$", "", rest.strip("=() "))))
+        for package, rest in map(_package_and_rest, entries)
     ]
 
 

@@ -74,6 +74,7 @@ def test_a_version_is_read_in_any_usual_spelling(spelling):
         ("Ubuntu 22.04 LTS", "ubuntu 22.04.3 LTS", "ubuntu:24.04"),
         ("rustc >=1.75", "rustc 1.75.0 (82e1608df 2023-12-21)", "rustc 1.74.1"),
         ("Visual Studio 2022", "visual studio 2022", "Visual Studio 2019"),
+        ("node >=20", "node 20.x", "node 18.x.x"),
         (".NET >=8", ".net 8.0.1", ".NET 6"),
         (["django >=4.2", "django <5"], "django 4.2.1", "django 5.1"),
         (["python 3.11", "python 3.12"], "python 3.12.1", "python 3.13.0"),
@@ -92,6 +93,7 @@ def test_ranges_of_each_ecosystem(range_, inside, outside):
         ("node >=20", "@types/node 18.0.0"),
         ("org.a:core >=2", "org.b:core:1.0"),
         ("python >=3.12.1", "python 3.12"),
+        ("node >=20.5", "node 20.x"),
     ],
 )
 def test_what_cannot_be_told_is_unknown(range_, version):
