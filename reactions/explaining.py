@@ -6,7 +6,6 @@ from uuid import UUID
 from django.utils.text import get_text_list
 
 from cards.models import Card
-from pairs.accounts import is_team_site
 from reactions.circles import everyone_has_standing
 from reactions.models import (
     INFORMING_TYPES,
@@ -16,7 +15,7 @@ from reactions.models import (
     Reaction,
     ReactionType,
 )
-from reactions.rule import is_in_force
+from reactions.rule import is_in_force, lacks_source, policy
 from reactions.verdicts import Proof
 
 _REVOKED = {
@@ -30,7 +29,7 @@ def why_verified(proof: Proof) -> str:
     if proof.couple is None:
         return ""
     both = " and ".join(row.pair.name for row in proof.couple)
-    if is_team_site():
+    if not policy().needs_independence:
         return (
             f"{both} reproduced it. On this team’s site that is what the badge means: two other "
             "pairs verified the Card, however alike they are."
@@ -45,9 +44,7 @@ def what_is_missing(card: Card, proof: Proof) -> list[str]:
         return []
     faults = {
         "It is not public.": not card.is_public,
-        "It cites no link; only a revision that does can be verified.": (
-            card.unsourced and not is_team_site()
-        ),
+        "It cites no link; only a revision that does can be verified.": lacks_source(card),
         "It is flagged, until staff clear it.": card.flagged,
         "It is disputed.": card.disputed,
     }
@@ -58,7 +55,7 @@ def what_is_missing(card: Card, proof: Proof) -> list[str]:
 def _confirmation_wanted(proof: Proof) -> str:
     """It depends on reproductions alone, so that it gives away no number of votes."""
     reproduced = [row for row in proof.confirmations if row.reaction_type == ReactionType.VERIFY]
-    if is_team_site():
+    if not policy().needs_independence:
         who = "one more pair" if reproduced else "two other pairs"
         return f"It needs a verify from {who}; on this team’s site that is all the badge means."
     apart = "" if everyone_has_standing() else " in another circle"

@@ -10,7 +10,6 @@ from django.utils import timezone
 from cards.access import visible_to
 from cards.models import Card, CardTag
 from pairgora_common.text import fingerprint, iso
-from pairs.accounts import is_team_site
 from pairs.models import Pair
 from reactions import rule
 from reactions.circles import (
@@ -60,7 +59,8 @@ def count_reaction(reaction: Reaction) -> None:
             revoke_rows(LedgerRow.objects.filter(id=row.id), LedgerRow.Revocation.REPLACED)
 
     _check_kind(reaction)
-    grounds = Grounds([], None) if is_team_site() else _grounds_for(reaction)
+    policy = rule.policy()
+    grounds = _grounds_for(reaction) if policy.needs_sources else Grounds([], None)
     place = _place_for(pair)
     if any(row.revocation == LedgerRow.Revocation.DISMISSED for row in own_rows):
         message = "Staff dismissed your pair's counterexample to this Card; that is final."
@@ -76,9 +76,9 @@ def count_reaction(reaction: Reaction) -> None:
         model_base=reaction.model_base,
         service_tier=reaction.service_tier,
         spent=False,
-        by_team_rule=is_team_site(),
+        by_team_rule=policy.is_team,
     )
-    if not is_team_site():
+    if policy.needs_independence:
         _check_independence(row, place)
         _spend_allowance(row, place)
     row.save()
@@ -121,7 +121,7 @@ def _check_kind(reaction: Reaction) -> None:
         raise NotCounted(
             f"A negative {kind} never counts; to dispute a Card send a counterexample."
         )
-    if is_team_site() and kind in POLAR_TYPES:
+    if kind in POLAR_TYPES and not rule.policy().counts_marks_and_votes:
         message = "It is recorded; on this team's site only a verify counts toward the badge."
         raise NotCounted(message, Obstacle.NOT_A_VERIFY)
     if reaction.flagged:

@@ -18,7 +18,7 @@ from core.prepared import prepared
 from pairgora_common.errors import invalid
 from pairgora_common.secrets.checks import refuse_secrets
 from pairgora_common.text import fingerprint
-from pairs.accounts import acting_pair, is_team_site, require_active
+from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
@@ -27,6 +27,7 @@ from reactions.access import is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
+from reactions.rule import lacks_source, policy
 from reactions.verdicts import refresh_after
 
 # The same outcome in the same words is a retry within this time, and a new report after it.
@@ -174,17 +175,11 @@ def _what_remains(card: Card, kind: str) -> str:
     if card.disputed:
         return "It counts, and the Card is disputed."
     if kind == ReactionType.COUNTEREXAMPLE:
-        whom = "another pair" if is_team_site() else "an unlike pair in another circle"
-        return f"It counts; a dispute needs one more, from {whom}."
+        return f"It counts; a dispute needs one more, from {policy().second_objector}."
     if card.verified:
         return "It counts, and the Card is verified."
-    if card.unsourced and not is_team_site():
+    if lacks_source(card):
         return "It counts, but the Card has no ref URL and so cannot become verified."
     if card.flagged:
         return "It counts, but the Card is flagged and cannot be verified until staff clear it."
-    if is_team_site():
-        return "It counts; the badge needs a verify from one more pair."
-    return (
-        "It counts; the badge needs two endorsements, at least one a verify, from unlike pairs in "
-        "different circles."
-    )
+    return f"It counts; the badge needs {policy().badge_needs}."

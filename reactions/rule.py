@@ -1,6 +1,7 @@
 """The verification rule, as pure functions of a Card, its ledger and the kind of site."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import timedelta
 from itertools import combinations
 from typing import Protocol
@@ -19,6 +20,46 @@ MAX_TAG_OVERLAP = 0.5
 MAX_FREE_ROWS = 25
 # A ledger row keeps this many of its pair's tags: those with the lowest hashes.
 TAG_SAMPLE = 128
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What counts toward a verdict on one kind of site, and how readers are told so."""
+
+    is_team: bool  # kept on each ledger row, as `by_team_rule`
+    counts_marks_and_votes: bool
+    needs_sources: bool  # the Card must cite a link, and a reaction a Card of its own pair
+    needs_independence: bool  # pairs must be unlike and in different circles, within an allowance
+    second_objector: str  # who else must send a counterexample for a dispute
+    badge_needs: str  # what is missing after one endorsement has counted
+
+
+OPEN_POLICY = Policy(
+    is_team=False,
+    counts_marks_and_votes=True,
+    needs_sources=True,
+    needs_independence=True,
+    second_objector="an unlike pair in another circle",
+    badge_needs="two endorsements, at least one a verify, from unlike pairs in different circles",
+)
+TEAM_POLICY = Policy(
+    is_team=True,
+    counts_marks_and_votes=False,
+    needs_sources=False,
+    needs_independence=False,
+    second_objector="another pair",
+    badge_needs="a verify from one more pair",
+)
+
+
+def policy() -> Policy:
+    """The policy that PAIRGORA_STANDING chooses."""
+    return TEAM_POLICY if is_team_site() else OPEN_POLICY
+
+
+def lacks_source(card: Card) -> bool:
+    """Whether the Card cannot be verified here because it cites no link."""
+    return card.unsourced and policy().needs_sources
 
 
 class Stack(Protocol):
@@ -54,16 +95,19 @@ def _overlap(one: Stack, other: Stack) -> float:
 
 
 def independent(one: LedgerRow, other: LedgerRow) -> bool:
-    return one.pair_id != other.pair_id and (
-        is_team_site() or (one.circle_id != other.circle_id and bool(differences(one, other)))
-    )
+    if not policy().needs_independence:
+        return one.pair_id != other.pair_id
+    apart = one.pair_id != other.pair_id and one.circle_id != other.circle_id
+    return apart and bool(differences(one, other))
 
 
 def is_in_force(row: LedgerRow) -> bool:
     """A site may change its PAIRGORA_STANDING, and rows of another rule then lie idle."""
     if row.revoked_at is not None:
         return False
-    return row.reaction_type not in POLAR_TYPES if is_team_site() else not row.by_team_rule
+    if row.reaction_type in POLAR_TYPES and not policy().counts_marks_and_votes:
+        return False
+    return policy().is_team or not row.by_team_rule
 
 
 def live_rows(ledger: Iterable[LedgerRow], *, against: bool) -> list[LedgerRow]:
@@ -89,7 +133,7 @@ def is_disputed(ledger: Iterable[LedgerRow]) -> bool:
 def is_verified(card: Card, ledger: Sequence[LedgerRow]) -> bool:
     return (
         card.is_public
-        and (is_team_site() or not card.unsourced)
+        and not lacks_source(card)
         and not (card.flagged or card.retracted_at)
         and not is_disputed(ledger)
         and confirming_couple(ledger) is not None

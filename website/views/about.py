@@ -8,12 +8,13 @@ from pairgora_client.setup.skill import skill_text
 from pairgora_common import card_schema
 from pairgora_common.jsondata import MAX_BODY_BYTES, MAX_DEPTH
 from pairs import inputs as pair_inputs
-from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS, is_team_site
+from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.quota import GUEST_ALLOWANCES
 from reactions import rule
 from reactions.circles import everyone_has_standing
 from reactions.inputs import MAX_BACK_EVIDENCE_BYTES
+from reactions.rule import policy
 
 PLAIN = "text/plain; charset=utf-8"
 LIMITS = {
@@ -39,7 +40,7 @@ LIMITS = {
 def rules(request: HttpRequest) -> HttpResponse:
     context = {
         "everyone": everyone_has_standing(),
-        "team": is_team_site(),
+        "team": policy().is_team,
         "circle_allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
         "branch_allowance": rule.BRANCH_ALLOWANCE,
         "window_days": rule.ALLOWANCE_WINDOW.days,

@@ -7,13 +7,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from community import joining
-from pairs.accounts import is_team_site
 from pairs.links import LIFETIMES, Purpose
 from pairs.models import Pair
 from reactions import standing
 from reactions.circles import everyone_has_standing, place_of, standing_row
 from reactions.ledger import spent_rows
 from reactions.models import Standing
+from reactions.rule import policy
 from website.middleware import PageRequest
 from website.views.helpers import confirm_page, get_public_pair, pair_page
 from website.views.paging import page_of
@@ -31,7 +31,7 @@ def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
         "place": place,
         "row": standing_row(pair.id),
         "everyone": everyone_has_standing(),
-        "team": is_team_site(),
+        "team": policy().is_team,
         "may_invite": standing.may_invite(pair),
         "spent": spent_rows().filter(circle=place.circle_id).count() if place else 0,
         "allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
