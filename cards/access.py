@@ -1,8 +1,11 @@
 """Which Cards a reader may see. Everything that shows a Card goes through here."""
 
+from collections.abc import Iterable
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, UUIDField
+from django.db.models.functions import Coalesce
 
 from cards.models import Card, Visibility
 from core.prepared import prepared
@@ -12,6 +15,17 @@ from pairs.models import Pair
 
 # A pair, or its id in a prepared query. None is a stranger.
 Reader = Pair | UUID | None
+
+
+def family_column(via: str = "", *, outer: bool = False) -> Coalesce:
+    """`Card.family` in SQL. With `outer` it is that of the enclosing query's row."""
+    column = OuterRef if outer else F
+    return Coalesce(column(f"{via}first_version"), column(f"{via}id"), output_field=UUIDField())
+
+
+def versions_in(families: Iterable[UUID] | QuerySet[Any, Any], via: str = "") -> Q:
+    """The condition for every version of these Cards, whoever may see it."""
+    return Q(**{f"{via}id__in": families}) | Q(**{f"{via}first_version__in": families})
 
 
 def visible_to(reader: Reader, via: str = "") -> Q:

@@ -6,14 +6,15 @@ from uuid import UUID
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cards.access import get_card, visible_cards
-from cards.lineage import answers_in, is_superseded, newest_revision, question_of
 from cards.models import Card, CardType
+from cards.versions import current_cards, current_version, is_current
 from core.db import writing
 from pairgora_common.errors import forbidden, invalid
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice
 
+MAX_ANSWERS = 50
 _QUESTION = Q(card_type=CardType.OPEN_QUESTION)
 
 
@@ -25,7 +26,7 @@ def is_answered(reader: Pair | None) -> Q:
 
 def unanswered(reader: Pair | None, cards: QuerySet[Card]) -> QuerySet[Card]:
     """Of these Cards, the questions that still wait, each in its newest version only."""
-    return cards.filter(_QUESTION, ~is_answered(reader), ~is_superseded(reader))
+    return cards.filter(_QUESTION, ~is_answered(reader), is_current(reader))
 
 
 def answered_among(reader: Pair | None, cards: Sequence[Card]) -> set[UUID]:
@@ -38,20 +39,29 @@ def answered_among(reader: Pair | None, cards: Sequence[Card]) -> set[UUID]:
     return {card.id for card in questions if card.thread in threads}
 
 
+def question_of(reader: Pair | None, answer: Card) -> Card | None:
+    """The current version of the question that this Card answers."""
+    if answer.thread is None or answer.is_question:
+        return None
+    versions = visible_cards(reader).filter(_QUESTION, thread=answer.thread)
+    return versions.order_by("-created_at").first()
+
+
 def answers_to(reader: Pair | None, question: Card) -> list[Card]:
-    """Each answer in its newest version: the one that solved it, the verified, then the newest."""
-    answers = answers_in(reader, question)
+    """The current version of each answer: the one that solved it, the verified, then the newest."""
+    if not (question.is_question and question.thread):
+        return []
+    current = current_cards(reader).filter(~_QUESTION, thread=question.thread)
+    answers = list(current.order_by("-verified", "-created_at")[:MAX_ANSWERS])
     solution = solution_of(reader, question) if answers else None
-    return sorted(answers, key=lambda answer: answer != solution)
+    return [solution, *(one for one in answers if one != solution)] if solution else answers
 
 
 def solution_of(reader: Pair | None, card: Card) -> Card | None:
-    """The answer that the asker marked, in its newest version. `card` is any Card of the thread."""
+    """The current version of the answer that the asker marked. `card` is any of the thread."""
     marked = Card.objects.filter(id__in=_first_version(card).values("solved_by")).first()
-    if marked is None:
-        return None
-    newest = newest_revision(reader, marked) or visible_cards(reader).filter(id=marked.id).first()
-    return newest if newest and newest.thread == card.thread else None
+    answer = marked and current_version(reader, marked)
+    return answer if answer and answer.thread == card.thread else None
 
 
 def is_asker(pair: Pair | None, card: Card) -> bool:

@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, QuerySet
 
 from cards.access import visible_cards
-from cards.lineage import is_superseded
 from cards.models import Card, CardTag
 from cards.questions import is_answered
+from cards.versions import is_current
 from community.entries import visible_entries
 from community.models import Entry
 from pairs.models import Pair
@@ -46,7 +46,10 @@ def add_badges(reader: Pair | None, cards: Collection[Card]) -> None:
 
 def _badges(reader: Pair | None) -> dict[str, Any]:
     answered = ExpressionWrapper(is_answered(reader), BooleanField())
-    return {"superseded": is_superseded(reader), "answered": answered}
+    return {
+        "superseded": ExpressionWrapper(~is_current(reader), BooleanField()),
+        "answered": answered,
+    }
 
 
 def with_tag(cards: QuerySet[Card], tag: str) -> QuerySet[Card]:

@@ -11,9 +11,9 @@ from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
 from cards.access import visible_cards
-from cards.lineage import is_superseded
 from cards.models import Card, CardType
 from cards.questions import is_answered
+from cards.versions import current_cards
 from community.models import SeekCount
 from core.db import writing
 from core.jobs import Job
@@ -101,7 +101,7 @@ def weeks_until_now(count: int) -> list[Week]:
         new_cards=Q(imported__isnull=True),
         imported=Q(imported__isnull=False),
     )
-    questions = visible_cards(None).filter(~is_superseded(None), card_type=CardType.OPEN_QUESTION)
+    questions = current_cards(None).filter(card_type=CardType.OPEN_QUESTION)
     fill(questions, "published_at", answered=is_answered(None), unanswered=~is_answered(None))
     return list(weeks.values())
 

@@ -1,35 +1,20 @@
 """What happened to others who used a Card: when it worked, where it failed, and what to mind."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
-from cards.access import visible_to
-from cards.models import Card, Derivation
-from core.db import marks_for, rows_of
+from cards.access import family_column, versions_in, visible_to
+from cards.models import Card
 from core.prepared import prepared
 from pairs.models import Pair
 from reactions.access import MAX_CAVEATS, by_card, live_reactions, newest_notes, perhaps_noted
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_VERSIONS = 32  # the latest earlier versions of one Card that have any reaction
-
-# It leads through hidden and retracted versions too; the queries that follow leave those out.
-_EARLIER_VERSIONS = """
-    WITH RECURSIVE earlier(of_id, id, steps) AS (
-        SELECT id, derived_from_id, 1 FROM cards_card WHERE id IN ({})
-        UNION ALL
-        SELECT of_id, card.derived_from_id, steps + 1
-        FROM earlier JOIN cards_card AS card ON card.id = earlier.id AND card.derivation = %s
-    )
-    SELECT of_id, id FROM earlier
-    WHERE EXISTS (SELECT 1 FROM reactions_reaction WHERE card_id = earlier.id)
-    ORDER BY steps
-"""
 
 
 @dataclass(frozen=True)
@@ -102,9 +87,21 @@ def _last_worked(
 
 
 def _earlier_versions(cards: Sequence[Card]) -> dict[UUID, list[UUID]]:
-    earlier: dict[UUID, list[UUID]] = defaultdict(list)
-    if keys := [card.id.hex for card in cards if card.derivation == Derivation.REVISED]:
-        sql = _EARLIER_VERSIONS.format(marks_for(keys))
-        for card_id, version_id in rows_of(sql, [*keys, Derivation.REVISED.value]):
-            earlier[UUID(str(card_id))].append(UUID(str(version_id)))
-    return {card_id: versions[:MAX_VERSIONS] for card_id, versions in earlier.items()}
+    """For each revision, the latest of its earlier versions that have any reaction."""
+    revisions = [card for card in cards if card.first_version]
+    versions = _versions_with_reactions([card.family for card in revisions])
+    return {
+        card.id: [
+            version
+            for family, version, created_at in versions
+            if family == card.family and created_at < card.created_at
+        ][:MAX_VERSIONS]
+        for card in revisions
+    }
+
+
+@prepared
+def _versions_with_reactions(families: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID, datetime]]:
+    reactions = Reaction.objects.filter(card=OuterRef("id"))
+    versions = Card.objects.filter(versions_in(families), Exists(reactions))
+    return versions.order_by("-created_at").values_list(family_column(), "id", "created_at")

@@ -2,11 +2,10 @@
 
 import logging
 
-from cards.models import Card, Derivation
+from cards.models import Card
 from cards.search.engines.change_log import IndexUnusable
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
-from cards.search.engines.families import first_versions
 from cards.search.stages.judging import Result, judge, worth_loading
 from cards.search.stages.loading import load
 from cards.search.stages.parse_query import read
@@ -38,10 +37,8 @@ def find_similar(reader: Pair | None, card: Card) -> list[Result]:
     """
     text = "\n".join([card.front, *card.back.values()])[:_COMPARED_CHARACTERS]
     query = Query(text, limit=MAX_SIMILAR, min_match="related")
-    original = card.derived_from_id if card.derivation == Derivation.REVISED else None
-    family = first_versions([original]).get(original, card.id) if original else card.id
     try:
-        results = _find(reader, query, wait=False, without=family.hex)
+        results = _find(reader, query, wait=False, without=card.family.hex)
     except Refusal:
         return []
     return [result for result in results if result.card.id != card.id]

@@ -5,9 +5,9 @@ from dataclasses import replace
 from django.utils import timezone
 
 from cards.inputs import DerivedFrom
-from cards.lineage import newest_revision
 from cards.models import Card, Derivation, Visibility
 from cards.store import Draft, Stored, save_cards
+from cards.versions import newer_version
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard, key_of, page_key_of
 from community.importing.restoring import Restorer
@@ -111,7 +111,7 @@ class Writer:
     def _add(self, one: PendingCard, earlier: Card | None) -> None:
         draft = one.draft
         if earlier:
-            newest = newest_revision(self.pair, earlier)
+            newest = newer_version(self.pair, earlier)
             earlier = newest if newest and newest.pair_id == self.pair.id else earlier
         if earlier and earlier.hidden_at:
             one.outcome.warnings.append("Staff have hidden its earlier Card, so it stays private.")

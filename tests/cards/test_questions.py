@@ -9,10 +9,9 @@ from django.apps import apps
 
 from cards import question_routing
 from cards.access import visible_cards
-from cards.lineage import question_of
 from cards.models import Card
 from cards.publishing import publish_card
-from cards.questions import answers_to, mark_solved, solution_of, unanswered
+from cards.questions import answers_to, mark_solved, question_of, solution_of, unanswered
 from community.moderation import clear_flag
 from community.withdrawal import retract_card
 from pairgora_common.errors import Refusal, unavailable

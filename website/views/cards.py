@@ -13,7 +13,7 @@ from cards.inputs import card_id_in
 from cards.lineage import lineage_of
 from cards.models import Card, CardInterior, CardType, Derivation
 from cards.publishing import keep_private, publish_card, review_again
-from cards.questions import answers_to, is_asker, mark_solved, solution_of
+from cards.questions import is_asker, mark_solved, solution_of
 from community.lists import add_badges
 from community.moderation import report_card
 from community.withdrawal import retract_card
@@ -80,7 +80,7 @@ def _about_card(request: PageRequest, card_id: UUID) -> dict[str, Any]:
     return {
         "card": card,
         "lineage": lineage,
-        "answers": answers_to(request.pair, card),
+        "answers": lineage.answers,
         "solution": solution_of(request.pair, card),
         "copies": [one for one in lineage.derivatives if _is_copy(one)],
         "experience": experience_of(request.pair, [card])[card.id],

@@ -11,11 +11,11 @@ from django.shortcuts import redirect, render
 
 from cards.access import cards_and_tombstones, may_revise
 from cards.inputs import StoreInput, has_source
-from cards.lineage import newest_revision
 from cards.models import Card, Derivation
 from cards.publishing import publish_card
 from cards.search import Result, find_similar
 from cards.store import Draft, check_card, store_as_human
+from cards.versions import newer_version
 from community.correcting import correct_held
 from community.lists import add_badges
 from core.db import writing
@@ -88,7 +88,7 @@ def revise(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         raise forbidden("Only its own pair can revise this Card; add a caveat instead.")
     if not card.is_public:
         return redirect("correct_card", card.id)
-    newer = newest_revision(None, card)
+    newer = newer_version(None, card)
     if newer and request.method != "POST" and may_revise(pair, newer):
         return redirect("revise_card", newer.id)
 

@@ -9,13 +9,11 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from cards.access import visible_to
-from cards.models import Card, Change, Derivation
+from cards.access import family_column, visible_to
+from cards.models import Card, CardType, Change, Derivation
 from cards.search.engines import entries
 from cards.search.engines.entries import Entry
-from cards.search.engines.families import first_versions, versions_of
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
-from core.batches import slices
 from core.db import rows_of
 from core.prepared import prepared
 
@@ -80,11 +78,10 @@ def findable_cards() -> QuerySet[Card]:
 def read_changed(card_ids: Collection[UUID]) -> dict[str, Entry | None]:
     """By key, the entries that a change to these Cards touches. None where there is none now."""
     cards = _cards(list(set(card_ids)))
-    questions = {card.in_response_to_id for card in cards if card.in_response_to_id}
+    questions = {card.thread for card in cards if card.thread}
     cards += _cards(list(questions.difference(card_ids)))
-    firsts = [card for card in cards if not _is_revision(card)]
-    others = first_versions([card.id for card in cards if _is_revision(card)]).values()
-    firsts += _cards(list(set(others) - {card.id for card in firsts}))
+    firsts = [card for card in cards if card.first_version is None]
+    firsts += _cards(list({card.family for card in cards} - {card.id for card in firsts}))
     return dict.fromkeys(card_id.hex for card_id in card_ids) | _read_families(firsts)
 
 
@@ -93,7 +90,7 @@ def read_all() -> Iterator[Entry]:
     cards = _for_indexing().order_by("id")
     batch = list(cards[:BATCH])
     while batch:
-        firsts = [card for card in batch if not _is_revision(card)]
+        firsts = [card for card in batch if card.first_version is None]
         for entry in filter(None, _read_families(firsts).values()):
             _give_way()
             yield entry
@@ -119,11 +116,23 @@ def _give_way() -> None:
 
 
 def _for_indexing() -> QuerySet[Card]:
-    revisions = Card.objects.filter(derived_from=OuterRef("id"), derivation=Derivation.REVISED)
-    answers = Card.objects.filter(in_response_to=OuterRef("id"))
+    revisions = Card.objects.filter(first_version=OuterRef("id"))
+    in_thread = Card.objects.filter(thread=OuterRef("id"))
     return Card.objects.select_related("pair").annotate(
-        for_anyone=visible_to(None), is_revised=Exists(revisions), is_answered=Exists(answers)
+        for_anyone=visible_to(None),
+        is_revised=Exists(revisions),
+        is_answered=Exists(in_thread.exclude(card_type=CardType.OPEN_QUESTION)),
     )
+
+
+@prepared
+def _revisions(families: list[UUID]) -> QuerySet[Card]:
+    return _for_indexing().filter(first_version__in=families)
+
+
+@prepared
+def _families(card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID]]:
+    return Card.objects.filter(id__in=card_ids).values_list("id", family_column())
 
 
 @prepared
@@ -142,18 +151,11 @@ def _changes_from(position: int, limit: int) -> list[tuple[int, UUID, UUID]]:
     return [(at, UUID(str(stamp)), UUID(str(card_id))) for at, stamp, card_id in rows]
 
 
-def _is_revision(card: Card) -> bool:
-    return card.derivation == Derivation.REVISED and card.derived_from_id is not None
-
-
 def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
     """For each version of these Cards its entry, which only the newest of an audience has."""
     families = {card.id: [card] for card in firsts}
-    first_of = versions_of([card.id for card in firsts if vars(card)["is_revised"]])
-    later = list(first_of.keys() - families.keys())
-    for batch in slices(later, BATCH):
-        for card in _cards(batch):
-            families[first_of[card.id]].append(card)
+    for card in _revisions([card.id for card in firsts if vars(card)["is_revised"]]):
+        families[card.family].append(card)
     card_ids = [card.id for family in families.values() for card in family]
     notes = {key: said for read in _note_readers for key, said in read(card_ids).items()}
     copied = {
@@ -161,7 +163,7 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
         for card in firsts
         if card.derivation == Derivation.APPLIED and card.derived_from_id
     }
-    sources = first_versions(set(copied.values()))
+    sources = dict(_families(list(set(copied.values()))))
 
     found: dict[str, Entry | None] = dict.fromkeys(card_id.hex for card_id in card_ids)
     for first, family in families.items():

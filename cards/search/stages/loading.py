@@ -1,16 +1,15 @@
 """The third stage: from hits to Cards. The database has the last word on who sees what."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from cards.access import visible_cards
-from cards.models import Card
+from cards.access import family_column, versions_in, visible_cards
+from cards.models import Card, CardType
 from cards.search.engines.entries import (
-    ANSWERED,
     HAS_OTHER_VERSION,
     VERSIONED,
     Filter,
@@ -18,9 +17,9 @@ from cards.search.engines.entries import (
     passes,
     trust_in,
 )
-from cards.search.engines.families import first_versions, versions_of
 from cards.search.stages.query import Query
 from cards.search.stages.retrieving import Hit
+from cards.versions import current_cards
 from core.prepared import prepared
 from pairs.models import Pair
 
@@ -63,18 +62,12 @@ class _Loader:
         rivalled = self._newest(
             [_family(hit) for hit in hits if HAS_OTHER_VERSION in hit.entry.labels]
         )
-        answers = self._answers(
-            [
-                _family(hit)
-                for hit in hits
-                if ANSWERED in hit.entry.labels and named[hit.entry.key].is_question
-            ]
-        )
+        cards = [rivalled.get(_family(hit)) or named[hit.entry.key] for hit in hits]
+        answers = self._answers([card.thread for card in cards if card.is_question and card.thread])
         loaded = []
-        for hit in hits:
-            family = _family(hit)
-            card = rivalled.get(family) or named[hit.entry.key]
-            one = Loaded(hit, card if self._admits(card) else None, answers.get(family, []))
+        for hit, card in zip(hits, cards, strict=True):
+            own_answers = answers.get(card.thread, []) if card.is_question else []
+            one = Loaded(hit, card if self._admits(card) else None, own_answers)
             if one.card or one.answers:
                 loaded.append(one)
         return loaded
@@ -82,32 +75,23 @@ class _Loader:
     def _admits(self, card: Card) -> bool:
         return not self._wanted or passes(labels_of(card), self._wanted)
 
-    def _newest(self, firsts: Collection[UUID]) -> dict[UUID, Card]:
-        """Each family's newest visible version. A verified one waits for a verified successor."""
-        if not firsts:
-            return {}
-        first_of = versions_of(firsts)
-        versions = _versions(self._reader_id, list(first_of))
+    def _newest(self, families: list[UUID]) -> dict[UUID, Card]:
+        """Each Card's current version, or for `verified_only` its newest verified one."""
         newest = {
-            first_of[one]: one for one, verified in versions if verified >= self._verified_only
+            family: version
+            for family, version, verified in _versions(self._reader_id, families)
+            if verified or not self._verified_only
         }
-        return {first_of[card.id]: card for card in _visible(self._reader_id, [*newest.values()])}
+        return {card.family: card for card in _visible(self._reader_id, [*newest.values()])}
 
-    def _answers(self, firsts: Collection[UUID]) -> dict[UUID, list[Card]]:
-        """The answers to any visible version of these questions: the solution, then by trust."""
-        if not firsts:
-            return {}
-        first_of = versions_of(firsts)
-        questions = [one for one, _ in _versions(self._reader_id, list(first_of))]
-        answered = dict(_answer_links(self._reader_id, questions))
-        first_of_answer = first_versions(answered)
-        families = {first: answered[one] for one, first in first_of_answer.items()}
-        answers: dict[UUID, list[Card]] = defaultdict(list)
-        solving = {first_of_answer.get(one) for one in _solutions(questions)}
-        newest = self._newest(families)
-        for first in sorted(newest, key=lambda one: (one not in solving, -trust_in(newest[one]))):
-            card = newest[first]
-            to_question = answers[first_of[families[first]]]
+    def _answers(self, threads: list[UUID]) -> dict[UUID | None, list[Card]]:
+        """By thread, the answers to these questions: the solution, then the most trusted."""
+        thread_of = dict(_answer_families(self._reader_id, threads))
+        solutions = set(_solutions(threads))
+        answers: dict[UUID | None, list[Card]] = defaultdict(list)
+        found = self._newest(list(thread_of)).values()
+        for card in sorted(found, key=lambda card: (card.family not in solutions, -trust_in(card))):
+            to_question = answers[thread_of[card.family]]
             if self._admits(card) and len(to_question) < MAX_ANSWERS:
                 to_question.append(card)
         return answers
@@ -127,21 +111,24 @@ def _visible(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card]:
 
 
 @prepared
-def _versions(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, bool]]:
-    cards = visible_cards(reader_id).filter(id__in=card_ids)
-    return cards.order_by("created_at").values_list("id", "verified")
+def _versions(
+    reader_id: UUID | None, families: list[UUID]
+) -> QuerySet[Card, tuple[UUID, UUID, bool]]:
+    versions = visible_cards(reader_id).filter(versions_in(families)).order_by("created_at")
+    return versions.values_list(family_column(), "id", "verified")
 
 
 @prepared
-def _solutions(questions: list[UUID]) -> QuerySet[Card, UUID]:
-    solved = Card.objects.filter(id__in=questions, solved_by__isnull=False)
-    return solved.values_list("solved_by", flat=True)
+def _solutions(threads: list[UUID]) -> QuerySet[Card, UUID]:
+    solved = Card.objects.filter(id__in=threads, solved_by__isnull=False)
+    return solved.values_list(family_column("solved_by__"), flat=True)
 
 
 @prepared
-def _answer_links(
-    reader_id: UUID | None, questions: list[UUID]
+def _answer_families(
+    reader_id: UUID | None, threads: list[UUID]
 ) -> QuerySet[Card, tuple[UUID, UUID]]:
-    answers = visible_cards(reader_id).filter(in_response_to__in=questions)
+    in_threads = current_cards(reader_id).filter(thread__in=threads)
+    answers = in_threads.exclude(card_type=CardType.OPEN_QUESTION)
     best = answers.order_by("-verified", "-trusted_worked", "-created_at")
-    return best.values_list("id", "in_response_to")[:_MAX_ANSWERS_READ]
+    return best.values_list(family_column(), "thread")[:_MAX_ANSWERS_READ]

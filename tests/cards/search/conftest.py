@@ -38,12 +38,19 @@ class Shelf:
     def add_many(self, fronts, back="", pair=None, **columns):
         usual = {"card_type": "problem_solution", "visibility": "public", "unsourced": True}
         usual |= {"pair": pair or self.author, "form_fields": {"problem": back}}
-        cards = Card.objects.bulk_create(Card(front=front, **usual | columns) for front in fronts)
+        cards = [Card(front=front, **usual | columns) for front in fronts]
+        for card in cards:
+            if card.in_response_to:
+                card.thread = card.in_response_to.thread
+            elif card.is_question and not card.thread:
+                card.thread = card.id
+        Card.objects.bulk_create(cards)
         log_changes(card.id for card in cards)
         return cards
 
     def revise(self, card, front, **columns):
-        return self.add(front, derived_from=card, derivation="revised", **columns)
+        links = {"derived_from": card, "first_version": card.family, "thread": card.thread}
+        return self.add(front, derivation="revised", **links, **columns)
 
     def change(self, card, **columns):
         Card.objects.filter(id=card.id).update(**columns)
