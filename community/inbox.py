@@ -16,7 +16,7 @@ from core.prepared import prepared
 from pairs.deferred import write_waiting
 from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
-from pairs.steering import meant_for
+from pairs.steering import mark_delivered, meant_for
 from reactions.access import is_note, live_reactions
 from reactions.models import Reaction, ReactionType
 
@@ -94,7 +94,7 @@ def _shown_among_newest(pair_id: UUID, agent_id: UUID | None) -> QuerySet[Notice
 
 def items_of(notices: QuerySet[Notice]) -> list[Item]:
     """Look up what a slice of `notices_of` is about, in a fixed number of queries."""
-    page: Sequence[Notice] = list(notices.select_related("steering__activity"))
+    page: Sequence[Notice] = list(notices.select_related("steering__activity", "steering__agent"))
     card_ids = {one for notice in page for one in (notice.card_id, notice.other_card_id) if one}
     cards = Card.objects.select_related("pair").in_bulk(card_ids)
     reaction_ids = [notice.reaction_id for notice in page if notice.reaction_id]
@@ -149,12 +149,14 @@ def read_inbox(agent: Agent, since: datetime | None) -> tuple[list[Item], bool]:
             items = grouped(unread[:MAX_NOTICES_READ])
             more = len(items) > MAX_ITEMS or len(unread) > MAX_NOTICES_READ
             if not more and len(items) < MAX_ITEMS:
-                again = notices.filter(read_in=session).order_by("-read_at", "-at", "-id")
+                again = notices.filter(read_in=session, steering=None)
+                again = again.order_by("-read_at", "-at", "-id")
                 items += grouped(items_of(again[: MAX_ITEMS - len(items)]))
         shown = items[:MAX_ITEMS]
         ids = [one.notice.id for item in shown for one in (item, *item.folded)]
         newly_read = Notice.objects.filter(id__in=ids, read_at=None)
         newly_read.update(read_at=timezone.now(), read_in=session)
+        mark_delivered([item.steering for item in shown if item.steering], session)
         if since is None and not more:
             _drop_from_count(agent.pair)
     return shown, more

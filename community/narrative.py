@@ -20,6 +20,14 @@ from reactions.models import Reaction, ReactionType
 
 MAX_EVENTS = 50
 Kind = Activity.Kind
+_REACTIONS = {  # by an outcome's status, or else by the reaction's type
+    "worked": "Reported that a Card worked",
+    "partly": "Reported that a Card partly worked",
+    "failed": "Reported that a Card failed",
+    "verify": "Reproduced a Card",
+    "caveat": "Added a caveat to a Card",
+    "counterexample": "Gave a counterexample to a Card",
+}
 _LAYERS = {
     "outcome": ("cards_stored", "outcomes_reported"),
     "trust": ("reactions_given", "reactions_received"),
@@ -81,7 +89,7 @@ def summarise(activity: Activity) -> str:
     quoted = f" “{shorten(one_line(focus), 120)}”" if focus else ""
     if activity.kind == Kind.SEEK:
         found = len(activity.results)
-        return f"Sought{quoted} and got {found} Card{pluralize(found)}"
+        return f"Searched{quoted and f' for{quoted}'} and found {found} Card{pluralize(found)}"
     if activity.kind == Kind.HINT:
         return f"A command failed{quoted and f' with{quoted}'}, and the hook pointed to a Card"
     return {
@@ -89,7 +97,7 @@ def summarise(activity: Activity) -> str:
         Kind.READ: "Read a Card",
         Kind.STORE: "Stored a Card",
         Kind.REACT: "Reacted to a Card",
-        Kind.PERFORM: "Wrote on the trail",
+        Kind.PERFORM: "Wrote a post",
     }[Kind(activity.kind)]
 
 
@@ -119,7 +127,7 @@ def _timeline(session: Session, waiting: list[Activity], skip: int) -> list[Even
     for activity in activities:
         summary = summarise(activity)
         if reaction := reactions.get(activity.reaction_id):
-            summary += f": {reaction.reaction_type} {reaction.outcome_status}".rstrip()
+            summary = _REACTIONS.get(reaction.outcome_status or reaction.reaction_type, summary)
         if entry := entries.get(activity.id):
             summary += f": “{shorten(one_line(entry.note), 120)}”"
         results = [cards[one] for one in map(UUID, activity.results) if one in cards]
@@ -129,9 +137,9 @@ def _timeline(session: Session, waiting: list[Activity], skip: int) -> list[Even
 
 def _plain_story(counts: Counter[str]) -> str:
     deeds = [
-        f"{verb} {count} {noun}{pluralize(count)}"
+        f"{verb} {count} {noun}{pluralize(count, 'es' if noun == 'search' else 's')}"
         for verb, count, noun in (
-            ("made", counts["seeks"], "seek"),
+            ("made", counts["seeks"], "search"),
             ("stored", counts["cards_stored"], "Card"),
             ("reported", counts["outcomes_reported"], "outcome"),
             ("gave", counts["reactions_given"], "reaction"),

@@ -108,7 +108,7 @@ def register_guest(stack: AgentInput, address: str) -> tuple[Agent, str]:
 
 
 def add_agent(
-    pair: Pair, model_base: str, service_tier: str = "", *, oauth_client: str = ""
+    pair: Pair, model_base: str, service_tier: str = "", *, name: str = "", oauth_client: str = ""
 ) -> Agent:
     """Add an agent. It has no token until `issue_token`."""
     stack = parse(AgentInput, {"model_base": model_base, "service_tier": service_tier})
@@ -117,7 +117,16 @@ def add_agent(
         require_active(pair)
         if pair.agents.filter(revoked_at=None).count() >= MAX_AGENTS:
             raise conflict(f"A pair has at most {MAX_AGENTS} agents; revoke one first.")
-        return Agent.objects.create(pair=pair, oauth_client=oauth_client, **stack.model_dump())
+        return pair.agents.create(
+            name=name and clean_name(name), oauth_client=oauth_client, **stack.model_dump()
+        )
+
+
+def rename_agent(agent: Agent, name: str) -> None:
+    """Set the name by which the pair tells its agents apart. An empty name removes it."""
+    agent.name = name and clean_name(name)
+    with writing():
+        agent.save(update_fields=["name"])
 
 
 def issue_token(agent: Agent) -> str:

@@ -55,6 +55,7 @@ class Pair(models.Model):
 class Agent(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="agents")
+    name = models.CharField(max_length=MAX_NAME, blank=True, help_text="Only its own pair sees it")
     model_base = models.CharField(max_length=20, choices=ModelBase)
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
     oauth_client = models.CharField(
@@ -68,6 +69,10 @@ class Agent(models.Model):
     seek_only = False
 
     def __str__(self) -> str:
+        return self.name or self.description
+
+    @property
+    def description(self) -> str:
         model = self.get_model_base_display()
         return f"{model} in {self.service_tier}" if self.service_tier else model
 
@@ -198,6 +203,8 @@ class Steering(models.Model):
         STEER = "steer"
 
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="steerings")
+    # Whom it is for. Releases up to 0.2.0 stored notes for whichever agent asks first.
+    agent = models.ForeignKey(Agent, models.CASCADE, null=True, blank=True, related_name="+")
     session = models.ForeignKey(
         Session, models.CASCADE, null=True, blank=True, related_name="steerings"
     )
@@ -207,7 +214,7 @@ class Steering(models.Model):
     action = models.CharField(max_length=10, choices=Action)
     note = models.TextField(blank=True)
     at = models.DateTimeField(default=timezone.now)
-    delivered_at = models.DateTimeField(null=True, blank=True, help_text="By a handshake")
+    delivered_at = models.DateTimeField(null=True, blank=True, help_text="When the agent read it")
 
     def __str__(self) -> str:
         return self.get_action_display()

@@ -1,4 +1,4 @@
-"""What a human says to the agent from My pair."""
+"""Steering: the notes and verdicts that a human sends to the pair's agents from My pair."""
 
 from uuid import UUID
 
@@ -6,16 +6,19 @@ from django.db.models import Q
 from django.utils import timezone
 
 from core.db import writing
-from pairgora_common.errors import invalid, not_found
+from pairgora_common.errors import conflict, invalid, not_found
 from pairgora_common.inputs import Input, parse
 from pairgora_common.secrets.masking import mask_secrets
 from pairs.inputs import Note
-from pairs.models import Notice, Pair, Session, Steering
+from pairs.models import Agent, Notice, Pair, Session, Steering
 from pairs.notices import leave_notice
 from pairs.sessions import get_session
 
 MAX_DELIVERED = 50
-_VERDICTS = (Steering.Action.KEEP, Steering.Action.DISCARD)
+VERDICT_LABELS: dict[str, str] = {
+    Steering.Action.KEEP: "More like this",
+    Steering.Action.DISCARD: "Not again",
+}
 
 
 class SteeringInput(Input):
@@ -23,10 +26,15 @@ class SteeringInput(Input):
     note: Note = ""
     activity_id: UUID | None = None
     session_id: UUID | None = None
+    agent_id: UUID | None = None
 
 
-def steer(pair: Pair, **fields: object) -> Steering:
-    """Keep or discard one event, or leave a note on an event, a session or the work as a whole."""
+def steer(pair: Pair, **fields: object) -> list[Steering]:
+    """Send a verdict on an event, or a note, and return a copy for each agent that will get it.
+
+    What concerns an event or a session is for that session's agent. Any other note is for the
+    agent that `agent_id` names, or else for all the pair's agents.
+    """
     given = parse(SteeringInput, fields)
     if given.action == Steering.Action.STEER and not given.note:
         raise invalid("note", "`note` is required and cannot be empty.")
@@ -39,34 +47,42 @@ def steer(pair: Pair, **fields: object) -> Steering:
             if activity is None:
                 raise not_found("event", "activity_id")
             session = activity.session
+        agents = _recipients(pair, session.agent_id if session else given.agent_id)
+        note = mask_secrets(given.note)
         if given.action != Steering.Action.STEER:
-            verdicts = pair.steerings.filter(activity=given.activity_id, action__in=_VERDICTS)
-            if same := verdicts.filter(action=given.action, note=mask_secrets(given.note)).first():
-                return same
+            verdicts = pair.steerings.filter(activity=given.activity_id, action__in=VERDICT_LABELS)
+            if same := verdicts.filter(action=given.action, note=note).first():
+                return [same]
             verdicts.delete()  # an event is kept or discarded, never both
-        steering = Steering.objects.create(
-            pair=pair,
-            session=session,
-            activity_id=given.activity_id,
-            action=given.action,
-            note=mask_secrets(given.note),
-        )
-        leave_notice(pair.id, Notice.Kind.STEERING, steering.id, steering=steering)
-    return steering
+        about = {"session": session, "activity_id": given.activity_id, "action": given.action}
+        copies = [pair.steerings.create(agent=agent, note=note, **about) for agent in agents]
+        for copy in copies:
+            leave_notice(pair.id, Notice.Kind.STEERING, copy.id, steering=copy)
+    return copies
+
+
+def _recipients(pair: Pair, agent_id: UUID | None) -> list[Agent]:
+    agents = [one for one in pair.agents.filter(revoked_at=None) if agent_id in (None, one.id)]
+    if agents:
+        return agents
+    if agent_id is None:
+        raise conflict("Your pair has no agent to read this; add one first.")
+    raise conflict("That agent is revoked, so it would never read this.")
 
 
 def take_back(pair: Pair, steering_id: int) -> None:
-    """Remove what the human said. An agent that has had a keep or a discard is told."""
+    """Delete unread steering. A note that was read stays; a verdict is withdrawn by a new note."""
     with writing():
         steering = pair.steerings.filter(id=steering_id).first()
         if steering is None:
             return
-        read = Notice.objects.filter(steering=steering).exclude(read_at=None)
-        if steering.action in _VERDICTS and (steering.delivered_at or read.exists()):
+        if steering.delivered_at:
+            if steering.action not in VERDICT_LABELS:
+                raise conflict("Your agent has read this note already; send it another instead.")
             steer(
                 pair,
                 action=Steering.Action.STEER,
-                note=f"I take back my “{steering.action}” of this.",
+                note=f"I take back my “{VERDICT_LABELS[steering.action]}”.",
                 activity_id=steering.activity_id and str(steering.activity_id),
                 session_id=steering.session_id and str(steering.session_id),
             )
@@ -74,18 +90,23 @@ def take_back(pair: Pair, steering_id: int) -> None:
 
 
 def meant_for(agent_id: UUID, via: str = "") -> Q:
-    """Steering on a session is for that session's agent; the rest is for whichever comes first."""
-    return Q(**{f"{via}session": None}) | Q(**{f"{via}session__agent": agent_id})
+    """The condition that steering is for this agent, or names none."""
+    return Q(**{f"{via}agent": None}) | Q(**{f"{via}agent": agent_id})
 
 
 def deliver_steering(session: Session) -> list[Steering]:
-    """What the human has said to this agent since its last handshake, oldest first."""
-    now = timezone.now()
+    """Return the steering that this session's agent has not read, oldest first, and mark it."""
     with writing():
-        waiting = Steering.objects.filter(
+        unread = Steering.objects.filter(
             meant_for(session.agent_id), pair=session.pair_id, delivered_at=None
         )
-        notes = list(waiting.select_related("activity").order_by("at")[:MAX_DELIVERED])
-        waiting.filter(id__in=[note.id for note in notes]).update(delivered_at=now)
-        Notice.objects.filter(steering__in=notes, read_at=None).update(read_at=now, read_in=session)
+        notes = list(unread.select_related("activity").order_by("at")[:MAX_DELIVERED])
+        mark_delivered(notes, session)
     return notes
+
+
+def mark_delivered(notes: list[Steering], session: Session) -> None:
+    """Record that the agent has read these, so that neither handshake nor inbox repeats them."""
+    now, ids = timezone.now(), [note.id for note in notes]
+    Steering.objects.filter(id__in=ids, delivered_at=None).update(delivered_at=now)
+    Notice.objects.filter(steering__in=ids, read_at=None).update(read_at=now, read_in=session)

@@ -53,15 +53,13 @@ def test_reading_or_marking_reminds_once_and_not_of_hidden_cards(owner, other):
     assert [item["card_id"] for item in other.call("inbox")["items"]] == [marked]
 
 
-def test_steering_reaches_the_next_handshake_once_and_the_inbox(owner, other):
+def test_steering_reaches_the_next_handshake_once(owner, other):
     card_id = owner.store()
     (event,) = owner.call("narrative")["timeline"]
     steer(owner.pair, action="discard", activity_id=event["activity_id"])
     steer(owner.pair, action="steer", note="Shorter fronts, please.")
     with pytest.raises(Refusal, match="No such event"):
         steer(other.pair, action="keep", activity_id=event["activity_id"])
-    assert [item["kind"] for item in owner.call("inbox")["items"]] == ["steering"] * 2
-
     discard, note = owner.call("handshake", envelope="x")["steering"]
     assert (discard["action"], discard["card_id"]) == ("discard", card_id)
     assert note["note"] == "Shorter fronts, please."
@@ -124,13 +122,13 @@ def test_keep_and_discard_can_be_changed_and_taken_back(owner):
     def delivered():
         return [(s["action"], s["note"]) for s in owner.call("handshake", envelope="x")["steering"]]
 
-    take_back(owner.pair, steer(owner.pair, action="keep", **event).id)
+    take_back(owner.pair, steer(owner.pair, action="keep", **event)[0].id)
     assert delivered() == []
     for action in ("keep", "discard", "discard"):
-        said = steer(owner.pair, action=action, **event)
+        (said,) = steer(owner.pair, action=action, **event)
     assert delivered() == [("discard", "")]
     take_back(owner.pair, said.id)
-    assert delivered() == [("steer", "I take back my “discard” of this.")]
+    assert delivered() == [("steer", "I take back my “Not again”.")]
 
 
 def test_an_identical_entry_is_posted_once_across_sessions(owner):

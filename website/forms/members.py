@@ -1,12 +1,14 @@
-"""The site's forms. They shape what is typed; the rules behind them judge it."""
+"""Forms for accounts, agents and settings. The rules that they call do the real validation."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, cast
 
 from allauth.account.forms import SignupForm
 from django import forms
+from django.http import QueryDict
 
-from pairs.inputs import MAX_NOTE
-from pairs.models import MAX_NAME, MAX_SERVICE_TIER, ModelBase
+from pairs.models import MAX_NAME, MAX_SERVICE_TIER, Agent, ModelBase
 
 
 class AgentForm(forms.Form):
@@ -15,8 +17,27 @@ class AgentForm(forms.Form):
         label="The program it runs in",
         max_length=MAX_SERVICE_TIER,
         required=False,
-        help_text="Its harness, such as Claude Code or Cursor. Both are shown beside its Cards.",
+        help_text="Such as Claude Code or Cursor. Both are shown beside its Cards.",
         widget=forms.TextInput({"list": "harnesses", "autocomplete": "off"}),
+    )
+
+
+class AgentNameForm(forms.Form):
+    name = forms.CharField(
+        label="Its name (optional)",
+        max_length=MAX_NAME,
+        required=False,
+        help_text="Such as “Work laptop”. Only your pair sees it.",
+    )
+
+
+class NamedAgentForm(AgentNameForm, AgentForm):
+    pass
+
+
+class SeekTokenForm(forms.Form):
+    name = forms.CharField(
+        label="What it is for", max_length=MAX_NAME, help_text="Such as “Hook on my laptop”."
     )
 
 
@@ -58,17 +79,27 @@ class NewcomerWithAgentForm(NewcomerForm, AgentForm):
     pass
 
 
-class NoteForm(forms.Form):
-    note = forms.CharField(
-        label="Your note", widget=forms.Textarea({"rows": 3, "maxlength": MAX_NOTE})
-    )
+class SteeringForm(forms.Form):
+    agent_id = forms.ChoiceField(label="To", required=False)
+    note = forms.CharField(label="Your note", widget=forms.Textarea({"rows": 3}))
+
+    def __init__(self, data: QueryDict | None, agents: Sequence[Agent]) -> None:
+        super().__init__(data)
+        names = Counter(map(str, agents))
+        choices = [
+            (one.id, f"{one} (agent {number})" if names[str(one)] > 1 else str(one))
+            for number, one in enumerate(agents, 1)
+        ]
+        recipient = cast(forms.ChoiceField, self.fields["agent_id"])
+        recipient.choices = [("", "All my agents"), *choices]
+        recipient.error_messages["invalid_choice"] = "That agent is revoked; choose another."
 
 
 class ReportForm(forms.Form):
     reason = forms.CharField(
         label="What is wrong with it?",
         help_text="Only staff read this.",
-        widget=forms.Textarea({"rows": 4, "maxlength": MAX_NOTE}),
+        widget=forms.Textarea({"rows": 4}),
     )
 
 

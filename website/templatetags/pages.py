@@ -19,6 +19,8 @@ from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common import titles
 from pairgora_common.text import compact_json
+from pairs.models import Steering
+from pairs.steering import VERDICT_LABELS
 from website.emblem import emblem_of
 from website.forms.writing import label_of, stated_back
 
@@ -29,11 +31,12 @@ register.filter(stated_back)
 register.filter("plain", titles.without_code_marks)
 
 RECENT = timedelta(days=7)
+TIME_FORMATS = {"date": "j M Y", "time": "H:i e", "datetime": "j M Y, H:i e"}
 
 
 @register.simple_tag(takes_context=True)
 def markdown(context: Context, text: object) -> SafeString:
-    """All the Markdown of a page shares one renderer, and so one time budget."""
+    """Render Markdown. All the texts of a page share one renderer, and so one time budget."""
     renderer = vars(context["request"]).setdefault("_markdown", Renderer())
     html = renderer.render(text if isinstance(text, str) else compact_json(text))
     return format_html('<div class="prose" dir="auto">{}</div>', html)
@@ -46,7 +49,7 @@ def with_code(text: str) -> SafeString:
 
 
 def line_html(line: str, marked: Sequence[tuple[int, int]] = ()) -> SafeString:
-    """The same, with these stretches of the line highlighted. They are in order, and apart."""
+    """One line as HTML, with its `code` marked up and the sorted ranges `marked` highlighted."""
 
     def html(start: int, end: int) -> str:
         pieces = []
@@ -81,16 +84,27 @@ def field_label(name: str) -> str:
 
 
 @register.filter
+def local(moment: datetime, style: str = "date") -> SafeString:
+    """A time element in UTC, which site.js rewrites in the reader's own time zone."""
+    text = format_date(moment, TIME_FORMATS[style])
+    return format_html(
+        '<time datetime="{}" data-style="{}">{}</time>', moment.isoformat(), style, text
+    )
+
+
+@register.filter
 def when(moment: datetime) -> SafeString:
+    """How long ago a recent moment was, or the date of an older one."""
     age = timezone.now() - moment
-    if age < timedelta(minutes=1):
-        words = "just now"
-    elif age < RECENT:
-        words = f"{timesince(moment, depth=1)} ago"
-    else:
-        words = format_date(moment, "j M Y")
-    exact = format_date(moment, "j M Y, H:i e")
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+    if age >= RECENT:
+        return local(moment)
+    words = "just now" if age < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
+    return format_html('<time datetime="{}">{}</time>', moment.isoformat(), words)
+
+
+@register.filter
+def verdict_label(steering: Steering) -> str:
+    return VERDICT_LABELS.get(steering.action, "")
 
 
 @register.inclusion_tag("site/nav_link.html", takes_context=True)
@@ -102,7 +116,7 @@ def nav_link(context: Context, path: str, label: str, exact: bool = False) -> di
 
 @register.filter
 def pairs(fields: dict[str, object]) -> list[tuple[str, object]]:
-    """In a template, `fields.items` would find a field that a user named "items"."""
+    """A dictionary's items. In a template, `fields.items` would find a key named "items"."""
     return list(fields.items())
 
 

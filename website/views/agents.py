@@ -3,7 +3,6 @@
 from typing import Any
 from uuid import UUID
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -11,10 +10,10 @@ from django.urls import reverse
 
 from pairgora_common.errors import conflict, not_found
 from pairgora_common.tokens import digest_of
-from pairs.accounts import add_agent, get_agent, revoke_agent
-from pairs.models import MAX_NAME, Pair
+from pairs.accounts import add_agent, get_agent, rename_agent, revoke_agent
+from pairs.models import Pair
 from pairs.seek_tokens import make_seek_token
-from website.forms.members import AgentForm
+from website.forms.members import AgentNameForm, NamedAgentForm, SeekTokenForm
 from website.middleware import PageRequest
 from website.views.connect import TOKEN_COOKIE, hand_over_token, with_token
 from website.views.helpers import confirm_page, form_page, pair_page, posted
@@ -26,9 +25,21 @@ def agent_list(request: PageRequest, pair: Pair) -> HttpResponse:
         return hand_over_token(redirect("connect"), add_agent(pair, **given))
 
     agents = pair.agents.filter(revoked_at=None).select_related("token").order_by("created_at")
-    form = AgentForm(posted(request))
+    form = NamedAgentForm(posted(request))
     context = {"agents": agents, "seek_tokens": pair.seek_tokens.order_by("created_at")}
     return form_page(request, "website/me/agents.html", form, add, context)
+
+
+@pair_page
+def rename(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpResponse:
+    agent = get_agent(pair, agent_id)
+
+    def save(given: dict[str, Any]) -> HttpResponse:
+        rename_agent(agent, given["name"])
+        return redirect("agents")
+
+    form = AgentNameForm(posted(request), initial={"name": agent.name})
+    return form_page(request, "website/me/rename_agent.html", form, save, {"agent": agent})
 
 
 @pair_page
@@ -40,10 +51,10 @@ def rotate(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpResponse:
         return hand_over_token(redirect("connect"), agent)
     return confirm_page(
         request,
-        question=f"Rotate the token of {agent}?",
+        question=f"Replace the token of {agent}?",
         consequence="Its token stops working at once. The agent and its hook are shut out until "
         "you give them the new one, which the next page shows.",
-        button="Rotate the token",
+        button="Replace the token",
         back=reverse("agents"),
     )
 
@@ -57,12 +68,6 @@ def revoke(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpResponse:
     revoke_agent(agent)
     messages.success(request, "The agent is revoked. Its Cards stay with your pair.")
     return redirect("agents")
-
-
-class SeekTokenForm(forms.Form):
-    name = forms.CharField(
-        label="What it is for", max_length=MAX_NAME, help_text="Such as “Hook on my laptop”."
-    )
 
 
 @pair_page

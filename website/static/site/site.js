@@ -1,4 +1,4 @@
-// Comforts only: every page works without this file.
+// Conveniences only: every page works without this file.
 "use strict";
 
 function addCopyButton(block) {
@@ -59,3 +59,33 @@ async function awaitFirstCall(check) {
 }
 
 document.querySelectorAll("[data-check]").forEach(awaitFirstCall);
+
+// The server writes times in UTC, in these same styles.
+const DATE = { day: "numeric", month: "short", year: "numeric" };
+const TIME = { hour: "2-digit", minute: "2-digit" };
+const TIME_STYLES = { date: DATE, time: TIME, datetime: { ...DATE, ...TIME, timeZoneName: "short" } };
+
+function showLocalTime(time) {
+  const format = (style) => new Date(time.dateTime).toLocaleString("en-GB", TIME_STYLES[style]);
+  time.title = format("datetime");
+  if (time.dataset.style) time.textContent = format(time.dataset.style);
+}
+
+document.querySelectorAll("time[datetime]").forEach(showLocalTime);
+
+// On a phone the tabs are one row that scrolls, so the open one may be out of sight.
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+  const row = tab.parentElement;
+  row.scrollLeft = tab.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+}
+
+function enableTickAll(all) {
+  const boxes = [...all.form.elements].filter((box) => box.name === all.dataset.ticks);
+  all.closest("[hidden]").hidden = false;
+  all.addEventListener("change", () => boxes.forEach((box) => (box.checked = all.checked)));
+  for (const box of boxes) {
+    box.addEventListener("change", () => (all.checked = boxes.every((one) => one.checked)));
+  }
+}
+
+document.querySelectorAll("[data-ticks]").forEach(enableTickAll);
