@@ -32,7 +32,7 @@ from pairgora_common.secrets.checks import refuse_secrets
 from pairgora_common.text import one_line, trim
 from pairgora_common.titles import MAX_TITLE
 from pairgora_common.versions import AppliesTo
-from pairs.inputs import Envelope, Note, Tags
+from pairs.inputs import Envelope, Note, Project, Tags
 
 _CARD_REFERENCE = re.compile(
     r"(?:\S*/cards/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.md|/)?(?:[?#]\S*)?",
@@ -167,6 +167,9 @@ class StoreInput(Input):
     refs: Refs = []
     tags: Tags = []
     applies_to: AppliesTo = Field([], description='Such as ["httpx >=0.28"]')
+    project: Project = Field(
+        "", description="Git remote, if the Card holds only in that repository"
+    )
     visibility: Visibility = Visibility.PUBLIC
     in_response_to: CardId | None = Field(None, description="The open_question this answers")
     derived_from: DerivedFrom | None = Field(

@@ -10,11 +10,11 @@ from pydantic import AfterValidator, Field
 from cards.access import get_card, visible_cards
 from cards.inputs import card_id_in
 from cards.models import Card, CardTag, CardType
+from cards.projects import card_applies
 from cards.questions import unanswered
 from cards.search import Match, Query, Result, find
 from pairgora_common.errors import Refusal, not_found
 from pairgora_common.inputs import Input
-from pairgora_common.versions import applies
 from pairs.deferred import record_later
 from pairs.inputs import Envelope, Tags
 from pairs.models import Activity, Agent, Pair, Session
@@ -90,7 +90,7 @@ def _unanswered(reader: Pair | None, query: Query) -> list[Result]:
     results = [result for card_id, result in found.items() if card_id in still_open]
     if query.min_match == "weak":
         for card in waiting.exclude(id__in=still_open).order_by("-created_at")[: query.limit]:
-            fits = applies(card.applies_to, query.versions)
+            fits = card_applies(card, query.versions, query.projects)
             results.append(Result(card=card, match="weak", applies=fits))
     return results[: query.limit]
 
@@ -112,6 +112,7 @@ def _query(given: SeekInput, session: Session | None) -> Query:
         limit=int(given.limit),
         min_match=given.min_match,
         versions=envelope.versions or opening.get("versions", []),
+        projects=(envelope.project or opening.get("project", "")).split(),
     )
 
 

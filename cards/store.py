@@ -22,6 +22,7 @@ from cards.models import (
     StorePath,
     Visibility,
 )
+from cards.projects import project_warnings
 from cards.publishing import announce
 from cards.question_routing import send_question
 from core.db import writing
@@ -69,6 +70,7 @@ def check_card(given: StoreInput) -> Draft:
         "refs": refs,
         "tags": given.tags,
         "applies_to": given.applies_to,
+        "project": given.project,
     }
     origin, envelope = given.provenance_origin, given.context_envelope
     interior = {
@@ -84,6 +86,8 @@ def check_card(given: StoreInput) -> Draft:
         content.append(sorted(entry.replace(" ", "").casefold() for entry in given.applies_to))
     if given.title or given.symptoms:
         content.append({"title": given.title, "symptoms": given.symptoms})
+    if given.project:
+        content.append({"project": given.project})
     content_hash = fingerprint(*content)
     return Draft(given, shown, interior, content_hash, flagged=has_prompt_injection(shown))
 
@@ -239,7 +243,7 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
         )
     if card.is_public or card.held:
         warnings += privacy_warnings(by_argument(draft.shown))
-    return warnings
+    return warnings + project_warnings(card)
 
 
 def _ignored_by_repeat(card: Card, draft: Draft) -> str:

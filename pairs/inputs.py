@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, StringConstraints, model_validator
 from pairgora_common.error_lines import telling_part
 from pairgora_common.inputs import Input
 from pairgora_common.jsondata import map_strings
+from pairgora_common.projects import project_name
 from pairgora_common.secrets.masking import mask_secrets
 from pairgora_common.text import one_line
 from pairgora_common.versions import Versions
@@ -19,6 +20,7 @@ MAX_CONTEXT_ENTRY = 4_000
 MAX_TAGS = 20
 MAX_TAG = 60
 MAX_NOTE = 2_000
+MAX_PROJECTS = 10  # of one working directory
 
 
 def fold_tag(tag: str) -> str:
@@ -32,6 +34,13 @@ def _distinct(tags: list[str]) -> list[str]:
     return list(dict.fromkeys(tags))
 
 
+def _project_names(remotes: str) -> str:
+    if len(remotes.split()) > MAX_PROJECTS:
+        raise ValueError(f"is over the limit of {MAX_PROJECTS} git remotes; send fewer")
+    return " ".join(map(project_name, remotes.split()))
+
+
+Project = Annotated[str, AfterValidator(project_name)]
 Tags = Annotated[
     list[Annotated[str, AfterValidator(fold_tag)]],
     Field(max_length=MAX_TAGS),
@@ -70,6 +79,8 @@ class Envelope(Input):
     memory_slice: list[_ContextEntry] = Field([], max_length=MAX_CONTEXT_ENTRIES)
     tags: Tags = []
     versions: Versions = []
+    # A fork names its origin and its upstream, with a space between them.
+    project: Annotated[str, AfterValidator(_project_names)] = Field("", description="Git remote")
 
     def to_keep(self, focus_length: int = MAX_KEPT_FOCUS) -> dict[str, Any]:
         """The form that is stored: secrets masked, and of a long focus only the telling part."""

@@ -127,6 +127,7 @@ class CardView(TypedDict):
     failures: list[Failure]
     last_worked_at: str | None
     applies_to: list[str]
+    project: NotRequired[str]  # only on a Card that holds in one repository
     # These five only in seek's results, and `matched` and `missing` not for a weak match.
     match: NotRequired[Match]
     matched: NotRequired[list[str]]
@@ -290,6 +291,8 @@ def _card_view(card: Card, experience: Experience, answered: bool) -> CardView:
     )
     if experience.earlier_worked_at and not experience.last_worked_at:
         view["earlier_version_worked_at"] = iso(experience.earlier_worked_at)
+    if card.project:
+        view["project"] = card.project
     if card.is_question:
         view["answered"] = answered
     if card.by_human:

@@ -7,13 +7,14 @@ from statistics import fmean
 from uuid import UUID
 
 from cards.models import Card
+from cards.projects import card_applies
 from cards.search.stages.loading import Loaded
 from cards.search.stages.parse_query import Reading
 from cards.search.stages.query import Match, Query
 from cards.search.stages.retrieving import Hit, Retrieved
 from cards.search.text.quotes import STOCK_WORDS, CardText, Line, Place, Quote, Role
 from cards.search.text.vocabulary import FRAGMENT, maturity
-from pairgora_common.versions import Applies, applies
+from pairgora_common.versions import Applies
 
 TELLING_WORDS = 5  # in `matched`, and in `missing`
 
@@ -90,7 +91,7 @@ def judge(query: Query, reading: Reading, found: Retrieved, loaded: list[Loaded]
 def _result(
     card: Card, match: Match, words: tuple[list[str], list[str]], query: Query, one: Loaded
 ) -> Result:
-    verdict = applies(card.applies_to, query.versions)
+    verdict = card_applies(card, query.versions, query.projects)
     is_unanswered = card.is_question and not one.answers
     if match == "strong" and (verdict == "no" or is_unanswered):
         match = "related"  # there is nothing to act on

@@ -27,6 +27,7 @@ class Query:
     limit: int = 10
     min_match: Match = "weak"
     versions: Sequence[str] = ()  # what the seeker runs, such as "httpx 0.28.1"
+    projects: Sequence[str] = ()  # where the seeker works; a fork has two
 
     def filter_for(self, reader: Pair | None) -> Filter:
         """All filters, as a test of `entries.labels_of` a Card."""

@@ -8,7 +8,7 @@ from cards.search.stages.query import STRENGTH, Query
 def cut(query: Query, first: str | None, judged: list[Judged]) -> list[Result]:
     """`first` is the label of the pair whose Cards lead."""
     found: dict[object, Result] = {}
-    for one in sorted(judged, key=_rank, reverse=True):
+    for one in sorted(judged, key=lambda one: _rank(one, query), reverse=True):
         for result in one.results:
             found.setdefault(result.card.id, result)
     results = _applying_first(list(found.values()))
@@ -26,13 +26,17 @@ def cut(query: Query, first: str | None, judged: list[Judged]) -> list[Result]:
     return sorted(results, key=is_own, reverse=True)[: query.limit]
 
 
-def _rank(one: Judged) -> tuple[int, float, float]:
+def _rank(one: Judged, query: Query) -> tuple[int, bool, float, float]:
+    """Order by strength. Among strong matches, one from the seeker's own project leads."""
     strength = max(STRENGTH[result.match] for result in one.results)
-    return strength, one.score, one.results[0].card.created_at.timestamp()
+    is_local = any(
+        result.match == "strong" and result.card.project in query.projects for result in one.results
+    )
+    return strength, is_local, one.score, one.results[0].card.created_at.timestamp()
 
 
 def _applying_first(results: list[Result]) -> list[Result]:
-    """A Card for other versions goes below all that apply, and all others of its strength."""
+    """Move a Card that does not apply below all that do, and all others of its strength."""
 
     def outranks(one: Result, other: Result) -> bool:
         return one.applies == "yes" or (one.applies == "unknown" and one.match == other.match)

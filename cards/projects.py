@@ -1,0 +1,31 @@
+"""A Card with a project holds only in that repository. A Card without one is general."""
+
+from collections.abc import Collection, Sequence
+
+from django.conf import settings
+
+from cards.models import Card, Derivation
+from pairgora_common.versions import Applies, applies
+
+
+def card_applies(card: Card, versions: Sequence[str], projects: Collection[str]) -> Applies:
+    """Say whether a Card holds for someone who runs these versions in one of these projects."""
+    if card.project and projects:
+        if card.project not in projects:
+            return "no"
+        if not card.applies_to:
+            return "yes"
+    return applies(card.applies_to, versions)
+
+
+def project_warnings(card: Card) -> list[str]:
+    """Return what the author of a new Card should know about its project."""
+    if card.project and (card.is_public or card.held) and not settings.PAIRGORA_PRIVATE:
+        return [f"This site is public, so the project's name, {card.project}, will be public too."]
+    earlier = card.derived_from if card.derivation == Derivation.REVISED else card.in_response_to
+    if earlier and earlier.project and not card.project:
+        return [
+            f"This Card has no `project`, so it holds everywhere, although the Card that it "
+            f"follows holds only in {earlier.project}."
+        ]
+    return []
