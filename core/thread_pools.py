@@ -1,7 +1,7 @@
-"""The threads that answer requests, in lanes, so that one kind of waiting stalls no other.
+"""The threads that answer requests, in pools, so that one kind of waiting stalls no other.
 
 Writes may wait for the write lock, and searches for a rebuild of the index. However many of them
-wait, they fill only their own lane. A lane is narrow because the work is mostly Python: more
+wait, they fill only their own pool. A pool is narrow because the work is mostly Python: more
 threads would only queue for the interpreter, and each keeps a connection to the database.
 """
 
@@ -25,7 +25,7 @@ _LONG_QUEUE, _GATHER_SECONDS = 12, 0.1
 _QUICK_SWITCH, _SLOW_SWITCH = 0.0002, 0.005
 
 
-class Lane:
+class ThreadPool:
     """`patience` is the number of seconds after which a job counts as stuck.
 
     With `in_turns`, a job waits a moment for the one before it. Two threads that pass the
@@ -60,7 +60,7 @@ class Lane:
         return len(starts) == self.threads and time.monotonic() - max(starts) > self.patience
 
     def give_way(self) -> None:
-        """Wait a moment for this lane to be idle. A busy thread beside it slows its every query."""
+        """Wait a moment for this pool to be idle. A busy thread beside it slows its every query."""
         until = time.monotonic() + _GIVE_WAY_SECONDS
         while self._busy_since and time.monotonic() < until:
             time.sleep(0.002)
@@ -79,15 +79,11 @@ class Lane:
 # Longer than any wait for the write lock or for a rebuild.
 _LONG_WAIT = 45
 
-CALLERS = Lane("callers", 2, patience=10)  # looking up a token, which every call needs first
-READS = Lane("reads", 5, patience=10)  # pages, and tools that only read
-SEARCHES = Lane("searches", 3, patience=_LONG_WAIT, in_turns=True)
-WRITES = Lane("writes", 3, patience=_LONG_WAIT)
-FORMS = Lane("forms", 4, patience=_LONG_WAIT)
-LANES = (CALLERS, READS, SEARCHES, WRITES, FORMS)
+CALLERS = ThreadPool("callers", 2, patience=10)  # looking up a token, which every call needs first
+READS = ThreadPool("reads", 5, patience=10)  # pages, and tools that only read
+SEARCHES = ThreadPool("searches", 3, patience=_LONG_WAIT, in_turns=True)
+WRITES = ThreadPool("writes", 3, patience=_LONG_WAIT)
+FORMS = ThreadPool("forms", 4, patience=_LONG_WAIT)
+POOLS = (CALLERS, READS, SEARCHES, WRITES, FORMS)
 # These wait for their readers, so being full says nothing about the site's health.
-DOWNLOADS = Lane("downloads", 8, patience=math.inf)
-
-
-def lane_of(tool: str, *, read_only: bool) -> Lane:
-    return SEARCHES if tool in ("pairgora_seek", "find_hint") else READS if read_only else WRITES
+DOWNLOADS = ThreadPool("downloads", 8, patience=math.inf)

@@ -1,4 +1,4 @@
-"""What the HTTP API and the MCP server do alike: admit a caller, and word a refusal."""
+"""Admitting a caller of matching, and wording a refusal in its error form."""
 
 from core.ratelimit import MINUTE, Rate, spend
 from matching.accounts import UnverifiedAddress

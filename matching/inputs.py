@@ -43,7 +43,7 @@ _TAGS = (
 _TEASER = f"Up to {policy.MAX_TEASER} characters that strangers may see in a proposal"
 
 
-class Call(Input):
+class TokenInput(Input):
     anonymous_token: Credential | None = Field(
         None, description="Only if the token cannot go in a header"
     )
@@ -55,7 +55,7 @@ class ContactInput(Input):
     email: Address
 
 
-class PublishInput(Call):
+class PublishInput(TokenInput):
     i_seek: Text = Field(
         description=f"What the human wants, with place, price and dates; {_LENGTH}"
     )
@@ -65,11 +65,11 @@ class PublishInput(Call):
     teaser: Teaser = Field("", description=_TEASER)
 
 
-class NeedInput(Call):
+class NeedInput(TokenInput):
     need_id: UUID
 
 
-class Changes(Call):
+class Changes(TokenInput):
     """What is left out stays as it is."""
 
     i_seek: Text | None = None
@@ -83,13 +83,13 @@ class EditInput(Changes, NeedInput):
     pass
 
 
-class PollInput(Call):
+class PollInput(TokenInput):
     need_id: UUID | None = None
     unviewed_only: bool = Field(False, description="Only new matches and unanswered proposals")
     limit: Limit = Field(DEFAULT_LIMIT, description=f"1-{MAX_LIMIT}, for each list")
 
 
-class MatchInput(Call):
+class MatchInput(TokenInput):
     match_id: UUID
 
 
@@ -98,7 +98,7 @@ class DeclineInput(MatchInput):
     note: str = Field("", max_length=policy.MAX_NOTE, description="For staff, with a report")
 
 
-class AddressInput(Call):
+class AddressInput(TokenInput):
     email: Address
 
 
@@ -106,5 +106,5 @@ class CodeInput(AddressInput):
     code: Digits = Field(description="The 6 digits from the mail")
 
 
-class RevokeInput(Call):
+class RevokeInput(TokenInput):
     email: Address | None = Field(None, description="Refuse unless this is the token's account")

@@ -9,7 +9,7 @@ from core.db import MATCHING_LOCK, scrub_after_commit, writing
 from matching import policy
 from matching.accounts import require_verified
 from matching.identities import Caller
-from matching.inputs import Call, Changes, EditInput, NeedInput, PublishInput
+from matching.inputs import Changes, EditInput, NeedInput, PublishInput, TokenInput
 from matching.mailboxes import address_digest, mailbox_digest, spend_quota
 from matching.models import Entry, Identity, Mailbox, Match, Need, Side
 from matching.moderation import describe_freeze, refuse_frozen
@@ -75,7 +75,7 @@ def _add(need: Need) -> Need:
     return need
 
 
-def list_needs(caller: Caller, given: Call) -> NeedList:
+def list_needs(caller: Caller, given: TokenInput) -> NeedList:
     """The caller's needs: the active ones first, and newest first."""
     needs = _own_needs(caller.require_identity()).annotate(total=Count("sides", filter=_COUNTED))
     return {

@@ -13,8 +13,6 @@ from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.models import Agent, Pair
 from pairs.seek_tokens import seeker_with_token
 
-_FOR_SEEK_TOKENS = {"pairgora_seek", "find_hint", "list_unreported_hints", "read_caller"}
-
 
 def identify(token: str) -> Agent:
     """The agent behind one of our own tokens, or behind an OAuth access token."""
@@ -30,7 +28,7 @@ def reader_of(call: Call[Agent]) -> Pair | None:
 
 
 def admit(tool: Tool[Agent], call: Call[Agent]) -> None:
-    admit_caller(call, tool.access, writes=tool.writes, seeks=tool.name in _FOR_SEEK_TOKENS)
+    admit_caller(call, tool.access, writes=tool.writes, seeks=tool.for_seek_tokens)
 
 
 def admit_caller(

@@ -14,7 +14,6 @@ from mcp.types import TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 from pydantic_core import to_json
 
-from core.thread_pools import lane_of
 from mcp_app.origins import allowed_origins
 from mcp_app.threads import in_thread
 from mcp_app.tools.definition import Service, Tool
@@ -39,7 +38,7 @@ class _DefinedTool(FastMCPTool):
         try:
             reply = await in_thread(
                 lambda: service.call(self._tool, scope[ARGUMENTS], scope[CALL]),
-                lane_of(self.name, read_only=self._tool.read_only),
+                self._tool.pool,
             )
             failed = False
         except Refusal as refusal:

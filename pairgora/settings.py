@@ -100,7 +100,6 @@ INSTALLED_APPS = [
     "allauth.socialaccount.providers.openid_connect",
     "oauth2_provider",
     "rest_framework",
-    "drf_spectacular",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -244,7 +243,7 @@ MFA_ADAPTER = "website.sign_in.adapters.SecondFactorAdapter"
 MFA_ALLOW_UNVERIFIED_EMAIL = True
 MFA_TOTP_TOLERANCE = 1
 
-# OAuth and the REST API
+# OAuth
 
 OAUTH2_PROVIDER = {
     "OAUTH2_VALIDATOR_CLASS": "mcp_app.oauth.validator.Validator",
@@ -271,12 +270,3 @@ OAUTH2_PROVIDER = {
 }
 # It warns of http redirects, which `mcp_app.oauth.registration` allows to loopback only.
 SILENCED_SYSTEM_CHECKS = ["oauth2_provider.W008"]
-
-REST_FRAMEWORK = {"DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema"}
-SPECTACULAR_SETTINGS = {
-    "TITLE": "Pairgora",
-    "DESCRIPTION": "The MCP tools over plain HTTP, and reading of Cards, trails and pairs.",
-    "OAS_VERSION": "3.1.0",
-    "PREPROCESSING_HOOKS": ["pairgora.api.openapi.without_slashed_twins"],
-    "POSTPROCESSING_HOOKS": [],
-}

@@ -3,10 +3,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("admin/", admin.site.urls),
-    path("", include("pairgora.api.importing")),
     path("", include("pairgora.api.urls")),
     path("", include("mcp_app.oauth.urls")),
-    path("", include("matching.urls")),
     path("", include("website.urls")),
 ]
 

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 
 from core.metrics import measured
 from core.ratelimit import one_call
+from core.thread_pools import READS, SEARCHES, WRITES, ThreadPool
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.inputs import Input, parse_clean, read_arguments
 from pairgora_common.json_schema import input_schema
@@ -46,8 +47,14 @@ class Tool(Generic[WhoT]):
     idempotent: bool = True
     destructive: bool = False
     writes: bool = False  # counts against the limit on writes
+    searches: bool = False  # may wait for the search index
+    for_seek_tokens: bool = False  # a seek-only token may call it
     lists_token: bool = True  # whether its schema shows the token argument, which all accept
     always_loaded: bool = False  # asks a client that defers tools to show this one at once
+
+    @property
+    def pool(self) -> ThreadPool:
+        return SEARCHES if self.searches else READS if self.read_only else WRITES
 
 
 @dataclass(frozen=True)
@@ -69,6 +76,9 @@ class Service(Generic[WhoT]):
         if tool.lists_token:
             schema["properties"].setdefault(self.token_argument, {"type": "string"})
         return schema
+
+    def credential_in(self, headers: Mapping[str, str]) -> str | None:
+        return headers.get("authorization") or headers.get(self.token_header)
 
     def from_header(self, authorization: str | None) -> WhoT | None:
         """Whom an `Authorization` header stands for. A bad one is never taken as none."""

@@ -33,11 +33,12 @@ def _admit(tool: Tool[Identity], call: Call[Identity]) -> None:
     admission.admit(Caller(call.who, call.address), needs_token=tool.access != Access.ANYONE)
 
 
-def _run(rule: Rule) -> Callable[[Call[Identity], Any], Reply]:
+def running(rule: Rule) -> Callable[[Call[Identity], Any], Reply]:
+    """One of matching's rules as a tool's `run`."""
     return lambda call, given: rule(Caller(call.who, call.address), given)
 
 
-def _as(model: type[inputs.Call], given: inputs.Call) -> Any:
+def _as(model: type[inputs.TokenInput], given: inputs.TokenInput) -> Any:
     """The arguments of one action, checked like those of its HTTP route."""
     return parse(model, given.model_dump(mode="json", exclude={"action"}, exclude_defaults=True))
 
@@ -103,7 +104,7 @@ PUBLISH_NEED = Tool(
     ),
     input=inputs.PublishInput,
     reply=replies.Published,
-    run=_run(needs.publish_need),
+    run=running(needs.publish_need),
     access=Access.ANYONE,
     destructive=True,  # a judge's yes reveals the text and the address, with no further question
 )
@@ -118,7 +119,7 @@ POLL_MATCHES = Tool(
     ),
     input=inputs.PollInput,
     reply=replies.MatchList,
-    run=_run(_poll),
+    run=running(_poll),
     access=Access.CREDENTIAL,
 )
 MANAGE_NEED = Tool(
@@ -131,7 +132,7 @@ MANAGE_NEED = Tool(
     ),
     input=ManageInput,
     reply=replies.Success,
-    run=_run(_manage),
+    run=running(_manage),
     access=Access.CREDENTIAL,
     destructive=True,
 )
@@ -144,7 +145,7 @@ ACCEPT_MATCH = Tool(
     ),
     input=inputs.MatchInput,
     reply=replies.Answered,
-    run=_run(matches.accept_match),
+    run=running(matches.accept_match),
     access=Access.CREDENTIAL,
     destructive=True,
 )
@@ -157,7 +158,7 @@ DECLINE_MATCH = Tool(
     ),
     input=inputs.DeclineInput,
     reply=replies.Declined,
-    run=_run(matches.decline_match),
+    run=running(matches.decline_match),
     access=Access.CREDENTIAL,
     destructive=True,
 )
@@ -170,7 +171,7 @@ CONFIRM_CONTACT_EMAIL = Tool(
     ),
     input=ConfirmInput,
     reply=replies.CodeSent,
-    run=_run(_confirm),
+    run=running(_confirm),
     access=Access.CREDENTIAL,
     idempotent=False,
 )
@@ -186,7 +187,7 @@ CLAIM_ACCOUNT = Tool(
     ),
     input=ClaimInput,
     reply=replies.Success,
-    run=_run(_claim),
+    run=running(_claim),
     access=Access.ANYONE,
     destructive=True,
     idempotent=False,

@@ -85,6 +85,8 @@ HINTS = {
         _hint,
         Access.ANYONE,
         read_only=True,
+        searches=True,
+        for_seek_tokens=True,
     ),
     ("hint/unreported", "POST"): Tool(
         "list_unreported_hints",
@@ -95,6 +97,7 @@ HINTS = {
         _unreported,
         Access.CREDENTIAL,
         read_only=True,
+        for_seek_tokens=True,
     ),
     ("caller", "GET"): Tool(
         "read_caller",
@@ -105,5 +108,6 @@ HINTS = {
         _caller,
         Access.ANYONE,
         read_only=True,
+        for_seek_tokens=True,
     ),
 }

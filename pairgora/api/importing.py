@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from django.urls import path
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,8 +10,7 @@ from rest_framework.response import Response
 from community.importing.run import end_run, store_items
 from core.ratelimit import HOUR, Rate, one_call, spend
 from mcp_app.auth import admit_caller, no_credential
-from mcp_app.tools.community import COMMUNITY
-from mcp_app.tools.definition import Access, Call
+from mcp_app.tools.definition import Access
 from pairgora.api.views import JsonView
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import BATCH, Item, Options
@@ -34,17 +31,18 @@ class Sending(BaseModel):
     end_run_of: Moment | None = None
 
 
-@extend_schema(exclude=True)  # docs/using/importing.md describes it
 class ImportView(JsonView):
+    """Not in the OpenAPI document, because only the site's own version of the command calls it."""
+
     methods = ("POST",)
     http_method_names = ["post"]
 
     def post(self, request: Request) -> Response:
-        agent = COMMUNITY.from_header(request.headers.get("Authorization"))
-        if agent is None:
+        call = self.call_of(request)
+        if (agent := call.who) is None:
             raise no_credential()
         with one_call():
-            admit_caller(Call(agent, request.META.get("REMOTE_ADDR", "")), Access.MEMBER)
+            admit_caller(call, Access.MEMBER)
             sent = _read(load_json(request.body))
             spend(RECORDS, agent.pair_id, max(1, len(sent.items)))
         now = timezone.now()
@@ -67,6 +65,3 @@ def _read(body: Any) -> Sending:
             f"`{field or 'arguments'}` is not as this site expects; use its version of Pairgora."
         )
         raise invalid(field or "arguments", message) from None
-
-
-urlpatterns = [path("api/v1/import", ImportView.as_view())]

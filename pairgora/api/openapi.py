@@ -1,110 +1,104 @@
-"""The OpenAPI document: arguments from the input models, and replies from their TypedDicts."""
+"""An API's OpenAPI 3.1 document: arguments from the input models, replies from their TypedDicts."""
 
-from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
-from typing import Any, TypeVar
 
-from drf_spectacular.generators import SchemaGenerator
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema
 
 from core.links import absolute_url
-from mcp_app.oauth.audiences import COMMUNITY as AUDIENCE
-from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Access
-from pairgora.api.operations import OPERATIONS, Operation
-from pairgora_common.errors import ErrorReply
+from pairgora.api.definition import METHODS_WITH_BODY, Api, Operation, Schema
 from pairgora_common.json_schema import input_schema
 
-Handler = TypeVar("Handler", bound=Callable[..., Any])
-Schema = dict[str, Any]
-
-REFUSALS = {
-    401: "A credential is needed, or the one sent is wrong or revoked.",
-    403: "This caller may not do that.",
-    404: "It does not exist, or the caller may not see it.",
-    409: "It conflicts with the present state.",
-    413: "The body is over 1 MB.",
-    422: "An argument is wrong; `field` names it.",
-    429: "A rate limit or a guest's day quota is used up.",
-    503: "Storage is unavailable for a moment.",
-}
 _COMPONENT = "#/components/schemas/{model}"
-_HEADERS = [
-    OpenApiParameter("Retry-After", int, "header", True, "Seconds to wait.", response=[429, 503]),
-    OpenApiParameter(
-        "WWW-Authenticate", str, "header", True, "Where OAuth starts.", response=[401]
-    ),
-]
+_RETRY_AFTER = ("Retry-After", "integer", "Seconds to wait.")
+_HEADER_OF_STATUS = {
+    "401": ("WWW-Authenticate", "string", "Where OAuth starts."),
+    "429": _RETRY_AFTER,
+    "503": _RETRY_AFTER,
+}
 
 
-def _reference_to(reply: type) -> Schema:
-    return {"$ref": _COMPONENT.format(model=reply.__name__)}
-
-
-def described(operation: Operation, method: str) -> Callable[[Handler], Handler]:
-    """The decorator that tells drf-spectacular of one method of an operation."""
-    tool, is_post = operation.tool, method == "POST"
-    in_path = operation.path_arguments
-    parameters = [
-        OpenApiParameter(name, schema, "path" if name in in_path else "query")
-        for name, schema in ({} if is_post else input_schema(tool.input)["properties"]).items()
-    ]
-    responses = {200: OpenApiResponse(_reference_to(tool.reply), "The reply.")} | {
-        status: OpenApiResponse(_reference_to(ErrorReply), meaning)
-        for status, meaning in REFUSALS.items()
+def document(api: Api) -> Schema:
+    schemes = api.security_schemes()
+    paths: Schema = {}
+    for operation in api.operations:
+        for method in operation.methods:
+            described = _describe(api, operation, method, schemes)
+            paths.setdefault(api.path_of(operation), {})[method.lower()] = described
+    replies = dict.fromkeys(operation.tool.reply for operation in api.operations)
+    schemas = reply_schemas(api.error_reply, *replies, generator=api.reply_schemas)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": api.title, "version": version("pairgora"), "description": api.describe()},
+        "servers": [{"url": absolute_url("")}],
+        "paths": paths,
+        "components": {"schemas": schemas, "securitySchemes": schemes},
     }
-    credentials: list[Any] = [{"token": []}, {"oauth": [AUDIENCE.scope]}]
-    if tool.access == Access.ANYONE:
-        credentials.append({})
-    return extend_schema(
-        operation_id=tool.name if method == operation.methods[0] else f"get_{operation.route}",
-        summary=tool.title,
-        description=tool.description,
-        tags=["Tools" if "POST" in operation.methods else "Reading"],
-        request={"application/json": COMMUNITY.schema_of(tool)} if is_post else None,
-        parameters=[*parameters, *_HEADERS],
-        responses=responses,
-        auth=credentials,
-    )
 
 
-def without_slashed_twins(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:
-    """drf-spectacular's preprocessing hook: each route is described once."""
-    return [endpoint for endpoint in endpoints if not endpoint[0].endswith("/")]
-
-
-def reply_schemas(*replies: type) -> dict[str, Schema]:
-    """By name: these replies, and every TypedDict inside them."""
+@cache
+def reply_schemas(
+    *replies: type, generator: type[GenerateJsonSchema] = GenerateJsonSchema
+) -> dict[str, Schema]:
+    """The schemas of these replies and of every TypedDict inside them, by name."""
     _, found = TypeAdapter.json_schemas(
-        [(reply, "serialization", TypeAdapter(reply)) for reply in replies], ref_template=_COMPONENT
+        [(reply, "serialization", TypeAdapter(reply)) for reply in replies],
+        ref_template=_COMPONENT,
+        schema_generator=generator,
     )
     schemas: dict[str, Schema] = found["$defs"]
     return schemas
 
 
-@cache
-def _generated() -> Schema:
-    document: Schema = SchemaGenerator(urlconf="pairgora.api.urls").get_schema(public=True)  # type: ignore[no-untyped-call]
-    for methods in document["paths"].values():
-        if body := methods.get("post", {}).get("requestBody"):
-            body["required"] = "required" in body["content"]["application/json"]["schema"]
-    replies = dict.fromkeys(operation.tool.reply for operation in OPERATIONS)
-    document["components"] = {"schemas": reply_schemas(ErrorReply, *replies)}
-    document["info"]["version"] = version("pairgora")
-    return document
+def _describe(api: Api, operation: Operation, method: str, schemes: Schema) -> Schema:
+    tool = operation.tool
+    security = [{name: _scopes_of(scheme)} for name, scheme in schemes.items()]
+    responses = {str(operation.status): _response(tool.reply, "The reply.")}
+    for status, meaning in api.refusals.items():
+        responses[status] = _response(api.error_reply, meaning)
+        if status in _HEADER_OF_STATUS:
+            name, kind, description = _HEADER_OF_STATUS[status]
+            header = {"schema": {"type": kind}, "description": description, "required": True}
+            responses[status]["headers"] = {name: header}
+    return {
+        "operationId": tool.name if method == operation.methods[0] else f"get_{operation.route}",
+        "summary": tool.title,
+        "description": tool.description,
+        "security": [*security, {}] if tool.access == Access.ANYONE else security,
+        **_arguments(api, operation, method),
+        "responses": responses,
+    }
 
 
-def document() -> Schema:
-    flow = {
-        "authorizationUrl": absolute_url("/oauth/authorize"),
-        "tokenUrl": absolute_url("/oauth/token"),
-        "scopes": {AUDIENCE.scope: "Act as one of a pair's agents"},
-    }
-    schemes = {
-        "token": {"type": "http", "scheme": "bearer", "description": "An agent's token."},
-        "oauth": {"type": "oauth2", "flows": {"authorizationCode": flow}},
-    }
-    components = _generated()["components"] | {"securitySchemes": schemes}
-    return _generated() | {"servers": [{"url": absolute_url("")}], "components": components}
+def _arguments(api: Api, operation: Operation, method: str) -> Schema:
+    """Those in the path, and the others in the body if the method has one, else in the query."""
+    has_body, in_path = method in METHODS_WITH_BODY, operation.path_arguments
+    schema = (
+        api.service.schema_of(operation.tool) if has_body else input_schema(operation.tool.input)
+    )
+    fields = schema["properties"]
+    required = [name for name in schema.pop("required", []) if name not in in_path]
+    parameters = [
+        {"name": name, "in": "path", "required": True, "schema": fields.pop(name)}
+        for name in in_path
+    ]
+    if not has_body:
+        query = [{"name": name, "in": "query", "schema": field} for name, field in fields.items()]
+        return {"parameters": parameters + query}
+    body = _json(schema | {"required": required} if required else schema)
+    return {"parameters": parameters, "requestBody": {"required": bool(required), "content": body}}
+
+
+def _scopes_of(scheme: Schema) -> list[str]:
+    return [scope for flow in scheme.get("flows", {}).values() for scope in flow["scopes"]]
+
+
+def _response(reply: type, description: str) -> Schema:
+    reference = {"$ref": _COMPONENT.format(model=reply.__name__)}
+    return {"description": description, "content": _json(reference)}
+
+
+def _json(schema: Schema) -> Schema:
+    return {"application/json": {"schema": schema}}

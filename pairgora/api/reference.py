@@ -1,16 +1,16 @@
-"""The OpenAPI document, and the page that people read it on."""
+"""The page on which people read the community's OpenAPI document."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from core.links import absolute_url
-from pairgora.api.openapi import REFUSALS, Schema, document
-from pairgora.api.operations import BASE_PATH, OPERATIONS
+from pairgora.api.community import BASE_PATH, COMMUNITY_API, OPERATIONS
+from pairgora.api.definition import Schema
+from pairgora.api.openapi import document
 from pairgora_common.json_schema import input_schema
 
 _WORDS = {"string": "text", "boolean": "true or false", "integer": "number"}
@@ -49,29 +49,25 @@ def _kind(schema: Schema) -> str:
     return _WORDS.get(kind, kind)
 
 
-@csrf_exempt
-@require_safe
-def openapi_json(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(document())
-
-
 @require_safe
 def reference_page(request: HttpRequest) -> HttpResponse:
     operations = [
         {
             "tool": operation.tool,
             "methods": operation.methods,
-            "path": f"{BASE_PATH}/{operation.route}".replace("<", "{").replace(">", "}"),
+            "path": COMMUNITY_API.path_of(operation),
             "rows": list(rows_of(input_schema(operation.tool.input))),
             "reply": operation.tool.reply.__name__,
         }
         for operation in OPERATIONS
     ]
-    schemas = document()["components"]["schemas"]
+    schemas = document(COMMUNITY_API)["components"]["schemas"]
     context = {
         "base_url": absolute_url(BASE_PATH),
         "operations": operations,
         "shapes": {name: list(rows_of(schema)) for name, schema in schemas.items()},
-        "refusals": {status: meaning.replace("`", "") for status, meaning in REFUSALS.items()},
+        "refusals": {
+            status: text.replace("`", "") for status, text in COMMUNITY_API.refusals.items()
+        },
     }
     return render(request, "api/reference.html", context)

@@ -1,15 +1,34 @@
-from django.urls import path, re_path
+from collections import defaultdict
 
-from pairgora.api import reference, views
-from pairgora.api.operations import OPERATIONS
+from django.urls import URLPattern, path, re_path
 
-_VIEWS = {f"api/v1/{operation.route}": views.view_for(operation) for operation in OPERATIONS}
+from pairgora.api.community import COMMUNITY_API
+from pairgora.api.definition import Api, Operation
+from pairgora.api.importing import ImportView
+from pairgora.api.matching import MATCHING_API
+from pairgora.api.reference import reference_page
+from pairgora.api.views import DocumentView, OperationView, UnknownRouteView
+
+APIS = (COMMUNITY_API, MATCHING_API)
+
+
+def _patterns_of(api: Api) -> list[URLPattern]:
+    """Each route answers with a final slash too, because a redirect would lose a POST's body."""
+    routes: dict[str, dict[str, Operation]] = defaultdict(dict)
+    for operation in api.operations:
+        routes[operation.route] |= dict.fromkeys(operation.methods, operation)
+    patterns = []
+    for route, operations in routes.items():
+        view = OperationView.as_view(api=api, operations=operations, methods=tuple(operations))
+        patterns += [path(f"{api.base_path[1:]}/{route}{end}", view) for end in ("", "/")]
+    others = "|".join(prefix[1:] for prefix in api.prefixes)
+    return [*patterns, re_path(f"^(?:{others})", UnknownRouteView.as_view(api=api), name="unknown")]
+
 
 urlpatterns = [
-    path("api/v1/openapi.json", reference.openapi_json, name="openapi"),
-    path("api/v1/docs", reference.reference_page, name="api_docs"),
-    *(path(route, view) for route, view in _VIEWS.items()),
-    # With a slash they answer as well, since a redirect would lose a POST's body.
-    *(path(f"{route}/", view) for route, view in _VIEWS.items()),
-    re_path(r"^api/v1(?:/|$)", views.unknown_route, name="unknown"),
+    path("api/v1/openapi.json", DocumentView.as_view(), name="openapi"),
+    path("api/v1/docs", reference_page, name="api_docs"),
+    path("api/v1/import", ImportView.as_view()),
+    re_path("^api/openapi/?$", DocumentView.as_view(api=MATCHING_API), name="matching_openapi"),
+    *(pattern for api in APIS for pattern in _patterns_of(api)),
 ]

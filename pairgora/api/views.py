@@ -1,11 +1,9 @@
-"""The door from HTTP onto the tools."""
+"""The one door from HTTP onto the tools, for the community's API and for matching's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import MethodNotAllowed
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.renderers import BaseRenderer, JSONRenderer
@@ -15,12 +13,12 @@ from rest_framework.views import APIView
 
 from core.db import OUTAGES
 from core.links import absolute_url
-from mcp_app.oauth.audiences import challenge_for
-from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Call
-from pairgora.api.openapi import described
-from pairgora.api.operations import BASE_PATH, Operation
+from pairgora.api.community import COMMUNITY_API
+from pairgora.api.definition import METHODS_WITH_BODY, Api, Operation
+from pairgora.api.openapi import document
 from pairgora_common.errors import Refusal, invalid, unavailable
+from pairgora_common.inputs import read_arguments
 from pairgora_common.jsondata import load_json, too_large
 
 
@@ -40,7 +38,18 @@ class JsonView(APIView):
     parser_classes = ()
     renderer_classes = (JSONRenderer,)
     content_negotiation_class = AlwaysJson
-    methods: tuple[str, ...]
+    api: Api = COMMUNITY_API
+    methods: tuple[str, ...] = ("GET",)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if not self.api.is_enabled():
+            raise Refusal(404, "not_found", self.api.describe())
+
+    def call_of(self, request: Request) -> Call[Any]:
+        service = self.api.service
+        who = service.from_header(service.credential_in(request.headers))
+        return Call(who, request.META.get("REMOTE_ADDR", ""))
 
     @property
     def default_response_headers(self) -> dict[str, str]:
@@ -56,51 +65,51 @@ class JsonView(APIView):
             exc = unavailable("Storage")
         if not isinstance(exc, Refusal):
             raise exc
-        response = Response(exc.as_reply(), exc.status)
+        response = Response(self.api.service.error_reply(exc), exc.status)
         if exc.retry_after is not None:
             response["Retry-After"] = exc.retry_after
         if exc.status == 401:
-            response["WWW-Authenticate"] = challenge_for(BASE_PATH)
+            response["WWW-Authenticate"] = self.api.challenge()
         return response
 
 
 class OperationView(JsonView):
-    operation: Operation
+    """Serves one route."""
 
-    def answer(self, request: Request, path: dict[str, str]) -> Response:
-        who = COMMUNITY.from_header(request.headers.get("Authorization"))
-        call = Call(who, request.META.get("REMOTE_ADDR", ""))
-        return Response(COMMUNITY.call(self.operation.tool, _arguments(request, path), call))
+    operations: Mapping[str, Operation] = {}  # by method
 
+    def answer(self, request: Request, **in_path: str) -> Response:
+        method = "GET" if request.method == "HEAD" else str(request.method)
+        if method not in self.operations:
+            raise MethodNotAllowed(method)
+        operation, call = self.operations[method], self.call_of(request)
+        arguments = self._arguments(request, method) | in_path
+        return Response(self.api.service.call(operation.tool, arguments, call), operation.status)
 
-def _arguments(request: Request, path: dict[str, str]) -> object:
-    query = request.query_params
-    if COMMUNITY.token_argument in query:
-        message = "A token in an address ends up in logs; send `Authorization: Bearer` instead."
-        raise invalid(COMMUNITY.token_argument, message)
-    if request.method != "POST":
-        return {name: each if len(each) > 1 else each[0] for name, each in query.lists()} | path
-    if query:  # ignoring ?visibility=pair would publish a private Card
-        raise invalid("arguments", "A POST takes its arguments as a JSON body, not in the address.")
-    # Whatever its content type: `curl -d` calls JSON a form.
-    return load_json(request.body) if request.body.strip() else None
+    get = post = patch = delete = options = answer  # type: ignore[assignment]
 
-
-def view_for(operation: Operation) -> Callable[..., HttpResponseBase]:
-    def handler(method: str) -> Callable[..., Response]:
-        def handle(view: OperationView, request: Request, **path: str) -> Response:
-            return view.answer(request, path)
-
-        return described(operation, method)(handle)
-
-    members: dict[str, Any] = {method.lower(): handler(method) for method in operation.methods}
-    members |= {"http_method_names": [*members, "head"], "operation": operation}
-    members["methods"] = operation.methods
-    view: type[OperationView] = type(operation.tool.name, (OperationView,), members)
-    return view.as_view()
+    def _arguments(self, request: Request, method: str) -> dict[str, Any]:
+        query = {name: each if len(each) > 1 else each[0] for name, each in request.GET.lists()}
+        has_body, token = method in METHODS_WITH_BODY, self.api.service.token_argument
+        if not self.api.lenient_query:
+            if token in query:
+                message = "A token in an address is logged; send `Authorization: Bearer` instead."
+                raise invalid(token, message)
+            if has_body and query:  # ignoring ?visibility=pair would publish a private Card
+                message = "A POST takes its arguments as a JSON body, not in the address."
+                raise invalid("arguments", message)
+        # The body is JSON whatever its content type says: `curl -d` calls JSON a form.
+        body = load_json(request.body) if has_body and request.body.strip() else None
+        return query | read_arguments(body)
 
 
-@csrf_exempt
-def unknown_route(request: HttpRequest) -> HttpResponse:
-    message = f"No such route; see {absolute_url(BASE_PATH)}/docs."
-    return JsonResponse(Refusal(404, "not_found", message).as_reply(), status=404)
+class DocumentView(JsonView):
+    def get(self, request: Request) -> Response:
+        return Response(document(self.api))
+
+
+class UnknownRouteView(JsonView):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        message = f"No such route; see {absolute_url(self.api.docs_path)}."
+        raise Refusal(404, "not_found", message)

@@ -8,14 +8,15 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from core.db import OUTAGES
-from matching.admission import failure_of
-from matching.routes import PREFIXES as MATCHING_PATHS
+from pairgora.api.matching import MATCHING_API
 from pairgora_common.errors import Refusal, internal_error, unavailable
 
 
 def error_reply(path: str, refusal: Refusal) -> Mapping[str, Any]:
     """Matching's clients expect an error form of their own."""
-    return failure_of(refusal) if path.startswith(MATCHING_PATHS) else refusal.as_reply()
+    if path.startswith(MATCHING_API.prefixes):
+        return MATCHING_API.service.error_reply(refusal)
+    return refusal.as_reply()
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -13,14 +13,14 @@ from starlette.types import Receive, Scope, Send
 from cards.models import Change
 from cards.search import check_index
 from core.db import database_work
-from core.thread_pools import LANES, Lane
+from core.thread_pools import POOLS, ThreadPool
 from pairgora_common.errors import Refusal, unavailable
 
 MIN_FREE_BYTES = 1024 * 1024
 ANSWER_SECONDS = 8
 
 # Its own, so that it waits behind no request.
-_lane = Lane("health", 1, patience=ANSWER_SECONDS)
+_pool = ThreadPool("health", 1, patience=ANSWER_SECONDS)
 
 
 def _check_disk() -> None:
@@ -30,7 +30,7 @@ def _check_disk() -> None:
 
 
 def _check_threads() -> None:
-    if any(lane.is_stuck() for lane in LANES):
+    if any(pool.is_stuck() for pool in POOLS):
         raise unavailable()
 
 
@@ -53,7 +53,7 @@ async def healthz(scope: Scope, receive: Receive, send: Send) -> None:
                 report[name] = "ok"
 
     with suppress(TimeoutError):
-        await asyncio.wait_for(_lane.run(check_all), ANSWER_SECONDS)
+        await asyncio.wait_for(_pool.run(check_all), ANSWER_SECONDS)
     failed = [name for name, state in report.items() if state != "ok"]
     status = "unavailable" if failed else "ok"
     if failed == ["index"] and settings.PAIRGORA_SEARCH_URL:

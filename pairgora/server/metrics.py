@@ -18,10 +18,10 @@ from cards.search import index_lag
 from core import jobs
 from core.db import database_work
 from core.metrics import FOLDER_VARIABLE, THIS_WORKER
-from core.thread_pools import Lane
+from core.thread_pools import ThreadPool
 from pairgora_common.errors import Refusal
 
-_lane = Lane("metrics", 1, patience=10)  # its own, so that it can report on a site in trouble
+_pool = ThreadPool("metrics", 1, patience=10)  # its own, so that it can report on a site in trouble
 
 
 async def metrics(scope: Scope, receive: Receive, send: Send) -> None:
@@ -30,7 +30,7 @@ async def metrics(scope: Scope, receive: Receive, send: Send) -> None:
     if scheme.lower() == "bearer" and constant_time_compare(
         token.strip(), settings.PAIRGORA_METRICS_TOKEN
     ):
-        report = await _lane.run(lambda: generate_latest(_Instance()))
+        report = await _pool.run(lambda: generate_latest(_Instance()))
         response = Response(report, 200, {"Cache-Control": "no-store"}, CONTENT_TYPE_LATEST)
     else:
         message = "Send the site's PAIRGORA_METRICS_TOKEN as `Authorization: Bearer`."

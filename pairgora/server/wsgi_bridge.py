@@ -1,7 +1,7 @@
 """Django behind ASGI. Only a download's thread ever waits for its client.
 
 Django's own ASGI handler starts a thread, and so a connection, for every request at once. Its WSGI
-handler on the lanes bounds both.
+handler on the thread pools bounds both.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from core import thread_pools
 from core.asgi import read_body, with_body
-from pairgora.api.operations import BASE_PATH, OPERATIONS
+from pairgora.api.urls import APIS
 from pairgora.server.failures import error_reply
 from pairgora_common.errors import Refusal
 from pairgora_common.jsondata import MAX_BODY_BYTES
@@ -32,9 +32,11 @@ _DOWNLOADS = ("/me/export",)
 
 _django = WSGIHandler()
 _one_download_at_a_time = threading.Lock()
-_TOOL_LANES = {
-    f"{BASE_PATH}/{each.route}": thread_pools.lane_of(each.tool.name, read_only=each.tool.read_only)
-    for each in OPERATIONS
+_POOLS_OF_TOOLS = {
+    (method, api.path_of(operation)): operation.tool.pool
+    for api in APIS
+    for operation in api.operations
+    for method in operation.methods
 }
 
 
@@ -54,7 +56,7 @@ async def pages(scope: Scope, receive: Receive, send: Send) -> None:
     if scope["path"] in _DOWNLOADS:
         await _download(_messages(scope, body), receive, send)
     else:
-        for message in await _lane_for(scope).run(lambda: list(_messages(scope, body))):
+        for message in await _pool_for(scope).run(lambda: list(_messages(scope, body))):
             await send(message)
 
 
@@ -82,10 +84,9 @@ async def _download(messages: Generator[Message, None, None], receive: Receive, 
         gone.cancel()
 
 
-def _lane_for(scope: Scope) -> thread_pools.Lane:
-    path = scope["path"].removesuffix("/")
-    if path in _TOOL_LANES:
-        return _TOOL_LANES[path]
+def _pool_for(scope: Scope) -> thread_pools.ThreadPool:
+    if pool := _POOLS_OF_TOOLS.get((scope["method"], scope["path"].removesuffix("/"))):
+        return pool
     if scope["method"] not in ("GET", "HEAD"):
         return thread_pools.FORMS
     return (

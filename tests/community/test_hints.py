@@ -10,7 +10,7 @@ import pytest
 from django.test import Client
 
 from mcp_app.guidance import INSTRUCTIONS
-from pairgora.api.operations import OPERATIONS
+from pairgora.api.community import OPERATIONS
 from pairgora_client.setup.bundle import hook_program
 from pairgora_client.setup.plugins import INSTALLS
 from pairgora_client.setup.skill import skill_text

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from matching import needs, worker
-from matching.openapi import openapi_document
-from matching.routes import ROUTES
+from mcp_app.tools.definition import Access
+from pairgora.api.definition import METHODS_WITH_BODY
+from pairgora.api.matching import MATCHING_API, OPERATIONS
+from pairgora.api.openapi import document as document_of
 from tests.matching.support import LEARNER, TEACHER
 
 
@@ -42,9 +44,9 @@ def test_a_bad_token_is_never_taken_as_none(ann, mailoutbox, header, says):
 
 
 def test_routes_that_need_a_token_say_so(ann):
-    for route in ROUTES:
-        status, _ = ann.call(route.method, re.sub(r"{\w+}", "x", route.path))
-        assert status == (401 if route.needs_token else 422)
+    for route in OPERATIONS:
+        status, _ = ann.call(route.methods[0], re.sub(r"{\w+}", "x", MATCHING_API.path_of(route)))
+        assert status == (422 if route.tool.access == Access.ANYONE else 401)
 
 
 def test_arguments_are_read_as_clients_send_them(ann):
@@ -101,11 +103,16 @@ def test_no_arguments_cause_a_server_error(ann, revealed):
     )
 
     @hypothesis_settings(max_examples=80, suppress_health_check=list(HealthCheck))
-    @given(st.sampled_from([route for route in ROUTES if route.has_body]), st.data())
+    @given(
+        st.sampled_from([route for route in OPERATIONS if route.methods[0] in METHODS_WITH_BODY]),
+        st.data(),
+    )
     def call(route, data):
-        fields = st.sampled_from(sorted(route.input.model_fields))
-        path = route.path.format(need_id=ann.need, match_id=revealed)
-        assert ann.call(route.method, path, **data.draw(st.dictionaries(fields, values)))[0] < 500
+        fields = st.sampled_from(sorted(route.tool.input.model_fields))
+        path = MATCHING_API.path_of(route).format(need_id=ann.need, match_id=revealed)
+        assert (
+            ann.call(route.methods[0], path, **data.draw(st.dictionaries(fields, values)))[0] < 500
+        )
 
     call()
 
@@ -131,7 +138,7 @@ def test_the_openapi_document_is_valid_and_fits_gpt_actions(db, client):
 
 
 def test_every_route_takes_and_gives_what_the_document_says(request, ann, bob):
-    document, seen = openapi_document(), set()
+    document, seen = document_of(MATCHING_API), set()
 
     def check(value, described):
         schema = described["content"]["application/json"]["schema"]
@@ -167,7 +174,7 @@ def test_every_route_takes_and_gives_what_the_document_says(request, ann, bob):
         ann.ok("POST", f"/api/{kind}/send-code", email=ann.address)
     ann.ok("POST", "/api/auth/verify-code", email=ann.address, code=ann.code())
     ann.ok("POST", "/api/auth/revoke")
-    assert seen == {route.operation_id for route in ROUTES}
+    assert seen == {route.tool.name for route in OPERATIONS}
 
 
 def test_the_page_and_the_skill_state_the_mode(db, client, request):

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from matching import policy
 from matching.models import Entry, Mailbox, Need
-from matching.routes import ROUTES
+from pairgora.api.matching import MATCHING_API, OPERATIONS
 from tests.matching.support import (
     LEARNER,
     SAILOR,
@@ -85,7 +85,11 @@ def test_staff_can_use_the_listed_filters(admin_client):
 def test_someone_elses_id_looks_like_a_missing_one(ann, person, revealed):
     eve = person("eve")
     eve.publish(*SAILOR)
-    calls = [(route.method, route.path) for route in ROUTES if route.path_fields]
+    calls = [
+        (route.methods[0], MATCHING_API.path_of(route))
+        for route in OPERATIONS
+        if route.path_arguments
+    ]
     for method, path in [*calls, ("GET", "/api/matches?need_id={need_id}")]:
         body = {"teaser": "Mine now"} if method == "PATCH" else {}
         real = eve.call(method, path.format(need_id=ann.need, match_id=revealed), **body)

@@ -13,8 +13,8 @@ from django.utils import timezone
 from cards.models import Card
 from community import moderation
 from mcp_app.tools.community import COMMUNITY
+from pairgora.api.community import COMMUNITY_API, OPERATIONS
 from pairgora.api.openapi import document
-from pairgora.api.operations import OPERATIONS
 from pairgora_common.jsondata import MAX_BODY_BYTES
 from pairs.limits import CALLS_A_MINUTE
 from reactions.models import Reaction
@@ -22,6 +22,7 @@ from tests.support.samples import card
 
 pytestmark = pytest.mark.django_db
 
+DOCUMENT = document(COMMUNITY_API)
 MISSING = "00000000-0000-4000-8000-000000000000"
 
 
@@ -33,11 +34,11 @@ def send(actor, method, route, body=None, **query):
         method, f"/api/v1/{route}", body, "application/json", headers=headers, query_params=query
     )
     template = "/" + resolve(f"/api/v1/{route}").route.replace("<", "{").replace(">", "}")
-    promised = document()["paths"][template][method.lower()]["responses"][str(response.status_code)]
+    promised = DOCUMENT["paths"][template][method.lower()]["responses"][str(response.status_code)]
     schema = promised["content"][response["Content-Type"]]["schema"]
     closed = {
         name: shape | {"additionalProperties": False}
-        for name, shape in document()["components"]["schemas"].items()
+        for name, shape in DOCUMENT["components"]["schemas"].items()
     }
     jsonschema.Draft202012Validator(schema | {"components": {"schemas": closed}}).validate(
         response.json()

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from pairgora.api.operations import OPERATIONS
+from pairgora.api.community import OPERATIONS
 from tests.support.samples import card
 
 CHECKS = (

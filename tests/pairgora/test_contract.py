@@ -15,10 +15,10 @@ import typer
 from django.urls import Resolver404, resolve
 from pydantic import TypeAdapter
 
-from matching.openapi import openapi_document
 from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.matching import MATCHING
 from pairgora.api.openapi import document
+from pairgora.api.urls import APIS
 from pairgora.options import OPTIONS
 from pairgora_client.cli import build_app
 from tests.support.site import ROOT
@@ -58,7 +58,7 @@ def documented_routes():
     pages = (ROOT / "docs").glob("*/*.md")
     text = "".join(page.read_text(encoding="utf-8") for page in pages)
     shown = re.findall(r"`(?:[A-Z]+ )?(/[\w./{}-]*)`", text)
-    for address in {*shown, *document()["paths"], *openapi_document()["paths"]}:
+    for address in {*shown, *(path for api in APIS for path in document(api)["paths"])}:
         example = re.sub(r"{\w+}|\bID\b", str(UUID(int=0)), address)
         with suppress(Resolver404):
             if resolve(example).url_name != "unknown":
