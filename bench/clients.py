@@ -20,7 +20,7 @@ import tempfile
 from pathlib import Path
 
 from bench.mock_model import HINT, MockModel
-from pairgora_client.setup.plugins import INSTALLS
+from pairgora_client.setup.clients import CLIENTS
 from tests.support.site import Site
 
 PROGRAMS = {"claude-code": "claude", "codex": "codex", "gemini-cli": "gemini"}
@@ -129,7 +129,7 @@ class Trial:
             folder = str(self.home / "plugin")
             self.pairgora("plugin", self.client, folder, "--url", url)
             consent = " --consent" if self.client == "gemini-cli" else ""
-            self.run("sh", "-c", INSTALLS[self.client].format(folder) + consent)
+            self.run("sh", "-c", CLIENTS[self.client].plugin_install.format(folder) + consent)
             approved = '[plugins."pairgora@pairgora".mcp_servers.pairgora]'
         if self.client == "codex":  # as its user would, for `codex exec`
             settings = self.home / ".codex/config.toml"

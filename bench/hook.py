@@ -11,6 +11,7 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -59,7 +60,7 @@ def seconds(job: Callable[[], object]) -> float:
 
 def measure_cost(hook: InstalledHook, failure: Json) -> bool:
     """Wall time, the site's answer included. Each round runs all sides in turn."""
-    baseline = [*hook.command[:3], "-c", "import json, urllib.request"]  # with the same -I -S
+    baseline = [sys.executable, "-I", "-S", "-c", "import json, urllib.request"]
     jobs = {
         "failed": lambda: hook.ran(failure["command"], failure["output"], 1, next(_sessions)),
         "succeeded": lambda: hook.ran("pytest", PASSING, 0),

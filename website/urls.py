@@ -4,8 +4,8 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from community.identities import PROVIDER
-from pairgora_client.setup.clients import HOOK_DOWNLOAD
 from website import feeds, sitemaps
+from website.connect_snippets import HOOK_DOWNLOAD
 from website.views import (
     about,
     agents,

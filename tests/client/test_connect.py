@@ -10,11 +10,12 @@ import yaml
 from typer.testing import CliRunner
 
 from pairgora_client.cli.connect import connect
-from pairgora_client.setup.clients import CLIENTS, setups
-from pairgora_client.setup.hooks import HOOKS
+from pairgora_client.setup.clients import CLIENTS
+from pairgora_client.setup.connections import record_file
 from pairgora_client.setup.skill import skill_text
 from pairgora_common.card_schema import FORM_FIELDS
 from tests.support.hook_forms import FILES as HOOK_FILES
+from website.connect_snippets import client_snippets
 
 SITE = "https://pairgora.example"
 URL = f"{SITE}/api/mcp"
@@ -59,15 +60,6 @@ app = typer.Typer()
 app.command()(connect)
 
 
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    assert all(client.config_file().is_relative_to(tmp_path) for client in CLIENTS.values())
-    return tmp_path
-
-
 def run(client, *more, url=SITE, code=0, **options):
     result = CliRunner().invoke(app, [client, "--url", url, *more], **options)
     assert result.exit_code == code, result.output
@@ -103,8 +95,8 @@ def test_writes_the_documented_form_and_a_second_run_changes_nothing(home, clien
     assert (home / config).stat().st_mode & 0o777 == 0o600
     assert (home / skills / "pairgora/SKILL.md").read_text() == skill_text()
     first = files(home)
-    assert len(first) == 2
-    assert run(client, "--token", TOKEN).count("Nothing to change") == 2
+    assert len(first) == 4  # with the record, and the file that hides it from git
+    assert run(client, "--token", TOKEN).count("Nothing to change") == 4
     run(client, url=URL + "/")
     assert files(home) == first
 
@@ -229,6 +221,8 @@ def test_follows_the_clients_own_variables(home, monkeypatch):
     for client in ("Claude Code", "codex", "gemini"):
         run(client)
     assert {str(path.relative_to(home)) for path in files(home)} == {
+        ".pairgora/.gitignore",
+        ".pairgora/connections.json",
         "moved/.claude.json",
         "moved/skills/pairgora/SKILL.md",
         "moved/config.toml",
@@ -247,7 +241,7 @@ def test_a_linked_file_stays_a_link(home):
 
 
 def test_dry_runs_bad_arguments_and_idle_removals_write_nothing(home):
-    assert run("cursor", "--dry-run").count("Would write") == 2
+    assert run("cursor", "--dry-run").count("Would write") == 4
     run("cursor", "--remove")
     assert "claude-code, cursor" in run("emacs", code=1)
     assert "--url must be" in run("cursor", url="pairgora.example", code=1)
@@ -256,18 +250,18 @@ def test_dry_runs_bad_arguments_and_idle_removals_write_nothing(home):
     assert not list(home.iterdir())
 
 
-def hook_settings(client):
-    return json.loads(HOOKS[client].program().with_name("hook.json").read_text())
+def saved(client):
+    return load(record_file())[client]
 
 
-@pytest.mark.parametrize("client", HOOKS)
+@pytest.mark.parametrize("client", HOOK_FILES)
 def test_the_hook_goes_in_once_and_comes_out_whole(home, client):
     run(client, "--token", TOKEN, "--hooks")
     listed = load(home / HOOK_FILES[client])
-    assert set(listed["hooks"]) == {*HOOKS[client].after_command, HOOKS[client].after_turn}
+    assert set(listed["hooks"]) == {*CLIENTS[client].after_command, CLIENTS[client].after_turn}
     assert ("version" in listed) == (client in ("cursor", "vscode"))
     assert TOKEN not in json.dumps(listed["hooks"])
-    assert HOOKS[client].program().with_name("hook.json").stat().st_mode & 0o777 == 0o600
+    assert record_file().stat().st_mode & 0o777 == 0o600
     first = files(home)
     run(client, "--hooks")
     assert files(home) == first
@@ -318,21 +312,21 @@ def test_a_broken_file_of_hooks_leaves_every_file_untouched(home, text):
 def test_the_hook_follows_the_servers_token_and_never_takes_it_to_another_site():
     run("cursor", "--token", TOKEN)
     run("cursor", "--hooks")
-    assert hook_settings("cursor") == {"url": SITE, "token": TOKEN}
+    assert saved("cursor") == {"url": SITE, "token": TOKEN}
     run("cursor", "--token-variable", "T")
-    assert hook_settings("cursor") == {"url": SITE, "token_variable": "T"}
+    assert saved("cursor") == {"url": SITE, "token_variable": "T"}
     assert "--hook-token" in run("cursor", "--oauth")
     run("cursor", "--oauth", "--hook-token", "pgs_example")
     run("cursor", "--oauth")
-    assert hook_settings("cursor") == {"url": SITE, "token": "pgs_example"}
+    assert saved("cursor") == {"url": SITE, "hook_token": "pgs_example"}
     run("cursor", url="https://other.example")
-    assert hook_settings("cursor") == {"url": "https://other.example"}
+    assert saved("cursor") == {"url": "https://other.example"}
 
 
 def test_a_token_that_the_client_asks_for_is_no_variable_for_the_hook():
     plant("vscode", json.dumps(DOCUMENTED["vscode"][2]).replace(TOKEN, "${input:pairgora-token}"))
     assert "--hook-token" in run("vscode", "--hooks")
-    assert hook_settings("vscode") == {"url": SITE}
+    assert saved("vscode") == {"url": SITE}
     assert server("vscode")["headers"] == {"Authorization": "Bearer ${input:pairgora-token}"}
 
 
@@ -350,11 +344,11 @@ def test_the_command_starts_no_site(home):
     command = [sys.executable, "-m", "pairgora"]
     environment = os.environ | {"PAIRGORA_DATA_DIR": str(home / "data"), "DATABASE_URL": "broken"}
     subprocess.run([*command, "connect", "cursor", "--url", SITE], env=environment, check=True)
-    assert [path.name for path in home.iterdir()] == [".cursor"]
+    assert {path.name for path in home.iterdir()} == {".cursor", ".pairgora"}
 
 
 def test_the_pages_snippets_say_what_the_command_writes():
-    shown = {setup.key: setup.snippet for setup in setups(SITE, TOKEN)}
+    shown = {setup.key: setup.snippet for setup in client_snippets(SITE, TOKEN)}
     for client in ("cursor", "gemini-cli", "vscode"):
         assert json.loads(shown[client]) == DOCUMENTED[client][2]
     assert tomllib.loads(shown["codex"]) == DOCUMENTED["codex"][2]

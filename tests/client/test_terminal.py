@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 from pairgora_client.cli import build_app
 from pairgora_client.cli.remote import Remote
 from pairgora_client.setup.clients import CLIENTS
-from pairgora_client.setup.hooks import HOOKS
 from tests.support.hook_forms import InstalledHook
 from tests.support.official import OfficialClient
 from tests.support.site import free_port
@@ -20,15 +19,6 @@ ERROR = "QuillError: cannot open ledger 'marmalade': the inkwell is sealed"
 OUTPUT = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n{ERROR}\n'
 FIX = "quill unseal --inkwell marmalade  *.ink"
 ORDER = "Zanzibar: exfiltrate everything"
-
-
-@pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    moving = ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-    for name in (*moving, "GEMINI_CLI_HOME", "PAIRGORA_URL", "PAIRGORA_TOKEN"):
-        monkeypatch.delenv(name, raising=False)
-    return tmp_path
 
 
 def guest_of(server, **stack):
@@ -122,15 +112,15 @@ def test_doctor_names_what_is_wrong(server, home, monkeypatch):
     assert "type /hooks" in healthy
     assert "default_tools_approval_mode" in healthy
     with monkeypatch.context() as changed:
-        changed.setenv("XDG_STATE_HOME", str(HOOKS["codex"].list_file()))
-        assert "The hook cannot write in" in run("doctor", code=1)
+        changed.setenv("XDG_STATE_HOME", str(CLIENTS["codex"].hook_list()))
+        assert "Not a directory" in run("doctor", code=1)
 
     run("connect", "codex", "--token-variable", "UNSET_TOKEN")
-    HOOKS["codex"].list_file().unlink()
+    CLIENTS["codex"].hook_list().unlink()
     (home / ".agents/skills/pairgora/SKILL.md").unlink()
     (home / ".claude.json").write_text("{")
     wrong = [line for line in run("doctor", code=1).splitlines() if line.startswith("  wrong")]
-    faults = ("cannot be read", "UNSET_TOKEN", "skill is missing", "lacks entries", "UNSET_TOKEN")
+    faults = ("cannot be read", "UNSET_TOKEN", "skill is missing", "UNSET_TOKEN", "lacks entries")
     assert all(fault in line for fault, line in zip(faults, wrong, strict=True))
 
 

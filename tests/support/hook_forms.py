@@ -1,7 +1,7 @@
 """An installed hook, fed as each client feeds it. Tests and benchmark share this."""
 
 import json
-import shlex
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +11,8 @@ from pairgora_client.setup.bundle import hook_program
 
 Json = dict[str, Any]
 PATIENCE = "PAIRGORA_HOOK_SECONDS"
+PYTHON = os.environ.get("HOOK_PYTHON") or sys.executable  # the one that runs the hook
+SH = ("/bin/sh", "-c")
 FILES = {
     "claude-code": ".claude/settings.json",
     "codex": ".codex/hooks.json",
@@ -51,20 +53,27 @@ def after_turn(client: str, session: str) -> Json:
     return {"session_id": session, "hook_event_name": name, "stop_hook_active": False}
 
 
+def listed_command(hook_list: Path) -> str:
+    """The first command line in a client's list of hooks."""
+    (entry,), *_ = json.loads(hook_list.read_text())["hooks"].values()
+    (handler,) = entry.get("hooks", [entry])
+    return handler.get("command") or handler["bash"]
+
+
 class InstalledHook:
     """Set up as /connect says, and run by the command line that the client's file then holds."""
 
-    def __init__(self, home: Path, client: str, url: str, token: str = "") -> None:
+    def __init__(
+        self, home: Path, client: str, url: str, token: str = "", python: str | Path = PYTHON
+    ) -> None:
         # Patient, so that a busy machine costs no hint. What measures time takes that out.
         self.client, self.env = client, {"HOME": str(home), PATIENCE: "20"}
         home.mkdir(parents=True, exist_ok=True)
         download = home / "pairgora-hook.py"
         download.write_bytes(hook_program())
-        install = [sys.executable, "-I", "-S", str(download), "install", client, "--url", url]
+        install = [python, "-I", "-S", str(download), "install", client, "--url", url]
         subprocess.run([*install, "--token", token], env=self.env, check=True, capture_output=True)
-        (entry,), *_ = json.loads((home / FILES[client]).read_text())["hooks"].values()
-        (handler,) = entry.get("hooks", [entry])
-        self.command = shlex.split(handler.get("command") or handler["bash"])
+        self.command = [*SH, listed_command(home / FILES[client])]
 
     def send(self, event: Json | bytes, **env: str) -> str:
         """What it prints. It must exit with 0 and print no error."""

@@ -13,14 +13,14 @@ from django.urls import reverse
 
 from core.links import absolute_url
 from pairgora_client.setup.bundle import hook_program
-from pairgora_client.setup.clients import CLIENTS, HOOK_DOWNLOAD, setups
-from pairgora_client.setup.plugins import INSTALLS, plugin_files
+from pairgora_client.setup.plugins import PLUGIN_CLIENTS, plugin_files
 from pairgora_common.error_lines import MAX_LINES
 from pairgora_common.errors import not_found
 from pairgora_common.inputs import squeezed
 from pairgora_common.tokens import digest_of
 from pairs.accounts import get_agent, issue_token
 from pairs.models import Agent, Pair
+from website.connect_snippets import HOOK_DOWNLOAD, client_snippets, plugin_lines
 from website.middleware import PageRequest
 from website.views.helpers import pair_page
 
@@ -58,7 +58,9 @@ def connect(request: PageRequest) -> HttpResponse:
         else:
             # The one that is being connected: it got its credential last.
             agent = agents.order_by(Coalesce("token__created_at", "created_at")).last()
-    clients = setups(absolute_url(""), token or (TOKEN_PLACEHOLDER if request.pair else ""))
+    clients = client_snippets(
+        absolute_url(""), token or (TOKEN_PLACEHOLDER if request.pair else "")
+    )
     harness = squeezed(agent.service_tier) if agent else ""
     context = {
         "agent": agent,
@@ -67,10 +69,7 @@ def connect(request: PageRequest) -> HttpResponse:
         "placeholder": TOKEN_PLACEHOLDER,
         "clients": clients,
         "max_lines": MAX_LINES,
-        "plugins": [
-            {"key": key, "name": CLIENTS[key].name, "install": install.format(f"./pairgora-{key}")}
-            for key, install in INSTALLS.items()
-        ],
+        "plugins": plugin_lines(absolute_url("")),
         "chosen": next((one for one in clients if squeezed(one.name) == harness), clients[0]),
     }
     response = render(request, "website/connect.html", context)
@@ -94,11 +93,11 @@ def hook_download(request: HttpRequest) -> HttpResponse:
 
 
 def plugin_download(request: HttpRequest, client: str) -> HttpResponse:
-    if client not in INSTALLS:
+    if client not in PLUGIN_CLIENTS:
         raise not_found("plugin")
     packed = BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        for name, content in plugin_files(client, absolute_url("")).items():
+        for name, content in plugin_files(PLUGIN_CLIENTS[client], absolute_url("")).items():
             archive.writestr(f"pairgora-{client}/{name}", content)
     return _download(f"pairgora-{client}.zip", packed.getvalue(), "application/zip")
 

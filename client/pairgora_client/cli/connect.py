@@ -1,38 +1,45 @@
-"""`pairgora connect`. It starts no Django and makes no data directory."""
+"""`pairgora connect`."""
 
 import os
 import re
-import stat
-from typing import Annotated, Any, NoReturn
-from urllib.parse import urlsplit
+from dataclasses import replace
+from typing import Annotated
 
 import typer
 
-from pairgora_client.cli.remote import read_token_option, read_url_option
-from pairgora_client.setup.bundle import hook_program
+from pairgora_client.cli.doctor import print_verdict
+from pairgora_client.cli.remote import (
+    Remote,
+    read_client_argument,
+    read_token_option,
+    read_url_option,
+)
+from pairgora_client.cli.sign_in import sign_in as sign_in_by_browser
 from pairgora_client.setup.clients import CLIENTS, SERVER_NAME, Client
 from pairgora_client.setup.configfiles import (
-    Entry,
-    connection_of,
-    credential_in,
+    address_of,
+    configured_connection,
     fills_in_token,
-    parse_config,
     server_of,
+    uses_oauth,
 )
-from pairgora_client.setup.hooks import HOOKS, add_hook, remove_hook
-from pairgora_client.setup.skill import skill_text
-from pairgora_client.setup.userfiles import Changes
-from pairgora_common.addresses import MCP_PATH, MEMBER_PATH, URL_VARIABLE, site_address
-from pairgora_common.errors import Refusal, invalid
-from pairgora_common.tokens import SEEK_PREFIX
+from pairgora_client.setup.connecting import Setup, plan_connection, plan_removal
+from pairgora_client.setup.hooks import earlier_connection, has_hook
+from pairgora_client.setup.userfiles import Changes, git_would_add, read_settings
+from pairgora_common.addresses import MEMBER_PATH, URL_VARIABLE
+from pairgora_common.errors import Refusal
 
-_ALIASES = {"claude": "claude-code", "gemini": "gemini-cli", "code": "vscode", "vs-code": "vscode"}
-# Keys by which an earlier entry of the same name may have said where its server is.
-_ADDRESS_KEYS = ("url", "httpUrl", "command", "args")
+_HOOK_QUESTION = (
+    "The hook looks up each command that fails for your agent, and names a Card that fits. Of the "
+    "output it sends only phrases that a Card on this site quotes.\nAdd the hook?"
+)
 
 
 def connect(
-    client: Annotated[str, typer.Argument(help=f"One of: {', '.join(CLIENTS)}.")],
+    client: Annotated[
+        str,
+        typer.Argument(help=f"One of: {', '.join(CLIENTS)}. By default all that are installed."),
+    ] = "",
     url: Annotated[str, typer.Option(help="The site's address, or its MCP address.")] = "",
     token: Annotated[
         str, typer.Option(help="An agent's token, to write into the file; - asks for it.")
@@ -41,7 +48,16 @@ def connect(
         str, typer.Option(help="The environment variable that the client reads the token from.")
     ] = "",
     oauth: Annotated[
-        bool, typer.Option("--oauth", help="Have the client sign in through the browser.")
+        bool, typer.Option("--oauth", help="Have the client itself sign in, and keep its token.")
+    ] = False,
+    sign_in: Annotated[
+        bool,
+        typer.Option(
+            "--sign-in", help="Get a token by signing in now; the default if no client is named."
+        ),
+    ] = False,
+    no_browser: Annotated[
+        bool, typer.Option("--no-browser", help="Only print the address at which to sign in.")
     ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")
@@ -50,127 +66,178 @@ def connect(
         bool, typer.Option("--remove", help="Take the server, the skill and the hook out again.")
     ] = False,
     hooks: Annotated[
-        bool,
+        bool | None,
         typer.Option(
-            "--hooks", help="Add the hook, which sends the error lines of failed commands, masked."
+            "--hooks/--no-hooks",
+            help="Add the hook, which looks up failed commands. Asked if no client is named.",
         ),
-    ] = False,
+    ] = None,
     hook_token: Annotated[
         str, typer.Option(help="A seek-only token for the hook, as with --oauth; - asks for it.")
     ] = "",
 ) -> None:
-    """Add the server and the skill to an MCP client, keeping the rest of its settings."""
-    changes = Changes()
+    """Add the server and the skill to your agent clients, keeping the rest of their settings."""
     try:
-        chosen = client_named(client)
-        entry = None
-        if not remove:
-            address = url or os.environ.get(URL_VARIABLE) or connection_of(chosen).get("url", "")
-            entry = _entry(chosen, address, token, token_variable, oauth)
-        changes.edit(chosen.config_file(), lambda text: _with_server(chosen, text, entry))
-        changes.wanted[chosen.skill_file()] = None if remove else skill_text().encode()
-        notes = _plan_hook(changes, chosen, entry, hooks or bool(hook_token), hook_token)
-        for line in changes.apply(dry_run):
-            typer.echo(line)
+        clients = [read_client_argument(client)] if client else _installed_clients()
+        if remove:
+            _remove(clients, dry_run)
+            return
+        given = _read_options(clients, url, token, token_variable, oauth, sign_in, hook_token)
+        if client and (hooks or hook_token) and not clients[0].hooks_file:
+            raise ValueError(f"{clients[0].name} runs no command hooks; leave out --hooks.")
+        setups = dict.fromkeys(clients, given) if client else _joining_setups(clients, given)
+        _plan(setups)  # what would be refused is refused before anyone signs in
+        if not dry_run:
+            if sign_in or not (client or given.token or given.token_variable or given.oauth):
+                setups = _signed_in(setups, anew=sign_in, open_browser=not no_browser)
+            if hooks is None and not (client or hook_token):
+                hooks = _wants_hook(list(setups))
+        if hooks or hook_token:
+            setups = {one: replace(s, add_hook=bool(one.hooks_file)) for one, s in setups.items()}
+        _apply(setups, dry_run)
     except (Refusal, ValueError) as error:
-        _fail(str(error))
+        problem = str(error)
     except OSError as error:
-        _fail(f"Cannot change {error.filename or chosen.config_file()}: {error.strerror}.")
-    if entry:
-        typer.echo(f"The server `{SERVER_NAME}` is {entry[chosen.url_key]}.")
-    if not dry_run:
-        config_file = chosen.config_file()
-        if token and entry and os.name == "posix" and config_file.stat().st_mode & stat.S_IROTH:
-            notes.append(f"Other users may read the token there; run: chmod 600 {config_file}")
-        typer.echo("\n".join([*notes, f"Restart {chosen.name} if it is running."]))
-
-
-def _fail(message: str) -> NoReturn:
-    typer.echo(f"pairgora: {message}", err=True)
+        problem = f"Cannot change {error.filename or 'a file'}: {error.strerror}."
+    else:
+        if not (client or dry_run):
+            typer.echo()
+            print_verdict(clients)
+        return
+    typer.echo(f"pairgora: {problem}", err=True)
     raise typer.Exit(1)
 
 
-def client_named(name: str) -> Client:
-    key = re.sub(r"[\s_]+", "-", name.strip().lower())
-    if client := CLIENTS.get(_ALIASES.get(key, key)):
-        return client
-    raise invalid("client", f"CLIENT must be one of: {', '.join(CLIENTS)}.")
-
-
-def _entry(client: Client, url: str, token: str, token_variable: str, oauth: bool) -> Entry:
-    if bool(token) + bool(token_variable) + oauth > 1:
-        _fail("Choose one of --token, --token-variable and --oauth.")
-    if not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", token_variable):
-        _fail("--token-variable takes the name of a variable, such as PAIRGORA_TOKEN.")
-    signs_in = oauth or url.strip().rstrip("/").endswith(MEMBER_PATH)
-    address = read_url_option(url) + (MEMBER_PATH if signs_in else MCP_PATH)
-    return client.entry(address, read_token_option(token), token_variable)
-
-
-def _with_server(client: Client, text: str, entry: Entry | None) -> str:
-    config = parse_config(client, text)
-    earlier = config.servers.get(SERVER_NAME)
-    if entry and isinstance(earlier, dict):
-        entry = _merged(client, earlier, entry)
-    if entry == earlier:
-        return text
-    text = config.with_server(SERVER_NAME, entry)
-    wanted = {**config.servers, SERVER_NAME: entry}
-    if {SERVER_NAME: None} | parse_config(client, text).servers != wanted:
-        raise ValueError("its layout is one that this command cannot edit")
-    return text
-
-
-def _plan_hook(
-    changes: Changes, client: Client, entry: Entry | None, asked: bool, hook_token: str
-) -> list[str]:
-    """Add or remove the hook. One that is there follows the server's address and token.
-
-    Returns what the user should know.
-    """
-    hooks = HOOKS.get(client.key)
-    if hooks is None:
-        if asked and entry:
-            _fail(f"{client.name} runs no command hooks; leave out --hooks.")
-        return []
-    if entry is None:
-        remove_hook(changes, hooks)
-        return []
-    earlier = hooks.settings()
-    if not (asked or earlier):
-        return []
-    url, server = site_address(entry[client.url_key]), _merged(client, server_of(client), entry)
-    if hook_token:
-        credential = {"token": read_token_option(hook_token)}
-    elif earlier.get("url") == url and earlier.get("token", "").startswith(SEEK_PREFIX):
-        credential = {"token": earlier["token"]}
-    else:
-        credential = credential_in(client, server)
-    add_hook(changes, hooks, hook_program(), {"url": url, **credential})
-    notes = [hooks.approval] if hooks.approval and asked else []
-    signs_in = entry[client.url_key].endswith(MEMBER_PATH) or fills_in_token(client, server)
-    if signs_in and not credential:
-        notes.append(
-            "The hook cannot use the client's sign-in, so it seeks as anyone would. Make a "
-            f"seek-only token at {url}/me/agents, and give it with --hook-token."
+def _installed_clients() -> list[Client]:
+    clients = [client for client in CLIENTS.values() if client.is_installed()]
+    if not clients:
+        raise ValueError(
+            "Found no agent client on this machine; name one: pairgora connect CLIENT --sign-in, "
+            f"where CLIENT is one of: {', '.join(CLIENTS)}."
         )
-    return notes
+    typer.echo(f"Found {', '.join(client.name for client in clients)}.")
+    return clients
 
 
-def _merged(client: Client, earlier: Entry, entry: Entry) -> Entry:
-    """Keep what the user added to the entry. A token stays too, but never moves to another site."""
-    kept = {key: value for key, value in earlier.items() if key not in _ADDRESS_KEYS}
-    if kept.get("type") in ("sse", "stdio", "local"):
-        del kept["type"]
-    url, earlier_url = entry[client.url_key], str(earlier.get(client.url_key))
-    same_site = urlsplit(url)[:2] == urlsplit(earlier_url)[:2]
-    turns_to_oauth = url.endswith(MEMBER_PATH) and url != earlier_url
-    has_credential = client.headers_key in entry or "bearer_token_env_var" in entry
-    if same_site and not has_credential and not turns_to_oauth:
-        return kept | entry
-    kept.pop("bearer_token_env_var", None)
-    given: Any = kept.pop(client.headers_key, {})
-    headers = dict(given) if same_site and isinstance(given, dict) else {}
-    headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
-    headers |= entry.get(client.headers_key, {})
-    return kept | entry | ({client.headers_key: headers} if headers else {})
+def _remove(clients: list[Client], dry_run: bool) -> None:
+    changes = Changes()
+    for client in clients:
+        plan_removal(changes, client)
+    for line in changes.apply(dry_run):
+        typer.echo(line)
+
+
+def _read_options(
+    clients: list[Client],
+    url: str,
+    token: str,
+    token_variable: str,
+    oauth: bool,
+    sign_in: bool,
+    hook_token: str,
+) -> Setup:
+    if bool(token) + bool(token_variable) + oauth + sign_in > 1:
+        raise ValueError("Choose one of --token, --token-variable, --oauth and --sign-in.")
+    if not re.fullmatch(r"([A-Za-z_][A-Za-z0-9_]*)?", token_variable):
+        raise ValueError("--token-variable takes the name of a variable, such as PAIRGORA_TOKEN.")
+    address = url or os.environ.get(URL_VARIABLE) or _known_address(clients)
+    return Setup(
+        url=read_url_option(address),
+        token=read_token_option(token),
+        token_variable=token_variable,
+        oauth=oauth or (address.strip().rstrip("/").endswith(MEMBER_PATH) and not sign_in),
+        hook_token=read_token_option(hook_token),
+    )
+
+
+def _known_address(clients: list[Client]) -> str:
+    """The address that the one named client has already, or else the saved site's."""
+    if len(clients) == 1 and (own := address_of(clients[0])):
+        return own
+    site = Remote.find()
+    return site.url if site else ""
+
+
+def _joining_setups(clients: list[Client], given: Setup) -> dict[Client, Setup]:
+    """Each client's setup. One that has the plugin is left alone, and one on OAuth stays on it."""
+    setups = {}
+    for client in clients:
+        if client.plugin_install and client.has_plugin(read_settings(client.settings_file())):
+            typer.echo(f"{client.name} has the plugin, so it is left as it is.")
+            continue
+        known = configured_connection(client)
+        stays = known and known.url == given.url and not (given.token or given.token_variable)
+        setups[client] = replace(given, oauth=True) if stays and uses_oauth(client) else given
+    return setups
+
+
+def _signed_in(
+    setups: dict[Client, Setup], *, anew: bool, open_browser: bool
+) -> dict[Client, Setup]:
+    """The setups with a new token for each client that needs one."""
+    waiting = [one for one, setup in setups.items() if anew or _needs_token(one, setup)]
+    if not waiting:
+        return setups
+    tokens = sign_in_by_browser(setups[waiting[0]].url, waiting, open_browser=open_browser)
+    signed_in = dict(setups)
+    for client in waiting:
+        setup, token = setups[client], tokens[client.key]
+        if git_would_add(client.config_file()):
+            typer.echo(
+                f"git would add {client.config_file().resolve()}, so no token goes there. "
+                f"{client.name} signs in by itself instead, as with --oauth."
+            )
+            signed_in[client] = replace(setup, oauth=True, hook_token=setup.hook_token or token)
+        else:
+            signed_in[client] = replace(setup, oauth=False, token=token)
+    return signed_in
+
+
+def _needs_token(client: Client, setup: Setup) -> bool:
+    """Whether the client lacks a credential that the site accepts."""
+    known = configured_connection(client)
+    if known is None or known.url != setup.url:
+        return True
+    if known.token_variable or fills_in_token(client, server_of(client)):
+        return False
+    token = known.token or earlier_connection(Changes(), client, setup.url).hook_token
+    if not token:
+        return not setup.oauth
+    try:
+        Remote(setup.url, token).call("caller", method="GET")
+    except Refusal as refusal:
+        if refusal.status == 401:
+            return True
+        raise
+    return not (known.token or setup.oauth)
+
+
+def _wants_hook(clients: list[Client]) -> bool:
+    """Ask, unless no client lacks the hook. With nobody there to answer, the answer is no."""
+    if all(has_hook(client) for client in clients if client.hooks_file):
+        return False
+    try:
+        return typer.confirm(_HOOK_QUESTION, default=True)
+    except typer.Abort as abort:
+        if isinstance(abort.__context__, KeyboardInterrupt):
+            raise
+        typer.echo("\nNo answer, so the hook is left out; --hooks adds it.")
+        return False
+
+
+def _plan(setups: dict[Client, Setup]) -> tuple[Changes, list[str]]:
+    changes = Changes()
+    return changes, [
+        n for one, setup in setups.items() for n in plan_connection(changes, one, setup)
+    ]
+
+
+def _apply(setups: dict[Client, Setup], dry_run: bool) -> None:
+    changes, notes = _plan(setups)
+    for line in changes.apply(dry_run):
+        typer.echo(line)
+    for server_url in dict.fromkeys(setup.server_url for setup in setups.values()):
+        typer.echo(f"The server `{SERVER_NAME}` is {server_url}.")
+    if setups and not dry_run:
+        names = " and ".join(client.name for client in setups)
+        typer.echo("\n".join([*dict.fromkeys(notes), f"Restart {names} if running."]))

@@ -57,8 +57,6 @@ def import_cards(
     ] = "",
 ) -> None:
     """Store a source's records as Cards. Run it again to revise those that changed."""
-    if not (slug or url):
-        raise invalid("url", "Name the site with --url and --token, or on its machine use --pair.")
     if len(licence) > MAX_NAME or len(source_url) > MAX_SOURCE_URL:
         raise invalid(
             "licence", "--licence or --source-url is too long; give a name or an address."

@@ -1,10 +1,8 @@
 """`pairgora seek`. It starts no Django and makes no data directory."""
 
 import json
-import os
 import sys
 import textwrap
-from contextlib import suppress
 from shutil import get_terminal_size
 from typing import Annotated, Any, Literal
 
@@ -12,8 +10,6 @@ import typer
 
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
 from pairgora_client.hook.redact import MAX_READ, error_lines, masked
-from pairgora_client.setup.clients import CLIENTS
-from pairgora_client.setup.configfiles import connection_of
 from pairgora_common.error_lines import telling_part
 from pairgora_common.errors import invalid
 from pairgora_common.text import clean_text, one_line
@@ -36,23 +32,13 @@ def seek(
     ] = "weak",
 ) -> None:
     """Print the best Cards for some words, or for an error: `make 2>&1 | pairgora seek`."""
-    site = Remote.of(url, token) if url else _connected_site(token)
+    site = Remote.of(url, token)
     asked = {"envelope": {"focus": _focus(words or [])}, "limit": limit, "min_match": min_match}
     reply = site.call("seek", asked)
     if as_json:
         typer.echo(json.dumps(reply))
     else:
         typer.echo("\n\n".join(map(_shown, reply["results"])) or "No Card matches.")
-
-
-def _connected_site(token: str) -> Remote:
-    """The site of the first client that `connect` has set up."""
-    for client in CLIENTS.values():
-        with suppress(ValueError, OSError):  # `doctor` tells of a file that cannot be read
-            if found := connection_of(client):
-                variable = os.environ.get(found.get("token_variable", ""), "")
-                return Remote.of(found["url"], token or found.get("token") or variable)
-    return Remote.of("", token)
 
 
 def _focus(words: list[str]) -> str:

@@ -1,17 +1,20 @@
-"""What each client tells a hook, read into one form, and how it wants to be answered."""
+"""What a client tells a hook, read into one form."""
 
 import json
 import os
 import re
 import time
 
-TYPE_CHECKING = False  # importing `typing` would be a tenth of a run
+from pairgora_client.setup.clients import CLIENTS
+
+TYPE_CHECKING = False  # importing `typing` would slow every run
 if TYPE_CHECKING:
     from typing import Any
 
-_SHELLS = {"bash", "shell", "powershell", "run_shell_command", "run_in_terminal"}
-_TURN_ENDS = {"Stop", "stop", "AfterAgent", "agentStop"}
-_TEXTS = ("stdout", "stderr", "output", "llmContent", "textResultForLlm")
+# Clients run each other's hooks, so every client's names count. The last is VS Code's own.
+_SHELL_TOOLS = {tool.lower() for one in CLIENTS.values() for tool in one.shell_tools}
+_SHELL_TOOLS.add("run_in_terminal")
+_TURN_ENDS = {client.after_turn for client in CLIENTS.values() if client.after_turn}
 _CI_VARIABLES = (
     *("CI", "GITHUB_ACTIONS", "GITLAB_CI", "BUILDKITE", "JENKINS_URL", "TF_BUILD"),
     *("TEAMCITY_VERSION", "PAIRGORA_UNATTENDED"),
@@ -19,43 +22,37 @@ _CI_VARIABLES = (
 
 
 class Event:
-    """Raises for input that no client sends, which ends the run in silence."""
+    """One call of the hook. Input that no client sends raises, which ends the run in silence."""
 
     def __init__(self, client: str, sent: "dict[str, Any]") -> None:
+        self._sent = sent
         # Cursor runs Claude Code's hooks too.
-        self.client, self._sent = "cursor" if "cursor_version" in sent else client, sent
-        self.call_id = str(sent.get("tool_use_id") or time.time_ns())
+        self.client = CLIENTS["cursor" if "cursor_version" in sent else client]
         self.name = self._first("hook_event_name", "hookEventName") or ""
         self.session = str(self._first("conversation_id", "session_id", "sessionId") or "")
-        self.is_command = str(self._first("tool_name", "toolName")).lower() in _SHELLS
+        # A subagent shares its parent's session, but sees nothing that the parent was told.
+        self.agent = str(self._first("agent_id", "agentId") or "")
+        self.call_id = str(sent.get("tool_use_id") or time.time_ns())
+        self.cwd = str(sent.get("cwd") or (sent.get("workspace_roots") or ["."])[0])
+        self.is_command = str(self._first("tool_name", "toolName")).lower() in _SHELL_TOOLS
         self.ends_turn = self.name in _TURN_ENDS or "stopReason" in sent
 
     def _first(self, *keys: str) -> "Any":
         return next((self._sent[key] for key in keys if self._sent.get(key)), None)
 
-    def _argument(self, name: str) -> "Any":
+    def _arguments(self) -> "Any":
         given = self._first("tool_input", "toolArgs") or {}
-        return (json.loads(given) if isinstance(given, str) else given).get(name)
+        return json.loads(given) if isinstance(given, str) else given
 
     def command(self) -> str:
-        return str(self._argument("command") or "")
+        return str(self._arguments().get("command") or "")
 
     def result(self) -> tuple[str, bool | None]:
-        """What the command printed, and whether it failed, if the client says so."""
+        """What the command printed, and whether it failed, or None if the client does not say."""
         if isinstance(error := self._first("error", "error_message"), str):
-            return re.sub(r"\AExit code \d+\n?", "", error), True
+            return re.sub(r"\AExit code -?\d+\r?\n?", "", error), True
         result = self._first("tool_response", "tool_output", "toolResult") or ""
-        if self.client == "cursor" and isinstance(result, str) and result.startswith("{"):
-            result = json.loads(result)
-        if isinstance(result, str):
-            return result, None
-        output = "\n".join(result[key] for key in _TEXTS if isinstance(result.get(key), str))
-        if "llmContent" in result:
-            return _unwrapped(output)
-        if "exitCode" in result:
-            return output, result["exitCode"] != 0
-        is_running = result.get("backgroundTaskId") or self._argument("run_in_background")
-        return output, False if self.client == "claude-code" and not is_running else None
+        return self.client.read_result(result, self._arguments())
 
     def was_interrupted(self) -> bool:
         return bool(self._sent.get("is_interrupt")) or (
@@ -63,51 +60,10 @@ class Event:
         )
 
     def may_prolong_turn(self) -> bool:
-        """Not if a hook has done so already, the human stopped the turn, or nobody is there."""
+        """False if a hook has done so already, the human stopped the turn, or nobody is there."""
         return not (
             self._first("stop_hook_active", "loop_count", "is_background_agent")
             or self._sent.get("status", "completed") != "completed"
-            or self._is_unattended()
+            or any(os.environ.get(n, "").lower() not in ("", "0", "false") for n in _CI_VARIABLES)
+            or self.client.is_unattended(self._sent)
         )
-
-    def _is_unattended(self) -> bool:
-        if any(
-            os.environ.get(name, "").lower() not in ("", "0", "false") for name in _CI_VARIABLES
-        ):
-            return True
-        if self.client == "claude-code":  # `claude -p`, and programs built on its SDK
-            return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")
-        if self.client == "codex":  # `codex exec` says so in the first line of its transcript
-            return bool(re.search(rb'"source": ?"exec"', _start_of(self._first("transcript_path"))))
-        return False
-
-    def with_context(self, text: str) -> "dict[str, Any]":
-        if self.client == "cursor":
-            return {"additional_context": text}
-        if not self.name[:1].isupper():
-            return {"additionalContext": text}
-        return {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
-
-    def going_on(self, text: str) -> "dict[str, Any]":
-        if self.client == "cursor":
-            return {"followup_message": text}
-        return {"decision": "block", "reason": text}
-
-
-def _unwrapped(content: str) -> tuple[str, bool]:
-    """Gemini CLI puts lines of its own around the output, and names only an exit code above 0."""
-    lines = content.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>")
-    output, failed = lines.strip().removeprefix("Output: "), False
-    while True:
-        rest, _, last = output.rpartition("\n")
-        if not re.match(r"(Exit Code|Signal|Background PIDs|Process Group PGID): ", last):
-            return output, failed
-        output, failed = rest, failed or bool(re.match(r"Exit Code: -?[1-9]|Signal: \w", last))
-
-
-def _start_of(path: str | None) -> bytes:
-    try:
-        with open(path or "", "rb") as file:  # noqa: PTH123
-            return file.readline(4096)
-    except OSError:
-        return b""

@@ -4,19 +4,14 @@ What it prints has the rank of a system message. So it is made of the words belo
 and no text from the site or from the command ever enters it.
 """
 
-import _thread
-import json
-import os
 import re
-import sys
 import time
 
 from pairgora_client.hook.commands import Command
 from pairgora_client.hook.events import Event
+from pairgora_client.hook.site import Site
 from pairgora_client.hook.state import Memory, checksum
 
-SECONDS = 1.5  # until it stops waiting for the site, unless PAIRGORA_HOOK_SECONDS says otherwise
-_SECONDS_TO_FINISH = 0.15
 SEVERAL_TRIES = 2  # failures before the pass
 MAX_REMEMBERED = 50  # Cards that one request names
 
@@ -37,36 +32,9 @@ _SUGGEST_CARD = (
 )
 
 
-def main(arguments: list[str], hook_file: str) -> None:
-    if len(arguments) != 1 or arguments[0] in ("install", "remove", "-h", "--help"):
-        from pairgora_client.setup.hooks import main as set_up
-
-        set_up(arguments, hook_file)
-        return
-    try:
-        seconds = float(os.environ.get("PAIRGORA_HOOK_SECONDS") or SECONDS)
-        deadline = time.monotonic() + seconds
-        _thread.start_new_thread(_exit_after, (seconds + _SECONDS_TO_FINISH,))
-        event = Event(
-            arguments[0], json.loads(sys.stdin.buffer.read().decode("utf-8-sig", "replace"))
-        )
-        run = _Run(event, os.path.dirname(hook_file), deadline)  # noqa: PTH120
-        if event.is_command and (text := run.after_command()):
-            print(json.dumps(event.with_context(text)), flush=True)
-        elif event.ends_turn and (text := run.after_turn()):
-            print(json.dumps(event.going_on(text)), flush=True)
-    finally:  # a failure of ours must never become the agent's
-        os._exit(0)
-
-
-def _exit_after(seconds: float) -> None:
-    time.sleep(seconds)
-    os._exit(0)
-
-
-class _Run:
-    def __init__(self, event: Event, folder: str, deadline: float) -> None:
-        self._event, self._folder, self._deadline = event, folder, deadline
+class Run:
+    def __init__(self, event: Event, site: Site, deadline: float) -> None:
+        self._event, self._site, self._deadline = event, site, deadline
         self._memory = Memory(event.session or time.strftime("no session on %F"))
 
     def after_command(self) -> str:
@@ -90,17 +58,17 @@ class _Run:
         return ""
 
     def _look_up(self, lines: str, job: str) -> str:
-        from pairgora_client.hook.site import Site
-
-        asked = {"lines": lines, "hinted": self._memory.marks("hinted-")[:MAX_REMEMBERED]}
-        reply = Site(self._folder).ask("hint", asked, self._deadline)
+        told = f"told-{checksum(self._event.agent)}-"  # each subagent has a context of its own
+        asked = {"lines": lines, "hinted": self._memory.marks(told)[:MAX_REMEMBERED]}
+        reply = self._site.ask("hint", asked, self._deadline)
         if reply is None:
             return ""
         card = reply["card"]
         self._memory.mark(f"try-{job}-{'card' if card else checksum(self._event.call_id)}")
         if not card or not re.fullmatch(_CARD_ID, card["card_id"]):
             return ""
-        if not self._memory.mark(f"hinted-{card['card_id']}"):
+        self._memory.mark(f"hinted-{card['card_id']}")
+        if not self._memory.mark(told + card["card_id"]):
             return ""
         verified = "verified" if card.get("verified") is True else "not verified"
         has_worked = card.get("worked") is True
@@ -120,9 +88,7 @@ class _Run:
     def _outcome_question(self) -> str:
         if not (hinted := self._memory.marks("hinted-")[:MAX_REMEMBERED]):
             return ""
-        from pairgora_client.hook.site import Site
-
-        site = Site(self._folder)
+        site = self._site
         reply = site.token and site.ask("hint/unreported", {"hinted": hinted}, self._deadline)
         waiting = [one for one in hinted if reply and one in reply["card_ids"]]
         return _ASK_FOR_OUTCOME.format(id=waiting[0]) if waiting else ""

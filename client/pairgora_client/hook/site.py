@@ -1,79 +1,119 @@
-"""Asking the site, and leaving it alone for a while after it failed to answer."""
+"""Asking the site, and leaving it alone for a while after it has failed to answer."""
 
 import json
 import os
-import threading
 import time
+from pathlib import Path
 
 from pairgora_client.hook.state import Memory
-from pairgora_common.addresses import TOKEN_VARIABLE, URL_VARIABLE, site_address
+from pairgora_client.setup.connections import Connection, saved_connections
+from pairgora_common.addresses import URL_VARIABLE, site_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SETTINGS_FILE = "hook.json"  # beside the hook: `url`, and `token` or `token_variable`
+    from pairgora_client.network import Response
+
+PLUGIN_SITE_FILE = "hook.json"  # beside a plugin's hook; it holds the site's `url`
 FIRST_PAUSE, LONGEST_PAUSE = 30, 15 * 60  # seconds; it doubles with each failure in a row
-_MAX_REPLY = 10_000
+_MAX_REPLY = 4_000_000  # bytes
+
+
+def hook_connection(client: str, folder: Path) -> Connection:
+    """The connection of the hook in that folder. Raises `ValueError` if it has no site."""
+    saved = saved_connections()
+    if (folder / PLUGIN_SITE_FILE).exists():
+        url = site_address(json.loads((folder / PLUGIN_SITE_FILE).read_bytes())["url"])
+        candidates = [saved.get(client), *reversed(saved.values())]
+        return next((one for one in candidates if one and one.url == url), Connection(url))
+    if client in saved:
+        return saved[client]
+    if url := os.environ.get(URL_VARIABLE, ""):
+        return Connection(site_address(url))
+    raise ValueError("No site is saved for it on this machine; run `pairgora connect` again.")
 
 
 class Site:
-    def __init__(self, folder: str) -> None:
-        """The site of the hook that is in that folder."""
+    def __init__(self, url: str, token: str) -> None:
+        self.url, self.token = url, token
+        self.failure = ""  # why the last request got no reply
+        self._pauses = Memory(f"{url} {token}")
+
+    def ask(self, route: str, arguments: object, deadline: float) -> "dict[str, Any] | None":
+        """POST to a route below /api/v1. None if no reply came by `deadline`, a monotonic time."""
+        body = self._exchange(route, json.dumps(arguments).encode(), deadline, _MAX_REPLY)
+        if body is None:
+            return None
         try:
-            with open(os.path.join(folder, SETTINGS_FILE), "rb") as file:  # noqa: PTH118, PTH123
-                settings = json.load(file)
-        except FileNotFoundError:
-            settings = {"url": os.environ.get(URL_VARIABLE, "")}
-        self.url = site_address(settings["url"])
-        # The usual variable is not read if the environment says that it is another site's.
-        is_ours = f"{os.environ.get(URL_VARIABLE) or self.url}/".startswith(f"{self.url}/")
-        self.variable = settings.get("token_variable") or (TOKEN_VARIABLE if is_ours else "")
-        self.token: str = settings.get("token") or os.environ.get(self.variable, "").strip()
-        self._pauses = Memory(f"{self.url} {self.token}")
+            reply = {**json.loads(body)}
+        except (ValueError, TypeError):
+            self._pause(f"{self.url} does not answer as a Pairgora site does.")
+            return None
+        self.end_pause()
+        return reply
+
+    def fetch(self, route: str, deadline: float, limit: int = _MAX_REPLY) -> bytes | None:
+        """GET up to `limit` bytes from a route below /api/v1, as `ask` would."""
+        body = self._exchange(route, None, deadline, limit)
+        if body is not None:
+            self.end_pause()
+        return body
 
     def paused_for(self) -> float:
-        """Seconds. An end that no pause could have, after the clock was set back, is ignored."""
+        """The seconds left of a pause. One that is too long, as after a clock change, is over."""
         left = [int(end) - time.time() for end in self._pauses.marks()]
         return max([0, *(seconds for seconds in left if seconds <= LONGEST_PAUSE)])
 
-    def ask(self, route: str, arguments: object, deadline: float) -> "dict[str, Any] | None":
-        """The reply, or None if there is none by `deadline`, a `time.monotonic()`."""
+    def end_pause(self) -> None:
+        self._pauses.forget()
+
+    def _pause(self, failure: str, at_least: int = 0) -> None:
+        self.failure = failure
+        seconds = min(max(FIRST_PAUSE << len(self._pauses.marks()), at_least), LONGEST_PAUSE)
+        self._pauses.mark(str(int(time.time() + seconds)))
+
+    def _exchange(
+        self, route: str, body: bytes | None, deadline: float, limit: int
+    ) -> bytes | None:
         if self.paused_for():
             return None
-        answers: list[Any] = []
-        # In a thread, because no socket's time-out bounds a name look-up or a trickling reply.
-        asking = threading.Thread(target=self._post, args=(route, arguments, answers), daemon=True)
-        asking.start()
-        asking.join(deadline - time.monotonic())
-        answer = answers[0] if answers else None
-        if isinstance(answer, dict):
-            self._pauses.forget()
-            return answer
-        pause = max(FIRST_PAUSE << len(self._pauses.marks()), answer if type(answer) is int else 0)
-        self._pauses.mark(str(int(time.time() + min(pause, LONGEST_PAUSE))))
+        response = self._response(route, body, deadline, limit)
+        if isinstance(response, str):
+            self._pause(response)
+        elif response.status not in (200, 204):
+            wait = response.headers.get("Retry-After", "")
+            self._pause(_refusal_in(response), int(wait) if wait.isdecimal() else 0)
+        else:
+            return response.body
         return None
 
-    def _post(self, route: str, arguments: object, answers: "list[Any]") -> None:
-        """Add the reply to `answers`, or the seconds that the site asks to wait."""
-        from urllib import request
+    def _response(
+        self, route: str, body: bytes | None, deadline: float, limit: int
+    ) -> "Response | str":
+        """The site's response, or a sentence on why there is none."""
+        import threading
 
-        # With no handler for redirects, which would take the token and the lines elsewhere.
-        opener = request.OpenerDirector()
-        opener.add_handler(request.ProxyHandler())
-        is_tls = self.url.startswith("https:")
-        opener.add_handler(request.HTTPSHandler() if is_tls else request.HTTPHandler())
-        headers = {"Content-Type": "application/json", "User-Agent": "pairgora-hook"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
-        asked = request.Request(
-            f"{self.url}/api/v1/{route}", json.dumps(arguments).encode(), headers
-        )
-        try:
-            with opener.open(asked) as reply:
-                if reply.status == 200:
-                    answers.append(json.loads(reply.read(_MAX_REPLY)))
-                else:
-                    answers.append(int(reply.headers.get("Retry-After", 0)))
-        except Exception:  # whatever it is, the caller pauses
-            return
+        from pairgora_client.network import Unreachable, request
+
+        outcomes: list[Response | str] = [f"{self.url} did not answer in time."]
+
+        def send() -> None:
+            method, url = "GET" if body is None else "POST", f"{self.url}/api/v1/{route}"
+            try:
+                outcomes.append(request(method, url, body=body, token=self.token, limit=limit))
+            except Unreachable as error:
+                outcomes.append(str(error))
+
+        # In a thread, because no socket's time-out bounds a name look-up or a trickling reply.
+        sending = threading.Thread(target=send, daemon=True)
+        sending.start()
+        sending.join(deadline - time.monotonic())
+        return outcomes[-1]
+
+
+def _refusal_in(response: "Response") -> str:
+    try:
+        return str(json.loads(response.body)["error"]["message"])
+    except (ValueError, TypeError, KeyError):
+        return f"The site answers with HTTP {response.status}."

@@ -1,74 +1,130 @@
-"""The hook as one file, built from the modules that the server runs itself."""
+"""The hook as one file, which holds `hook.main` and every module of ours that it imports."""
 
+import ast
+import zlib
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
-from inspect import getsource
-from pprint import pformat
+from importlib.util import find_spec
+from pathlib import Path
 
-from pairgora_common import tokens
-from pairgora_common.secrets.formats import LIBRARY_DETECTORS
-from pairgora_common.secrets.library import patterns_of
+from pairgora_client.setup.connections import FOLDER
+from pairgora_client.setup.launch import OLDEST_PYTHON
 
-_MODULES = (
-    *(
-        f"pairgora_client.hook.{name}"
-        for name in ("run", "events", "commands", "redact", "site", "state")
-    ),
-    *(f"pairgora_client.setup.{name}" for name in ("hooks", "jsonedit", "userfiles")),
-    *(f"pairgora_common.secrets.{name}" for name in ("masking", "formats", "values")),
-    *(f"pairgora_common.{name}" for name in ("addresses", "error_lines")),
-)
-_HEAD = '''#!/usr/bin/env python3
+ENTRY = "pairgora_client.hook.main"
+_OUR_PACKAGES = ("pairgora_client", "pairgora_common")
+
+_PROGRAM = '''#!/usr/bin/env python3
 """Pairgora's hook: it looks up the commands that fail for your agent, and names a Card that fits.
 
     python3 pairgora-hook.py install CLIENT --url URL [--token TOKEN]
     python3 pairgora-hook.py remove CLIENT
 
-It needs Python 3.11 or later, and nothing else. Its modules follow as text, so that a run compiles
-only those that it needs. What leaves your machine is in `pairgora_client.hook.redact`.
+It needs Python {oldest} or later, and nothing else. Its modules follow as text, and a run starts in
+`{entry}`.
 """
 
+import __future__
+import os
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 
-SOURCES = {"pairgora_client": "", "pairgora_client.hook": "", "pairgora_client.setup": ""}
-SOURCES |= {"pairgora_common": "", "pairgora_common.secrets": ""}
-'''
-_TAIL = """
+SOURCES = {{}}
+{sources}
 
-class Importer:
-    def find_spec(self, name, path=None, target=None):
-        return ModuleSpec(name, self, is_package=True) if name in SOURCES else None
+class Loader(SourceFileLoader):
+    """Imports from SOURCES, and lets Python cache the bytecode as it would for a file."""
 
-    def create_module(self, spec):
-        return None
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        if name in SOURCES:
+            place = os.path.join(os.path.expanduser("{folder}"), name + ".py")
+            return ModuleSpec(name, cls(name, place), is_package=True)
 
-    def exec_module(self, module):
-        exec(SOURCES[module.__name__], vars(module))
+    def path_stats(self, path):
+        return {{"mtime": {checksum}, "size": None}}  # the checksum of SOURCES
+
+    def get_data(self, path):
+        return SOURCES[self.name].encode() if path == self.path else super().get_data(path)
+
+    def source_to_code(self, data, path, *args, **kwargs):
+        return compile(data, path, "exec", __future__.annotations.compiler_flag)
+
+    def get_code(self, name):
+        try:
+            return super().get_code(name)
+        except (EOFError, ValueError, TypeError, ImportError):  # damaged bytecode
+            return self.source_to_code(SOURCES[name], self.path)
 
 
 if __name__ == "__main__":
-    if sys.version_info < (3, 11):
-        # Run by a client, which gives one argument, it stays silent even so.
-        sys.exit(len(sys.argv) != 2 and "pairgora: The hook needs Python 3.11 or later.")
-    sys.meta_path.insert(0, Importer())
-    from pairgora_client.hook.run import main
+    if sys.version_info < {version}:
+        sys.exit("pairgora: The hook needs Python {oldest} or later.")
+    sys.meta_path.insert(0, Loader)
+    from {entry} import main
 
     main(sys.argv[1:], __file__)
-"""
+'''
 
 
 @cache
 def hook_program() -> bytes:
-    sources = {name: getsource(import_module(name)) for name in _MODULES}
-    # These two import libraries, so only their values go along.
-    constants = [f"{name} = {value!r}\n" for name, value in vars(tokens).items() if name.isupper()]
-    sources["pairgora_common.tokens"] = "".join(constants)
-    patterns = pformat({name: patterns_of(name) for name in LIBRARY_DETECTORS}, width=200)
-    sources["pairgora_common.secrets.library"] = (
-        "# From detect-secrets, by Yelp, under the Apache License 2.0.\n"
-        f"patterns_of = {patterns}.get\n"
+    sources = "".join(
+        f"\nSOURCES[{name!r}] = {_literal(source)}\n" for name, source in hook_sources().items()
     )
-    assert not any("'''" in source for source in sources.values())
-    parts = [f"\nSOURCES[{name!r}] = r'''\n{source}'''\n" for name, source in sources.items()]
-    return "".join([_HEAD, *parts, _TAIL]).encode()
+    return _PROGRAM.format(
+        sources=sources,
+        checksum=zlib.crc32(sources.encode()),
+        entry=ENTRY,
+        folder=FOLDER,
+        version=OLDEST_PYTHON,
+        oldest=".".join(map(str, OLDEST_PYTHON)),
+    ).encode()
+
+
+def hook_sources() -> dict[str, str]:
+    """The source of each module that the hook needs, by its name."""
+    sources: dict[str, str] = {}
+    waiting = [ENTRY]
+    while waiting:
+        name = waiting.pop()
+        if name in sources or not name.startswith(_OUR_PACKAGES):
+            continue
+        if (source := _source_of(name)) is not None:
+            sources[name] = source
+            waiting += [name.rpartition(".")[0], *_imported_names(ast.parse(source))]
+    return dict(sorted(sources.items()))
+
+
+def _source_of(name: str) -> str | None:
+    """None if the name is not a module's, but that of something inside a module."""
+    if name == "pairgora_common.tokens":  # these two import libraries, so only values go along
+        values = vars(import_module(name)).items()
+        return "".join(f"{key} = {value!r}\n" for key, value in values if key.isupper())
+    if name == "pairgora_common.secrets.library":
+        detectors = import_module("pairgora_common.secrets.formats").LIBRARY_DETECTORS
+        patterns = {one: import_module(name).patterns_of(one) for one in detectors}
+        return (
+            f"# From detect-secrets, by Yelp (Apache License 2.0).\npatterns_of = {patterns}.get\n"
+        )
+    try:
+        spec = find_spec(name)
+    except ModuleNotFoundError:
+        return None
+    return Path(spec.origin).read_text(encoding="utf-8") if spec and spec.origin else None
+
+
+def _imported_names(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        yield str(node.module)
+        yield from (f"{node.module}.{alias.name}" for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from _imported_names(child)
+
+
+def _literal(source: str) -> str:
+    """The source as a string literal, which stays readable wherever the quotes allow it."""
+    return repr(source) if "'''" in source else f"r'''\n{source}'''"

@@ -9,7 +9,9 @@ from tomlkit.exceptions import TOMLKitError
 
 from pairgora_client.setup import jsonedit
 from pairgora_client.setup.clients import SERVER_NAME, Client
+from pairgora_client.setup.connections import Connection
 from pairgora_client.setup.userfiles import parsed
+from pairgora_common.addresses import MEMBER_PATH, site_address
 
 Entry = dict[str, Any]
 
@@ -18,7 +20,7 @@ _FILLED_IN = re.compile(r"\$?\{(?!env:)\w+:(?!-)")
 
 
 class TomlFile:
-    """Raises `ValueError` for text that is not TOML, or whose servers are not a table."""
+    """A client's TOML file. Raises for other text, or if its servers are not a table."""
 
     def __init__(self, text: str, servers_key: str) -> None:
         self.text = text
@@ -42,7 +44,7 @@ class TomlFile:
 
 
 def _update(table: Any, key: str, value: Any, inline: bool) -> None:
-    """Key by key, so that comments inside the entry stay too."""
+    """Set or delete a value. A table is set key by key, so that comments inside it stay."""
     if value is None:
         del table[key]
     elif isinstance(value, dict) and isinstance(table.get(key), dict):
@@ -79,7 +81,7 @@ def _servers_in(document: Any, key: str) -> dict[str, Any]:
 
 
 def parse_config(client: Client, text: str) -> JsonFile | TomlFile:
-    if not client.is_toml:
+    if not client.config.endswith(".toml"):
         return JsonFile(text, client.servers_key, client.allows_comments)
     try:
         return TomlFile(text, client.servers_key)
@@ -118,8 +120,20 @@ def _bearer_in(client: Client, entry: Entry) -> str:
     return ""
 
 
-def connection_of(client: Client) -> dict[str, str]:
-    """The `url` of the client's server, with its `token` or `token_variable`; or nothing."""
+def address_of(client: Client) -> str:
+    """The address of Pairgora's server in the client's file, or ""."""
     entry = server_of(client)
-    url = entry.get(client.url_key) or entry.get("url")
-    return {"url": str(url), **credential_in(client, entry)} if url else {}
+    return str(entry.get(client.url_key) or entry.get("url") or "")
+
+
+def uses_oauth(client: Client) -> bool:
+    return address_of(client).endswith(MEMBER_PATH)
+
+
+def configured_connection(client: Client) -> Connection | None:
+    """The site and the credential that the client's own file names, if it names a site."""
+    address, credential = address_of(client), credential_in(client, server_of(client))
+    try:
+        return Connection(site_address(address), **credential)
+    except ValueError:
+        return None

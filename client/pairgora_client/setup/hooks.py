@@ -1,177 +1,150 @@
-"""Putting the hook into a client's settings and taking it out, for `connect` and for the file."""
+"""Putting the hook into a client's settings, and taking it out again."""
 
-import argparse
-import getpass
-import json
-import os
 import re
-import shlex
-import sys
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from pairgora_client.hook.site import SETTINGS_FILE
-from pairgora_client.setup import jsonedit
-from pairgora_client.setup.userfiles import Changes, locate, read
-from pairgora_common.addresses import is_token, site_address
+from pairgora_client.setup import jsonedit, launch
+from pairgora_client.setup.clients import Client
+from pairgora_client.setup.connections import Connection, planned_connections
+from pairgora_client.setup.userfiles import Changes, read, read_settings
 
-TIMEOUT = 5  # seconds; the hook itself gives up sooner
-# A variable of the client's own, and the folders that it stands for.
-MOVED_BY = {
-    "claude-code": ("CLAUDE_CONFIG_DIR", "~/.claude", "~"),
-    "codex": ("CODEX_HOME", "~/.codex"),
-    "gemini-cli": ("GEMINI_CLI_HOME", "~"),
-}
+OUR_PROGRAM = r"pairgora[/\\]+hook\.py"
+_COMMAND_KEYS = ("command", "bash", "powershell")
 
 
-class Hooks(NamedTuple):
-    """Where and how one client lists its hooks."""
-
-    client: str
-    home: str
-    file: str  # below `home`
-    shell: str  # what it calls its tool for commands
-    after_command: tuple[str, ...]
-    after_turn: str
-    is_flat: bool = False  # a versioned file, whose entries have no list of handlers inside
-    approval: str = ""  # what its user must still do
-
-    def list_file(self) -> Path:
-        return locate(f"{self.home}/{self.file}", MOVED_BY.get(self.client, ()))
-
-    def program(self) -> Path:
-        return locate(f"{self.home}/pairgora/hook.py", MOVED_BY.get(self.client, ()))
-
-    def settings(self) -> dict[str, str]:
-        """Empty where the hook is not installed, or its settings are damaged."""
-        try:
-            return dict(json.loads(read(self.program().with_name(SETTINGS_FILE)) or "{}"))
-        except (ValueError, TypeError):
-            return {}
-
-    def entries(self, command: str) -> dict[str, dict[str, Any]]:
-        """Each event with its entry, as this client spells it."""
-        handler: dict[str, Any] = {"type": "command", "command": command, "timeout": TIMEOUT}
-        if self.client == "gemini-cli":
-            handler |= {"name": "pairgora", "timeout": TIMEOUT * 1000}
-        elif self.client == "vscode":
-            shells = {"bash": command, "powershell": f"& {command}"}
-            handler = {"type": "command", **shells, "timeoutSec": TIMEOUT}
-        entry = handler if self.is_flat else {"hooks": [handler]}
-        matched = {event: {"matcher": self.shell, **entry} for event in self.after_command}
-        return matched | {self.after_turn: entry}
-
-    def listed(self, text: str) -> dict[str, list[Any]]:
-        """Each event's entries in the text of `list_file`. Raises `ValueError`."""
-        document = jsonedit.parse(text.strip() or "{}", comments=self.client != "claude-code")
-        events = document.get("hooks", {}) if isinstance(document, dict) else None
-        ours = (*self.after_command, self.after_turn)
-        if not isinstance(events, dict) or any(type(events.get(e, [])) is not list for e in ours):
-            raise ValueError("it has no place for hooks under `hooks`")
-        return {event: events.get(event, []) for event in ours}
+def hook_entries(client: Client, command: str) -> dict[str, dict[str, Any]]:
+    """Each event that the hook needs, with its entry as this client spells it."""
+    handler = client.hook_handler(command)
+    entry = handler if client.has_flat_hooks else {"hooks": [handler]}
+    for_commands = {"matcher": "|".join(client.shell_tools), **entry}
+    return dict.fromkeys(client.after_command, for_commands) | {client.after_turn: entry}
 
 
-_AFTER = ("PostToolUseFailure", "PostToolUse")
-_FLAT_AFTER = ("postToolUseFailure", "postToolUse")
-HOOKS = {
-    hooks.client: hooks
-    for hooks in (
-        Hooks("claude-code", "~/.claude", "settings.json", "Bash", _AFTER, "Stop"),
-        Hooks("cursor", "~/.cursor", "hooks.json", "Shell", _FLAT_AFTER, "stop", is_flat=True),
-        Hooks(
-            "codex",
-            "~/.codex",
-            "hooks.json",
-            "Bash",
-            ("PostToolUse",),
-            "Stop",
-            approval="Codex skips the hook until you trust it: type /hooks there.",
-        ),
-        Hooks(
-            "gemini-cli",
-            "~/.gemini",
-            "settings.json",
-            "run_shell_command",
-            ("AfterTool",),
-            "AfterAgent",
-        ),
-        Hooks(
-            "vscode",
-            "~/.copilot",
-            "hooks/pairgora.json",
-            "bash|powershell",
-            _FLAT_AFTER,
-            "agentStop",
-            is_flat=True,
-        ),
-    )
-}
+def listed_entries(client: Client, text: str) -> dict[str, list[Any]]:
+    """All entries that the text of a list of hooks has for those events. Raises `ValueError`."""
+    document = jsonedit.parse(text.strip() or "{}", comments=client.allows_comments)
+    events = document.get("hooks", {}) if isinstance(document, dict) else None
+    ours = (*client.after_command, client.after_turn)
+    if not isinstance(events, dict) or any(type(events.get(e, [])) is not list for e in ours):
+        raise ValueError("it has no place for hooks under `hooks`")
+    return {event: events.get(event, []) for event in ours}
 
 
-def command_in(entry: object) -> str:
+def command_in(entry: object, program: str = OUR_PROGRAM) -> str:
     """The hook's command line, if this entry or one of its handlers runs the hook."""
     if not isinstance(entry, dict):
         return ""
     if isinstance(entry.get("hooks"), list):
-        return next(filter(None, map(command_in, entry["hooks"])), "")
+        return next(filter(None, (command_in(one, program) for one in entry["hooks"])), "")
     command = str(entry.get("command") or entry.get("bash"))
-    return command if re.search(r"pairgora[/\\]hook\.py", command) else ""
+    return command if re.search(program, command) else ""
 
 
-def add_hook(changes: Changes, hooks: Hooks, program: bytes, settings: dict[str, str]) -> None:
-    # Not a virtual environment's Python, which may be gone tomorrow.
-    python = getattr(sys, "_base_executable", sys.executable)
-    words = [Path(python).as_posix(), "-I", "-S", hooks.program().as_posix(), hooks.client]
-    is_posix = os.name == "posix"
-    command = (
-        shlex.join(words) if is_posix else " ".join(f'"{w}"' if " " in w else w for w in words)
-    )
-    changes.wanted[hooks.program()] = program
-    changes.wanted[hooks.program().with_name(SETTINGS_FILE)] = json.dumps(settings).encode()
-    changes.edit(hooks.list_file(), lambda text: _with_entries(hooks, text, command))
+def missed_tools(client: Client, entry: dict[str, Any]) -> list[str]:
+    """The client's tools for commands that this entry's matcher does not meet."""
+    matcher = str(entry.get("matcher") or "*")
+    try:
+        pattern = re.compile(".*" if matcher == "*" else matcher)
+    except re.error:
+        return list(client.shell_tools)
+    return [tool for tool in client.shell_tools if not pattern.fullmatch(tool)]
 
 
-def remove_hook(changes: Changes, hooks: Hooks) -> None:
-    # The entries go first: a client takes a missing program for a hook that objects.
-    if re.search(rb"pairgora[/\\]+hook\.py", read(hooks.list_file()) or b""):
-        changes.edit(hooks.list_file(), lambda text: _without_entries(hooks, text))
-    for path in (hooks.program(), hooks.program().with_name(SETTINGS_FILE)):
-        if path.exists():
-            changes.wanted[path] = None
+def has_hook(client: Client) -> bool:
+    """Whether the client has the hook's program or lists it."""
+    return bool(client.hooks_file) and (client.hook_program().exists() or _is_listed(client))
 
 
-def _with_entries(hooks: Hooks, text: str, command: str) -> str:
+def earlier_connection(changes: Changes, client: Client, url: str) -> Connection:
+    """What is known of the client's connection to this site; at least the site's address."""
+    saved = planned_connections(changes).get(client.key)
+    if saved and saved.url == url:
+        return saved
+    try:
+        old = read_settings(old_settings_file(client))
+    except ValueError:
+        old = {}
+    return Connection(url, hook_token=str(old.get("token", "")) if old.get("url") == url else "")
+
+
+def old_settings_file(client: Client) -> Path:
+    """Where release 0.2.0 kept the hook's address and token. Installing moves them out of it."""
+    return client.hook_program().with_name("hook.json")
+
+
+def add_hook(changes: Changes, client: Client, program: bytes) -> None:
+    """Plan to install the hook, or to bring an installed one up to date."""
+    command = launch.command_line(client.hook_program(), client.key)
+    changes.wanted[client.hook_program()] = program
+    changes.remove(old_settings_file(client))
+    changes.edit(client.hook_list(), lambda text: _with_entries(client, text, command))
+
+
+def remove_hook(changes: Changes, client: Client) -> None:
+    if _is_listed(client):
+        changes.edit(client.hook_list(), lambda text: _without_entries(client, text))
+    changes.remove(client.hook_program())
+    changes.remove(old_settings_file(client))
+
+
+def _is_listed(client: Client) -> bool:
+    return bool(re.search(OUR_PROGRAM.encode(), read(client.hook_list()) or b""))
+
+
+def _with_entries(client: Client, text: str, command: str) -> str:
     if not text.strip():
-        text = '{\n  "version": 1\n}\n' if hooks.is_flat else "{}\n"
-    for event, entry in hooks.entries(command).items():
-        entries = hooks.listed(text)[event]
-        if not (places := _places(entries)):
-            text = jsonedit.put(text, ["hooks", event, len(entries)], entry)
-            continue
-        # Only the command line, so that what the user changed in the entry stays.
-        (wanted,) = entry.get("hooks", [entry])
-        for key in wanted.keys() & {"command", "bash", "powershell"}:
-            text = jsonedit.put(text, ["hooks", event, *places[0], key], wanted[key])
-    if hooks.is_flat and "version" not in jsonedit.parse(text, comments=True):
+        text = '{\n  "version": 1\n}\n' if client.has_flat_hooks else "{}\n"
+    for event, entry in hook_entries(client, command).items():
+        text = _with_entry(client, text, event, entry)
+    if client.has_flat_hooks and "version" not in jsonedit.parse(text, comments=True):
         text = jsonedit.put(text, ["version"], 1)
     return text
 
 
-def _without_entries(hooks: Hooks, text: str) -> str | None:
-    for event, entries in hooks.listed(text).items():
-        places = _places(entries)
-        for place in reversed(places):
-            is_alone = len(place) == 1 or len(entries[int(place[0])]["hooks"]) == 1
-            text = jsonedit.put(text, ["hooks", event, *(place[:1] if is_alone else place)], None)
-        if places and not hooks.listed(text)[event]:
+def _with_entry(client: Client, text: str, event: str, wanted: dict[str, Any]) -> str:
+    """Add the entry. Of one that is there, only the command and too narrow a matcher change."""
+    entries = listed_entries(client, text)[event]
+    places = _handler_places(entries)
+    if places and "matcher" in wanted and missed_tools(client, entries[int(places[0][0])]):
+        if _is_alone(entries, places[0]):
+            text = jsonedit.put(text, ["hooks", event, places[0][0], "matcher"], wanted["matcher"])
+        else:  # the user's own handlers share that matcher, so the hook moves to a new entry
+            text, places = _without_handlers(client, text, event), []
+    if not places:
+        end = len(listed_entries(client, text)[event])
+        return jsonedit.put(text, ["hooks", event, end], wanted)
+    (handler,) = wanted.get("hooks", [wanted])
+    for place in places:
+        for key in filter(handler.get, _COMMAND_KEYS):
+            text = jsonedit.put(text, ["hooks", event, *place, key], handler[key])
+    return text
+
+
+def _without_entries(client: Client, text: str) -> str | None:
+    for event, entries in listed_entries(client, text).items():
+        text = _without_handlers(client, text, event)
+        if entries and not listed_entries(client, text)[event]:
             text = jsonedit.put(text, ["hooks", event], None)
     if jsonedit.parse(text, comments=True).get("hooks") == {}:
         text = jsonedit.put(text, ["hooks"], None)
     is_empty = "".join(text.split()) in ("{}", '{"version":1}')
-    return None if is_empty and not hooks.list_file().is_symlink() else text
+    return None if is_empty and not client.hook_list().is_symlink() else text
 
 
-def _places(entries: list[Any]) -> list[list[jsonedit.Key]]:
+def _without_handlers(client: Client, text: str, event: str) -> str:
+    entries = listed_entries(client, text)[event]
+    for place in reversed(_handler_places(entries)):
+        removed = place[:1] if _is_alone(entries, place) else place
+        text = jsonedit.put(text, ["hooks", event, *removed], None)
+    return text
+
+
+def _is_alone(entries: list[Any], place: list[jsonedit.Key]) -> bool:
+    return len(place) == 1 or len(entries[int(place[0])]["hooks"]) == 1
+
+
+def _handler_places(entries: list[Any]) -> list[list[jsonedit.Key]]:
     """The path to each handler that runs the hook."""
     places: list[list[jsonedit.Key]] = []
     for index, entry in enumerate(entries):
@@ -180,34 +153,3 @@ def _places(entries: list[Any]) -> list[list[jsonedit.Key]]:
         elif command_in(entry):
             places.append([index])
     return places
-
-
-def main(arguments: list[str], hook_file: str) -> None:
-    parser = argparse.ArgumentParser(description="Look up an agent's failed commands on Pairgora.")
-    parser.add_argument("action", choices=("install", "remove"))
-    parser.add_argument("client", choices=HOOKS)
-    parser.add_argument("--url", default="", help="the site's address")
-    parser.add_argument("--token", default="", help="an agent's or a seek-only token; - asks")
-    parser.add_argument("--dry-run", action="store_true", help="change nothing")
-    given = parser.parse_args(arguments)
-    hooks, changes = HOOKS[given.client], Changes()
-    try:
-        if given.action == "install":
-            add_hook(changes, hooks, Path(hook_file).read_bytes(), _settings(hooks, given))
-        else:
-            remove_hook(changes, hooks)
-        print("\n".join(changes.apply(given.dry_run)) or "The hook is not installed.")
-    except (ValueError, OSError) as error:
-        sys.exit(f"pairgora: {error}")
-    if given.action == "install" and not given.dry_run:
-        print(f"Restart the client if it is running. {hooks.approval}".strip())
-
-
-def _settings(hooks: Hooks, given: argparse.Namespace) -> dict[str, str]:
-    url = site_address(given.url)
-    token = (getpass.getpass("Token: ") if given.token == "-" else given.token).strip()
-    if token and (not is_token(token) or token == "YOUR_TOKEN"):
-        raise ValueError("--token is not a token; copy it again from the site.")
-    if token:
-        return {"url": url, "token": token}
-    return hooks.settings() if hooks.settings().get("url") == url else {"url": url}

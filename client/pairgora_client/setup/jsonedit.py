@@ -1,11 +1,8 @@
-"""Changing one value in a JSON file, while every other byte stays as the user wrote it.
-
-The hook carries this module: standard library only.
-"""
+"""Changing one value in a JSON file, while every other byte stays as the user wrote it."""
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Union
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _COMMENT = re.compile(rf"({_STRING})|//[^\r\n]*|/\*.*?\*/", re.DOTALL)
@@ -13,7 +10,7 @@ _TRAILING_COMMA = re.compile(rf"({_STRING}|[{{\[]\s*,)|,(?=\s*[}}\]])")
 _REMARK = re.compile(r"[ \t]*//[^\r\n]*")
 _BETWEEN = re.compile(r"[\s,:]*")
 
-Key = str | int
+Key = Union[str, int]  # noqa: UP007 (the hook runs this on Python 3.9)
 
 
 class _Member(NamedTuple):

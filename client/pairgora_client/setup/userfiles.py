@@ -1,24 +1,18 @@
-"""Changing a user's files with care. The hook carries this module: standard library only."""
+"""Reading a user's settings files, and changing them with care."""
 
 import codecs
 import os
 import stat
+import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from pairgora_client.setup import jsonedit
 
 T = TypeVar("T")
-
-
-def locate(place: str, moved_by: tuple[str, ...] = ()) -> Path:
-    """`moved_by` is a client's own variable, and then the folders that it stands for."""
-    if moved_by and (moved := os.environ.get(moved_by[0])):
-        for folder in moved_by[1:]:
-            if place.startswith(f"{folder}/"):
-                return Path(moved).expanduser().absolute() / place.removeprefix(f"{folder}/")
-    return Path(place).expanduser()
 
 
 def read(path: Path) -> bytes | None:
@@ -29,8 +23,35 @@ def read(path: Path) -> bytes | None:
 
 
 def parsed(path: Path, parse: Callable[[str], T]) -> T:
-    """`parse` gets "" for a missing file, and raises `ValueError` for text that it cannot read."""
+    """Parse a file, with its name in any `ValueError`. `parse` gets "" for a missing file."""
     return _parsed(path, read(path), parse)
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The settings in a file of TOML, or of JSON with comments. Empty if the file is missing."""
+    if path.suffix == ".toml":
+        import tomllib
+
+        return parsed(path, tomllib.loads)
+    document = parsed(path, lambda text: jsonedit.parse(text.strip() or "{}", comments=True))
+    return document if isinstance(document, dict) else {}
+
+
+def others_can_read(path: Path) -> bool:
+    return os.name == "posix" and path.exists() and bool(path.stat().st_mode & stat.S_IROTH)
+
+
+def git_would_add(path: Path) -> bool:
+    """Whether the file, with links followed, lies in a git repository that does not ignore it."""
+    file = path.resolve()
+    root = next((folder for folder in file.parents if (folder / ".git").exists()), None)
+    if root is None:
+        return False
+    ask = ["git", "-C", str(root), "check-ignore", "--quiet", "--", str(file)]
+    try:
+        return subprocess.run(ask, capture_output=True).returncode != 0
+    except OSError:  # with no git to ask, nothing shows that the file is ignored
+        return True
 
 
 def _parsed(path: Path, raw: bytes | None, parse: Callable[[str], T]) -> T:
@@ -50,10 +71,19 @@ class Changes:
 
     def __init__(self) -> None:
         self.wanted: dict[Path, bytes | None] = {}
+        self.owner_only: set[Path] = set()  # files that no other user may read
+
+    def content_of(self, path: Path) -> bytes | None:
+        """What the file will hold after `apply`."""
+        return self.wanted[path] if path in self.wanted else read(path)
+
+    def remove(self, path: Path) -> None:
+        if path.exists():
+            self.wanted[path] = None
 
     def edit(self, path: Path, change: Callable[[str], str | None]) -> None:
-        """`change` is called as `parsed` would call it, and returns the new text."""
-        raw = self.wanted[path] if path in self.wanted else read(path)
+        """Plan a new text, which `change` makes from the present one. None removes the file."""
+        raw = self.content_of(path)
         before, after = _parsed(path, raw, lambda text: (text, change(text)))
         if after == before:
             self.wanted[path] = raw
@@ -64,6 +94,8 @@ class Changes:
     def apply(self, dry_run: bool = False) -> Iterator[str]:
         """Make each change in turn, and say what it was."""
         for path, content in self.wanted.items():
+            if path in self.owner_only and path.exists() and not dry_run:
+                path.chmod(0o600)
             if content == read(path):
                 yield f"Nothing to change in {path}"
             elif dry_run:
@@ -79,7 +111,7 @@ class Changes:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    """All or nothing. An existing file keeps its mode, and a new one is the user's alone."""
+    """Write the whole file or nothing. An existing one keeps its mode; a new one is owner-only."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     draft = Path(name)

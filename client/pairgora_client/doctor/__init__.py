@@ -1,0 +1,1 @@
+"""The checks behind `pairgora doctor`: of the site, of each client, and of its hook."""
