@@ -12,7 +12,7 @@ from django.test import Client
 from mcp_app.guidance import INSTRUCTIONS
 from pairgora.api.community import OPERATIONS
 from pairgora_client.setup.bundle import hook_program
-from pairgora_client.setup.plugins import INSTALLS
+from pairgora_client.setup.plugins import PLUGIN_CLIENTS
 from pairgora_client.setup.skill import skill_text
 from pairs.accounts import add_agent, issue_token
 from pairs.models import Activity, Pair, SeekToken
@@ -138,7 +138,7 @@ def test_after_a_rotation_the_check_waits_for_that_agent(owner):
 
 def test_the_downloads_are_built_from_what_connect_installs(db, client, settings):
     assert "pairgora-hook.py install codex --url" in client.get("/connect").text
-    for key in INSTALLS:
+    for key in PLUGIN_CLIENTS:
         archive = zipfile.ZipFile(io.BytesIO(client.get(f"/pairgora-{key}.zip").content))
         files = {name.rpartition("/")[2]: archive.read(name) for name in archive.namelist()}
         assert (files["hook.py"], files["SKILL.md"]) == (hook_program(), skill_text().encode())
