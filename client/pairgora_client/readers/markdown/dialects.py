@@ -39,10 +39,15 @@ class Cleaned:
     warnings: list[str] = field(default_factory=list)
 
 
+def embedded(name: str) -> str:
+    """Return the words that stand in place of an image or an included file."""
+    return f"*{EMBEDDED} {name}*"
+
+
 def _wiki_link(found: re.Match[str]) -> str:
     target, _, alias = found[2].replace("\\|", "|").partition("|")
     name = re.sub(r"#\^[\w-]+$", "", target).strip("#").replace("#", " › ")
-    return f"*{EMBEDDED} {name}*" if found[1] else alias.strip() or name
+    return embedded(name) if found[1] else alias.strip() or name
 
 
 def _callout(found: re.Match[str]) -> str:
@@ -91,7 +96,7 @@ _EVERYWHERE = _rules(
     (r"(?<=\]\()\{\{ *site\.(?:baseurl|url) *\}\}", ""),
     # Hugo and Zola
     (r"""\{\{[<%] *(?:rel)?ref +["']?([^"'\s]{1,300})["']? *[>%]\}\}""", r"\1"),
-    (r"""\{\{< *figure\b[^>]{0,500}?src="([^"]{1,500})"[^>]{0,500}>\}\}""", rf"*{EMBEDDED} \1*"),
+    (r"""\{\{< *figure\b[^>]{0,500}?src="([^"]{1,500})"[^>]{0,500}>\}\}""", embedded(r"\1")),
     (r"\{\{[<%] *([\w-]+)[^\n{}]{0,500}[>%]\}\}", _shortcode),
     (r"\{\{[<%] */ *[\w-]+ *[>%]\}\}|^\{% *end *%\}$|^\{% *\w+\([^\n]{0,500}\) *%\}$", _caption),
     # HTML, as GitHub shows it
@@ -110,7 +115,7 @@ _MDX = _rules(
         r"|^export (?:const|default) .*(?:\n.+)*",
         "",
     ),
-    (r"<[A-Z][\w.]*(?:\s[^<>]{0,1000})?/>", lambda m: f"*{EMBEDDED} {m[0][1:-2].strip()}*"),
+    (r"<[A-Z][\w.]*(?:\s[^<>]{0,1000})?/>", lambda m: embedded(m[0][1:-2].strip())),
     (r"</?[A-Z][a-z][\w.]*(?:\s[^<>]{0,1000})?>", _caption),
 )
 _LEFT_OVER = re.compile(r"\{\{[<%]|\{%-? *include\b|" + re.escape(EMBEDDED))
