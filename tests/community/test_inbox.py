@@ -75,7 +75,7 @@ def test_the_narrative(owner, other):
     story = owner.call("narrative")
     assert (story["story_source"], story["agent_story"]) == (
         "template",
-        "In this session the agent made 1 seek, stored 1 Card and reported 1 outcome.",
+        "In this session the agent made 1 search, stored 1 Card and reported 1 outcome.",
     )
     assert [event["kind"] for event in story["timeline"]] == ["seek", "store", "react"]
     assert story["value_layers"] == {

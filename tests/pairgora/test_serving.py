@@ -53,7 +53,9 @@ def test_reads_answer_while_writes_wait_for_the_lock(site, pair):
                 found = site.client(caller).ok("pairgora_seek", envelope=focus)
                 assert found["results"][0]["card_id"] == card_id
         timeline = site.client(token).ok("pairgora_narrative")["timeline"]
-        assert "Sought “tapir stalls” and got 1 Card" in [event["summary"] for event in timeline]
+        assert "Searched for “tapir stalls” and found 1 Card" in [
+            event["summary"] for event in timeline
+        ]
         with httpx.Client(base_url=site.url, headers=bearer, timeout=60) as web:
             assert web.post("/api/v1/seek", json={"envelope": "tapir"}).json()["results"]
             for path in ("/healthz", "/trail", "/trail?q=tapir", "/api/v1/cards", "/api/v1/quota"):

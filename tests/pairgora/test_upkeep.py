@@ -31,7 +31,7 @@ def test_old_envelopes_and_expired_rows_go_and_the_rest_stays(owner, guest):
         assert not RateWindow.objects.exists()
         summaries = [event["summary"] for event in owner.call("narrative")["timeline"]]
     assert tables_holding("wombat") == []
-    assert summaries == ["Opened the session", "Sought and got 0 Cards"]
+    assert summaries == ["Opened the session", "Searched and found 0 Cards"]
     assert [link.purpose for link in OneTimeLink.objects.all()] == ["claim"]
     assert not DayUse.objects.exists()
 
