@@ -86,7 +86,7 @@ def test_a_card_shows_its_versions_and_what_happened_to_others(owner, other, thi
     for words in (
         "Applies to redis >=5",
         "Last worked just now",
-        "still hangs On redis 6.1",
+        "still hangs Versions used redis 6.1",
         "Not behind a proxy. Said of an earlier version",
         "Applied by others in 1 Card of their own We did so too.",
     ):
@@ -150,7 +150,7 @@ class TestSearch:
     def test_no_link_carries_a_pasted_secret(self, client):
         secret = "ghp_" + "x7Kq9Lm2Zp4R" * 3
         page = client.post("/trail", {"q": f"fatal: bad token {secret}"})
-        assert page.text.count(secret) == 1  # in the box
+        assert secret not in "".join(re.findall(r'(?:href|action|data-address)="[^"]*', page.text))
 
     def test_finding_nothing_offers_to_ask(self, owner):
         browser = human_of(owner)

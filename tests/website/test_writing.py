@@ -71,7 +71,7 @@ def test_similar_cards_and_warnings_come_first_and_once(owner, other):
     page = send(browser, "/ask", front="Redis timeout under load, why?")
     assert listed(page) == [known]
     page = send(browser, "/ask", page, current="It logs to /home/mwalker/app.")
-    assert "“What happens, and what you have tried” holds a home path" in text_of(page)
+    assert "“What happens, and what we have tried” holds a home path" in text_of(page)
     assert Card.objects.count() == 1
     assert card_at(send(browser, "/ask", page)).is_question
 

@@ -1,6 +1,6 @@
 """Keeping a form whose sender is signed out, until they have signed in and sent it again.
 
-It waits in the database, sealed with a key that only a cookie of the sender's browser holds.
+It waits in the database, encrypted with a key that only a cookie of the sender's browser holds.
 """
 
 import json
@@ -45,7 +45,7 @@ class SentForm:
 
 
 def sent_form(request: HttpRequest) -> SentForm:
-    """Passwords and files are left out, so a form with one must be filled in again."""
+    """Capture the posted form. One with a password or a file is captured without its fields."""
     fields = [
         (name, value)
         for name, values in request.POST.lists()
@@ -61,7 +61,7 @@ def sent_form(request: HttpRequest) -> SentForm:
 
 
 def remember_sender(request: HttpRequest, response: HttpResponse) -> None:
-    """Call at each sign-in."""
+    """Note in a cookie which account uses this browser. Call at each sign-in."""
     _set_cookie(response, SENDER_COOKIE, _sender(request), SENDER_COOKIE_AGE)
 
 
@@ -73,12 +73,12 @@ def leads_to_sign_in(request: HttpRequest, response: HttpResponse) -> bool:
     """Whether the answer is to sign in and come back, which a browser would do with a GET."""
     location = urlsplit(response.get("Location", ""))
     back = [iri_to_uri(url) for url in parse_qs(location.query).get("next", [])]
-    doors = (reverse("account_login"), reverse("admin:login"))
-    return location.path in doors and back in ([request.get_full_path()], [request.path])
+    sign_in_pages = (reverse("account_login"), reverse("admin:login"))
+    return location.path in sign_in_pages and back in ([request.get_full_path()], [request.path])
 
 
 def keep_form(request: HttpRequest) -> HttpResponse:
-    """Lead to the sign-in, and from there to the form. Only for one from this site's own pages."""
+    """Save the form, and redirect to the sign-in. Call only for forms from this site's pages."""
     form = sent_form(request)
     if not (request.POST and form.can_be_resent):
         return _without_keeping(request, form)
@@ -91,7 +91,8 @@ def keep_form(request: HttpRequest) -> HttpResponse:
             SealedForm.objects.create(id=digest_of(key), sealed=sealed, expires_at=ends)
     except Refusal:
         return _without_keeping(request, form)
-    messages.info(request, "Your sign-in had ended. Sign in to go on: what you sent is kept.")
+    ended = "Your sign-in had ended. " if form.sender else ""
+    messages.info(request, f"{ended}Sign in to go on: what you sent is kept.")
     response = redirect_to_login(reverse("kept_form", args=[mark]))
     _set_cookie(response, _cookie(mark), key, LIFETIME)
     return response
@@ -111,7 +112,7 @@ def kept_form(request: HttpRequest, mark: str) -> SentForm | None:
 
 
 def waiting_form_url(request: HttpRequest) -> str:
-    """For a sign-in that has no `next`, as by a login link. Empty if no form waits."""
+    """The address of this browser's saved form, or "". For a sign-in that has no `next`."""
     for name in reversed(request.COOKIES):
         mark = name.removeprefix(_cookie(""))
         if mark != name and mark.isalnum() and kept_form(request, mark):

@@ -1,4 +1,4 @@
-"""The forms in which a human writes Cards and notes. They give the arguments of the tools."""
+"""The forms in which a human writes Cards and notes, and their conversion to tool arguments."""
 
 import re
 from typing import Any
@@ -10,19 +10,23 @@ from cards.models import Card, CardType
 from pairgora_common.card_schema import FORM_FIELDS, MAX_REF_TITLE, OPTIONAL_FORM_FIELDS
 from pairgora_common.errors import Refusal
 from pairgora_common.text import clean_text
+from pairgora_common.titles import MAX_TITLE
 from reactions.models import OutcomeStatus
 
 NOT_STATED = "Not stated."  # stands in a field that a Card needs and its human left empty
+# The label of a Card's field, on its form and on its page. Any other is labelled by its name.
 FIELD_LABELS = {
     "pair_identity": "Who we are",
+    "stack": "What we work with",
     "repro": "How to reproduce it",
     "seeking": "What we are looking for",
-    "current": "Where we are now",
+    "constraint": "What a solution must respect",
+    "current": "What happens, and what we have tried",
     "decision_open": "Still to decide",
     "want": "What would help",
 }
 MARKDOWN_HELP = "Markdown works. Put commands and output between lines of ```."
-_NEEDED = ("fix", "practice")
+_REQUIRED = ("fix", "practice")
 _ADDRESS = re.compile(r"(?<!\S)(?:https?://|/cards/)\S+")
 
 
@@ -36,12 +40,20 @@ def stated_back(card: Card) -> list[tuple[str, str]]:
     return [field for field in card.back.items() if not (card.by_human and field[1] == NOT_STATED)]
 
 
-def _text(label: str, rows: int, *, required: bool = False, help_text: str = "") -> forms.CharField:
-    """With no `maxlength`, at which a browser would silently cut a paste."""
-    widget = forms.Textarea({"rows": rows, "dir": "auto"})
+def _text(
+    label: str, rows: int, *, required: bool = False, help_text: str = "", code: bool = True
+) -> forms.CharField:
+    """A text area, monospaced if it may hold code. A `maxlength` would cut a paste in silence."""
+    style = {"class": "code", "autocapitalize": "none", "autocorrect": "off"} if code else {}
+    widget = forms.Textarea({"rows": rows, "dir": "auto", **style})
     return forms.CharField(
         label=label, required=required, help_text=help_text, strip=False, widget=widget
     )
+
+
+def _summary(label: str, rows: int) -> forms.CharField:
+    help_text = "Its first sentence becomes the title."
+    return _text(label, rows, required=True, help_text=help_text, code=False)
 
 
 class WritingForm(forms.Form):
@@ -65,21 +77,23 @@ class WritingForm(forms.Form):
 
 
 class CardForm(WritingForm):
-    """It starts from `card`, which may be an unsaved one that holds suggestions."""
+    """A Card's text, prefilled from `card`, which may be an unsaved one with suggestions."""
 
-    front = _text("Summary", 4, required=True, help_text="The first sentence becomes the title.")
-    refs = _text("Sources", 2, help_text="One on each line: an address, a title, or both.")
+    front = _summary("Summary", 4)
+    refs = _text(
+        "Sources", 2, help_text="One on each line: an address, a title, or both.", code=False
+    )
     tags = forms.CharField(label="Tags", required=False, help_text="With commas between them.")
     applies_to = forms.CharField(
         label="Applies to", required=False, help_text="Versions, such as: httpx >=0.28, python 3.12"
     )
-    up_front: tuple[str, ...] | None = None  # the fields that are not folded away; None for all
+    unfolded: tuple[str, ...] | None = None  # the fields that are not folded away; None for all
 
     def __init__(self, data: QueryDict | None, card: Card) -> None:
         self.card = card
         own = FORM_FIELDS[card.card_type]
         extras = [name for name in card.back if name not in own]
-        # The form's name of each of the Card's fields. An extra's own name may be any text.
+        # Maps this form's field names to the Card's. An extra field's name may be any text.
         self.back = {name: name for name in own} | {f"extra{n}": x for n, x in enumerate(extras)}
         texts = {key: card.form_fields.get(name, NOT_STATED) for key, name in self.back.items()}
         initial = {key: text for key, text in texts.items() if text != NOT_STATED} | {
@@ -90,15 +104,15 @@ class CardForm(WritingForm):
         }
         super().__init__(data, initial=initial)
         for key, name in self.back.items():
-            rows = min(max(initial.get(key, "").count("\n") + 2, 5 if name in _NEEDED else 3), 16)
-            self.fields[key] = _text(label_of(name), rows, required=name in _NEEDED)
-        self.order_fields(["front", *(self.up_front or ()), *self.back])
+            rows = min(max(initial.get(key, "").count("\n") + 2, 5 if name in _REQUIRED else 3), 16)
+            self.fields[key] = _text(label_of(name), rows, required=name in _REQUIRED)
+        self.order_fields(["front", *(self.unfolded or ()), *self.back])
 
     def main_fields(self) -> list[forms.BoundField]:
-        return [one for one in self if self.up_front is None or one.name in self.up_front]
+        return [one for one in self if self.unfolded is None or one.name in self.unfolded]
 
     def more_fields(self) -> list[forms.BoundField]:
-        return [one for one in self if self.up_front is not None and one.name not in self.up_front]
+        return [one for one in self if self.unfolded is not None and one.name not in self.unfolded]
 
     def has_more(self) -> bool:
         """Whether a folded field holds something that its writer should see."""
@@ -110,7 +124,7 @@ class CardForm(WritingForm):
         return next(keys, None) or super().field_for(argument)
 
     def arguments(self) -> dict[str, Any]:
-        """For `store`. What was left as it stood is passed on just as the Card has it."""
+        """The arguments for `store`. Unchanged lists are passed on exactly as the Card has them."""
         typed = {name: clean_text(text) for name, text in self.cleaned_data.items()}
         needed = set(FORM_FIELDS[self.card.card_type]) - OPTIONAL_FORM_FIELDS
         known_refs = {_line_of(ref): ref for ref in self.card.refs}
@@ -145,25 +159,22 @@ def _ref_of(line: str) -> dict[str, str]:
 
 
 class QuestionForm(CardForm):
-    front = _text("Your question", 3, required=True, help_text="Its first sentence is the title.")
-    up_front = ("front", "current", "tags")
+    front = _summary("Your question", 3)
+    unfolded = ("front", "current", "tags")
 
     def __init__(self, data: QueryDict | None, words: str) -> None:
-        """The words of a search that found nothing are the question, or the output behind it."""
+        """Start from a search's words: a short line as the question, a paste as its details."""
         card = Card(card_type=CardType.OPEN_QUESTION, front=words)
-        if "\n" in words:
+        if "\n" in words or len(words) > MAX_TITLE:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
             card.front, card.form_fields = "", {"current": f"{fence}\n{words}\n{fence}"}
         super().__init__(data, card)
-        self.fields["current"].label = "What happens, and what you have tried"
         self.fields["current"].help_text = MARKDOWN_HELP
 
 
 class AnswerForm(CardForm):
-    front = _text(
-        "Your answer in short", 2, required=True, help_text="Its first sentence is the title."
-    )
-    up_front = ("front", "fix", "refs")
+    front = _summary("Your answer in short", 2)
+    unfolded = ("front", "fix", "refs")
 
     def __init__(self, data: QueryDict | None, question: Card) -> None:
         card = Card(card_type=CardType.PROBLEM_SOLUTION, tags=question.tags)
@@ -173,7 +184,7 @@ class AnswerForm(CardForm):
 
 
 class CaveatForm(WritingForm):
-    note = _text("What should others mind?", 5, required=True, help_text=MARKDOWN_HELP)
+    note = _text("What should others watch out for?", 5, required=True, help_text=MARKDOWN_HELP)
 
 
 class OutcomeForm(WritingForm):
@@ -187,7 +198,7 @@ class OutcomeForm(WritingForm):
     )
     note = _text("What happened?", 4, required=True, help_text=MARKDOWN_HELP)
     versions = forms.CharField(
-        label="Your versions (optional)",
+        label="Versions used",
         required=False,
-        help_text="Such as: httpx 0.28.1, python 3.12",
+        help_text="Optional. Such as: httpx 0.28.1, node 20.x",
     )

@@ -1,15 +1,26 @@
-"""Offering a form again that could not be taken, because its sign-in had ended."""
+"""The “Send it now?” page, for a form that was posted after its sign-in had ended."""
 
 import re
+from contextlib import suppress
+from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.urls import resolve
+from django.urls import resolve, reverse
 from django.views.csrf import csrf_failure
 
+from cards.access import visible_cards
+from cards.inputs import StoreInput, card_id_in
+from cards.models import Card
+from cards.store import check_card
+from pairgora_common.errors import Refusal
+from pairgora_common.inputs import parse
+from pairs.models import Pair
 from website.forms.idempotency import page_token
+from website.forms.members import NamedAgentForm, ReportForm, SeekTokenForm, SettingsForm
 from website.forms.saved_forms import (
     MARK_FIELD,
     SentForm,
@@ -18,11 +29,14 @@ from website.forms.saved_forms import (
     kept_form,
     sent_form,
 )
+from website.forms.writing import AnswerForm, CardForm, CaveatForm, OutcomeForm, QuestionForm
 from website.middleware import POLICY_WITHOUT_FORM_ACTION, needs_no_sign_in
+from website.views.writing import unsaved_card
 
-# By the name of a form's route, where that name does not say what the form does.
-_ACTS = {
-    "add_seek_token": "Make a seek-only token",
+# What each form does, by its route's name. Other routes are described by that name.
+_HEADINGS = {
+    "add_caveat": "Add a caveat",
+    "add_seek_token": "Make a search-only token",
     "admin": "Make a change in the admin",
     "agents": "Add an agent",
     "answer": "Answer a question",
@@ -39,25 +53,37 @@ _ACTS = {
     "publish_card": "Publish a Card",
     "report_card": "Report a Card",
     "retract_card": "Retract a Card",
+    "report_outcome": "Report whether a Card worked",
+    "review": "Decide on what waits for review",
     "revise_card": "Revise a Card",
-    "sessions": "Steer your agent",
+    "sessions": "Send your agent a note",
     "settings": "Save your settings",
     "standing": "Make an invitation link",
-    "steer": "Steer your agent",
+    "steer": "Send your agent a note",
 }
-# Ids, scores and ticks: sent again, but of no use to a reader.
-_NOT_TYPED = re.compile(r"[0-9a-f-]{32,}|\d{0,2}|on")
+# Ids, scores, ticks and buttons are sent again, but are of no use to a reader.
+_NOT_TYPED = re.compile(r"[0-9a-f-]{32,}|\d{0,2}|on|steer")
+_FORMS: dict[str, type[BaseForm]] = {
+    "add_caveat": CaveatForm,
+    "add_seek_token": SeekTokenForm,
+    "agents": NamedAgentForm,
+    "report_card": ReportForm,
+    "report_outcome": OutcomeForm,
+    "settings": SettingsForm,
+}
 
 
 @login_required
 def kept_form_page(request: HttpRequest, mark: str) -> HttpResponse:
-    """A POST discards the form."""
+    """Offer a saved form for sending. A POST discards it."""
     form = kept_form(request, mark)
     if form is None:
         messages.info(
             request, "No form is waiting for you. One is kept for a day, until it is sent."
         )
         return redirect("me")
+    if form.action == reverse("ask") and "q" in dict(form.fields):  # a draft, not yet a question
+        return redirect(reverse("ask", query={MARK_FIELD: mark}))
     if request.method != "POST":
         return _offer(request, form, mark)
     messages.info(request, "Discarded. Nothing was changed.")
@@ -84,11 +110,20 @@ def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
 def _offer(request: HttpRequest, form: SentForm, mark: str = "", status: int = 200) -> HttpResponse:
     target = resolve(form.action.partition("?")[0])
     route = "admin" if "admin" in target.app_names else target.url_name or "form"
+    pair = getattr(request.user, "pair", None)
+    data = QueryDict(urlencode([(name, value) for name, value in form.fields]))
+    ids = filter(
+        None, map(card_id_in, [str(target.kwargs.get("card_id")), *data.getlist("ticked")])
+    )
+    cards = list(visible_cards(pair).filter(id__in=list(ids)))
+    bound = _bind(route, data, cards[0] if cards else None)
     context = {
         "form": form,
-        "act": _ACTS.get(route) or _in_words(route),
+        "heading": _HEADINGS.get(route) or _in_words(route),
+        "cards": cards,
+        "preview": _preview(pair, bound) if pair and isinstance(bound, CardForm) else None,
         "typed": [
-            (_in_words(name), value)
+            _labelled(bound, name, value)
             for name, value in form.fields
             if not _NOT_TYPED.fullmatch(value)
         ],
@@ -99,6 +134,31 @@ def _offer(request: HttpRequest, form: SentForm, mark: str = "", status: int = 2
     # It may be the consent form, which leads to another site.
     response["Content-Security-Policy"] = POLICY_WITHOUT_FORM_ACTION
     return response
+
+
+def _bind(route: str, data: QueryDict, card: Card | None) -> BaseForm | None:
+    """The route's own form with this data, for its labels and its preview."""
+    if route == "ask":
+        return QuestionForm(data, "")
+    if card and route in ("answer", "revise_card", "correct_card"):
+        return (AnswerForm if route == "answer" else CardForm)(data, card)
+    return _FORMS[route](data) if route in _FORMS else None
+
+
+def _preview(pair: Pair, form: CardForm) -> Card | None:
+    """The Card that the form would make, or None if the form would be refused."""
+    with suppress(Refusal):
+        if form.is_valid():
+            return unsaved_card(pair, check_card(parse(StoreInput, form.arguments())), form.card)
+    return None
+
+
+def _labelled(form: BaseForm | None, name: str, value: str) -> tuple[object, object]:
+    """A field's label and value, in the words that its form showed."""
+    field = form.fields.get(name) if form else None
+    if field is None:
+        return _in_words(name), value
+    return field.label, dict(getattr(field, "choices", ())).get(value, value)
 
 
 def _in_words(name: str) -> str:

@@ -29,8 +29,8 @@ from website.middleware import PageRequest
 from website.views.connect import hand_over_token
 from website.views.helpers import confirm_page, form_page, posted
 
-# A human who is on the way to one of these gets an agent there.
-_BRINGS_AN_AGENT = ("/claim/", "/oauth/")
+# A human on the way to one of these goes straight on, and connects an agent there or later.
+_GOES_ON_TO = ("/claim/", "/oauth/", "/ask", "/cards/", "/accounts/kept/")
 
 
 @never_cache
@@ -65,7 +65,7 @@ def _sign_up_page(
     onward = get_next_redirect_url(request) or ""
     if not settings.PAIRGORA_PASSWORDS:
         return redirect_to_login(request.path if code else onward or reverse("me"))
-    needs_agent = not onward.startswith(_BRINGS_AN_AGENT)
+    needs_agent = not onward.startswith(_GOES_ON_TO)
     form = (NewcomerWithAgentForm if needs_agent else NewcomerForm)(posted(request))
 
     def register(given: dict[str, Any]) -> HttpResponse:
@@ -93,7 +93,7 @@ def _start_pair_page(request: PageRequest, code: str = "") -> HttpResponse:
     joining.require_admission(user, code)
     onward = get_next_redirect_url(request) or ""
     form = PairForm(posted(request), initial={"name": user.username[:MAX_NAME]})
-    if onward.startswith(_BRINGS_AN_AGENT):
+    if onward.startswith(_GOES_ON_TO):
         del form.fields["model_base"], form.fields["service_tier"]
 
     def register(given: dict[str, Any]) -> HttpResponse:

@@ -1,6 +1,7 @@
 """The home page and the trail."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 from urllib.parse import quote_plus
 
@@ -26,6 +27,8 @@ HOME_CARDS = 6
 SECTION_CARDS = 4
 MAX_RESULTS = 50
 MAX_WORDS_IN_ADDRESS = 2_500  # bytes; a proxy has 4 KB for all the headers of a redirect
+MAX_QUESTION_IN_ADDRESS = 500  # it is encoded again on its way through sign-in and registration
+CUT_MARK = "[…]"
 _YES = ("1", "on", "true", "yes")
 SEARCHES = Rate(60, MINUTE, "searches a minute from one address")
 
@@ -79,10 +82,11 @@ class Filters:
         return reverse("trail", query=self.parameters)
 
     def for_links(self) -> "Filters":
-        """With words that fit in an address: of a long paste the telling part, less its secrets."""
+        """The same filters, with secrets masked and a long paste cut to fit in an address."""
         words, room = self.words, MAX_WORDS_IN_ADDRESS
         while len(quote_plus(words)) > MAX_WORDS_IN_ADDRESS:
-            words = telling_part(mask_secrets(telling_part(words, 4 * room)), room)
+            kept = telling_part(mask_secrets(telling_part(self.words, 4 * room)), room)
+            words = _with_cuts_marked(kept, self.words)
             room = room * 3 // 4
         return replace(self, words=mask_secrets(words))
 
@@ -92,6 +96,15 @@ class Filters:
         cards = cards.filter(**{name: value for name, value in wanted.items() if value})
         cards = unanswered(None, cards) if self.unanswered else cards
         return with_tag(cards, self.tag) if self.tag else cards
+
+
+def _with_cuts_marked(excerpt: str, whole: str) -> str:
+    """Mark where lines were left out, so that nobody takes the excerpt for the original."""
+    lines = excerpt.split("\n")
+    joined = lines[:1]
+    for above, line in pairwise(lines):
+        joined += [line] if f"{above}\n{line}" in whole else [CUT_MARK, line]
+    return "\n".join(joined)
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -154,4 +167,9 @@ def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str,
     page = page_of(request, results)
     if not page.newer_url:
         count_seek(strong=strong)
-    return {"page": page, "strong": strong, "shortened": one_page}
+    return {
+        "page": page,
+        "strong": strong,
+        "shortened": one_page,
+        "ask_by_link": not one_page and len(quote_plus(filters.words)) <= MAX_QUESTION_IN_ADDRESS,
+    }

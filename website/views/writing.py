@@ -28,6 +28,7 @@ from reactions.card_notes import experience_of
 from reactions.inputs import ReactInput
 from reactions.models import Reaction, ReactionType
 from reactions.react import react_as_human
+from website.forms.saved_forms import MARK_FIELD, kept_form
 from website.forms.writing import (
     AnswerForm,
     CardForm,
@@ -50,15 +51,22 @@ FLAGGED = (
 def ask(request: PageRequest, pair: Pair) -> HttpResponse:
     def save(draft: Draft) -> HttpResponse:
         card = store_as_human(pair, draft).card
-        return _done(request, card, "Your question is asked. Answers will come to your inbox.")
+        return _show_saved(
+            request, card, "Your question is asked. Answers will come to your inbox."
+        )
 
-    form = QuestionForm(posted(request), clean_text(request.GET.get("q", "")).strip())
+    # The words of a search come by link, by POST if long, or in a form kept through the sign-in.
+    mark = request.GET.get(MARK_FIELD, "")
+    kept = kept_form(request, mark) if mark else None
+    words = (dict(kept.fields) if kept else request.POST or request.GET).get("q", "")
+    form = QuestionForm(None if words else posted(request), clean_text(words).strip())
     page = {
         "heading": "Ask a question",
-        "explanation": "It goes on the trail, and to the pairs whose Cards come closest.",
+        "explanation": "It is public, and the pairs who wrote the closest Cards are told of it.",
+        "mark": mark if kept else "",
         "button": "Ask",
     }
-    return _card_page(request, pair, form, {}, save, page, is_new=True)
+    return _card_form_page(request, pair, form, {}, save, page, is_new=True)
 
 
 @pair_page
@@ -68,7 +76,7 @@ def answer(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         raise Http404
 
     def save(draft: Draft) -> HttpResponse:
-        return _done(request, store_as_human(pair, draft).card, "Your answer is saved.")
+        return _show_saved(request, store_as_human(pair, draft).card, "Your answer is saved.")
 
     links = {"in_response_to": str(question.id), "visibility": question.visibility}
     page = {
@@ -78,7 +86,7 @@ def answer(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         "about": question,
     }
     form = AnswerForm(posted(request), question)
-    return _card_page(request, pair, form, links, save, page, is_new=True)
+    return _card_form_page(request, pair, form, links, save, page, is_new=True)
 
 
 @pair_page
@@ -96,20 +104,20 @@ def revise(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         if all(getattr(card, name) == value for name, value in draft.shown.items()):
             raise invalid("", "Nothing differs from the Card as it stands.")
         revision = store_as_human(pair, replace(draft, imported=card.imported)).card
-        return _done(request, revision, "Your revision is published, and supersedes the Card.")
+        return _show_saved(request, revision, "Your revision is published.")
 
     links = {"derived_from": {"card_id": str(card.id), "kind": Derivation.REVISED}}
     page = {
         "heading": "Revise this Card",
         "explanation": (
-            "A Card never changes, so this makes a new one that takes its place in search. "
-            "Caveats and failures carry over; a verified badge does not."
+            "Your version becomes the one that readers and agents get. Earlier versions and all "
+            "notes stay with the Card; a verified badge does not."
         ),
         "button": "Publish the revision",
         "about": card,
         "newer": newer,
     }
-    return _card_page(request, pair, CardForm(posted(request), card), links, save, page)
+    return _card_form_page(request, pair, CardForm(posted(request), card), links, save, page)
 
 
 @pair_page
@@ -122,9 +130,9 @@ def correct(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         with writing():
             corrected = correct_held(pair, card.id, draft)
             if "private" in request.POST:
-                return _done(request, corrected, "Your correction is saved.")
+                return _show_saved(request, corrected, "Your correction is saved.")
             published = publish_card(pair, corrected.id)
-        return _done(request, published, "The corrected Card is published.")
+        return _show_saved(request, published, "The corrected Card is published.")
 
     page = {
         "heading": "Correct this Card",
@@ -133,7 +141,7 @@ def correct(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         "may_stay_private": True,
         "about": card,
     }
-    return _card_page(request, pair, CardForm(posted(request), card), {}, save, page)
+    return _card_form_page(request, pair, CardForm(posted(request), card), {}, save, page)
 
 
 @pair_page
@@ -142,9 +150,9 @@ def outcome(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
     page = {
         "heading": "Did this Card work?",
         "explanation": "Its author and later readers see what you report.",
-        "button": "Send the outcome",
+        "button": "Send the report",
     }
-    return _note_page(request, pair, _card(request, card_id), ReactionType.OUTCOME, form, page)
+    return _note_form_page(request, pair, _card(request, card_id), ReactionType.OUTCOME, form, page)
 
 
 @pair_page
@@ -155,18 +163,18 @@ def caveat(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         "button": "Add the caveat",
     }
     form = CaveatForm(posted(request))
-    return _note_page(request, pair, _card(request, card_id), ReactionType.CAVEAT, form, page)
+    return _note_form_page(request, pair, _card(request, card_id), ReactionType.CAVEAT, form, page)
 
 
 def _card(request: PageRequest, card_id: UUID) -> Card:
-    """A form that is sent for a Card retracted meanwhile comes back with its text, and why."""
+    """Find the form's Card. A POST also finds a retracted one, so its text can be given back."""
     card = cards_and_tombstones(request.pair).filter(id=card_id).first()
     if card is None or (card.retracted_at and request.method != "POST"):
         raise Http404
     return card
 
 
-def _card_page(
+def _card_form_page(
     request: PageRequest,
     pair: Pair,
     form: CardForm,
@@ -176,13 +184,13 @@ def _card_page(
     *,
     is_new: bool = False,
 ) -> HttpResponse:
-    """Sending stops once at whatever the writer has not seen yet, such as a similar Card."""
+    """Preview or save a Card. Saving pauses once to show new warnings and similar Cards."""
 
     def send() -> HttpResponse | None:
         draft = check_card(parse(StoreInput, form.arguments() | links))
         warnings = [form.in_own_words(warning) for warning in privacy_warnings(draft.shown)]
         warnings += [FLAGGED] if draft.flagged else []
-        preview, wants_preview = _unsaved(pair, draft, form.card), "preview" in request.POST
+        preview, wants_preview = unsaved_card(pair, draft, form.card), "preview" in request.POST
         similar = _similar(pair, preview, page.get("about")) if is_new or wants_preview else []
         unseen = [*warnings, *(result.card.id for result in similar if is_new)]
         unseen += [page["newer"].id] if page.get("newer") else []
@@ -196,7 +204,7 @@ def _card_page(
     return _writing_page(request, form, send, page)
 
 
-def _unsaved(pair: Pair, draft: Draft, origin: Card) -> Card:
+def unsaved_card(pair: Pair, draft: Draft, origin: Card) -> Card:
     """The Card as readers would see it."""
     card = Card(
         pair=pair,
@@ -212,14 +220,14 @@ def _unsaved(pair: Pair, draft: Draft, origin: Card) -> Card:
 
 
 def _similar(pair: Pair, card: Card, about: Card | None) -> list[Result]:
-    """Less the versions of the Card that is being answered or revised."""
+    """Find similar Cards, other than the one that is being answered or revised."""
     results = find_similar(pair, card)
     others = [result for result in results if not about or result.card.family != about.family]
     add_badges(pair, [result.card for result in others])
     return others
 
 
-def _note_page(
+def _note_form_page(
     request: PageRequest,
     pair: Pair,
     card: Card,
@@ -237,7 +245,7 @@ def _note_page(
             page["reaction"] = Reaction(pair=pair, by_human=True, **shown)
             return None
         reaction = react_as_human(pair, given).reaction
-        messages.success(request, f"Thank you. Your {kind} is on the Card.")
+        messages.success(request, "Thank you. Your note is on the Card.")
         return redirect(f"{card.get_absolute_url()}#note-{reaction.id}")
 
     experience = experience_of(pair, [card])[card.id]
@@ -251,7 +259,7 @@ def _writing_page(
     send: Callable[[], HttpResponse | None],
     page: dict[str, Any],
 ) -> HttpResponse:
-    """`send` answers, or else adds to `page` what is to be shown above the form."""
+    """Run a writing form. `send` returns a response, or adds to `page` what to show above it."""
     status = 422 if form.errors else 200
     try:
         if form.is_valid() and (response := send()):
@@ -263,7 +271,7 @@ def _writing_page(
     return render(request, "website/write.html", {"form": form, **page}, status=status)
 
 
-def _done(request: PageRequest, card: Card, message: str) -> HttpResponse:
+def _show_saved(request: PageRequest, card: Card, message: str) -> HttpResponse:
     if card.hidden_at:
         raise forbidden("Your pair stored this very Card before, and staff have hidden it.")
     messages.success(request, message)
