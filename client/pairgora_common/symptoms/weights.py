@@ -1,0 +1,71 @@
+"""How much a word says about which failure this is.
+
+Stock words are those of sentences such as "No such file or directory", which countless unrelated
+failures print. They never keep a line from matching: they only tell when it is too common.
+"""
+
+import re
+from collections.abc import Collection
+
+STOCK, ORDINARY, IDENTIFIER = 0.1, 1.0, 1.5
+MOST_OF_STOCK = 0.5  # what all the stock words of a symptom weigh together
+STANDS_ALONE = 2.2  # what a message must keep when a part of it is let go
+LEAST_TO_HINT = 1.2  # more than one ordinary word, and no more than one identifier
+
+_GRAMMAR = """
+    a about above after again all an and any are as at be been before below being but by can
+    cannot could couldn did didn do does doesn don during each for found from get got had has have
+    here how i if in info into is isn it its last may more most must my new no non not now of on
+    one only or other our out please s see should so some such t than that the their then there
+    these this to too try two up us use using was we were what when where which while will with
+    without won you your
+"""
+_FAILURES = """
+    abort aborted aborting access actual argument arguments assert asserting assertion attribute bad
+    bash broken build building call called caught caused check checks code collect2 command commands
+    compilation compile complete completed connect connection core create critical declared defined
+    denied details directory due dumped eacces econnrefused elifecycle enoent eperm equal equals err
+    erreur errno erro error errore errors exception execute execution exist exists exit exited
+    expect expected fail failed failing fails failure failures false fatal fault fehler
+    fehlgeschlagen file files find finished function index install internal invalid job key killed
+    ld line list load log main make makefile message method missing module name named nil none
+    nonetype nonzero npm null object occurred open operation output panic panicked passed permission
+    permitted previous problem problems process program properties property range read reading
+    received recent refused request result returned run running script segmentation server sh
+    something stack start status step stop stopped string strings subprocess
+    subprocessexitedwitherror syntax task terminated test tests thread time timed timeout tobe
+    toequal token traceback true type unable uncaught undefined unexpected unhandled unknown valid
+    value variable warning warnings went wrong zsh échec ошибка
+"""
+_EXCEPTIONS = """
+    assertion attribute calledprocess connection connectionrefused filenotfound import index io key
+    lookup modulenotfound name nullpointer os permission reference runtime syntax timeout type value
+"""
+_STOCK_WORDS = frozenset(f"{_GRAMMAR} {_FAILURES} javalang".split()) | {
+    name + ending for name in _EXCEPTIONS.split() for ending in ("error", "exception")
+}
+
+
+# DATABASE_URL, assertEquals, TS2345, ERESOLVE
+IDENTIFIER_PATTERN = re.compile(
+    r"(?<![\w.-])(?=[\w.-]*?(?:[^\W_]_|[a-z][A-Z]|[A-Z]-?\d{3})|E[A-Z]{4})[\w.-]+"
+)
+
+
+def weight_of(word: str) -> float:
+    """Return what one word weighs, if it is no identifier."""
+    if word in _STOCK_WORDS:
+        return STOCK
+    if len(word) == 1:
+        return STOCK if word.isascii() else ORDINARY / 5  # a letter of an unspaced script
+    return ORDINARY
+
+
+def total_weight(words: "list[str]", identifiers: "Collection[str]") -> float:
+    """Return what words weigh together. A repeated word counts once."""
+    weights = [
+        IDENTIFIER if word in identifiers and word not in _STOCK_WORDS else weight_of(word)
+        for word in dict.fromkeys(words)
+    ]
+    stock = weights.count(STOCK) * STOCK
+    return round(sum(weights) - stock + min(stock, MOST_OF_STOCK), 2)
