@@ -8,6 +8,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from core.asgi import client_address, read_body, with_body
+from mcp_app.batches import BATCH_VERSION, answer_batch, is_batch
 from mcp_app.oauth.audiences import challenge_for
 from mcp_app.server import ARGUMENTS, CALL, INNER_PATH
 from mcp_app.threads import in_thread
@@ -71,6 +72,10 @@ class Gate:
             if self.challenge and not authorization:
                 message = "This address needs a credential: sign in with OAuth, or send a token."
                 raise Refusal(401, "credential_required", message)
+            if is_batch(scope, body):
+                response = await answer_batch(self, scope, body, receive)
+                await response(scope, receive, send)
+                return
             if scope["method"] == "POST":
                 body, scope[ARGUMENTS], is_tool_call = _split_off_arguments(body)
             if not is_tool_call and (refusal := await call.refusal()):
@@ -115,9 +120,8 @@ def _split_off_arguments(body: bytes) -> tuple[bytes, object, bool]:
     """
     message, arguments = load_json(body), None
     if not isinstance(message, dict):
-        raise Refusal(
-            422, "invalid_request", "Send one JSON-RPC message as an object, not a batch."
-        )
+        advice = f"Send one JSON-RPC message as an object; only MCP {BATCH_VERSION} has batches."
+        raise Refusal(422, "invalid_request", advice)
     is_tool_call = message.get("method") == "tools/call"
     if is_tool_call and isinstance(message.get("params"), dict):
         arguments = message["params"].pop("arguments", None)

@@ -167,6 +167,30 @@ def test_a_bad_body(server, body, status, says):
     assert says in json.loads(response.text)["error"]["message"]
 
 
+@pytest.mark.parametrize("headers", [{}, {"MCP_Protocol_Version": "2025-03-26"}])
+def test_a_batch_gets_an_answer_for_each_request(server, token, headers):
+    notification = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    seek = calling("pairgora_seek", arguments={"envelope": {"focus": "xylophonic wombats"}})
+    batch = [calling("pairgora_quota"), notification, seek | {"id": "b"}, {"id": 3}]
+    response = post(server, batch, Authorization=f"Bearer {token}", **headers)
+    quota, found, faulty = json.loads(response.text)
+    assert (response.status, quota["id"], found["id"], faulty["id"]) == (200, 1, "b", 3)
+    assert not quota["result"]["isError"]
+    assert found["result"]["structuredContent"]["results"] == []
+    assert "error" in faulty
+    only_notifications = post(server, [notification] * 2, **headers)
+    assert (only_notifications.status, only_notifications.text) == (202, "")
+
+
+def test_a_batch_is_refused_whole_for_its_token_its_size_or_a_later_version(server):
+    refused = post(server, [PING, PING], Authorization="Bearer pgr_old")
+    assert refused.status == 401
+    assert "resource_metadata" in refused.headers["WWW-Authenticate"]
+    assert post(server, [PING], Origin="https://elsewhere.example").status == 403
+    assert post(server, [PING] * 51).status == post(server, [[PING]]).status == 400
+    assert "only MCP 2025-03-26" in post(server, [PING], MCP_Protocol_Version="2025-11-25").text
+
+
 @pytest.mark.parametrize("path", ["/api/mcp", "/api/v1/store", "/trail"])
 def test_a_large_body_is_refused_before_it_is_read(server, path):
     response = post(server, b"", path, Content_Length=str(100 * 1024 * 1024))
