@@ -2,6 +2,7 @@
 
 import os
 import re
+from urllib.parse import quote
 
 from pairgora_common.error_lines import telling_lines, telling_part
 
@@ -39,7 +40,16 @@ def masked(text: str) -> str:
     for value in sorted(known, key=len, reverse=True):
         if len(value) >= _SHORTEST_VALUE:
             text = text.replace(value, MASK)
+    return re.sub(HOME_PATH, "~", _without_own_home(text))
+
+
+def _without_own_home(text: str) -> str:
+    """Put ~ for this user's home, in any case, with either slash, and as part of a URL."""
     home = os.path.expanduser("~").rstrip("/\\")  # noqa: PTH111
-    if home and home in text:
-        text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w-])", "~", text)
-    return re.sub(HOME_PATH, "~", text)
+    spelled = "".join(
+        r"(?:\\{1,2}|/|%5C|%2F)"
+        if one in "/\\"
+        else f"(?:{re.escape(one)}|{re.escape(quote(one))})"
+        for one in home
+    )
+    return re.sub(rf"(?i)(?<![\w.]){spelled}(?![\w-])", "~", text) if home else text

@@ -7,10 +7,20 @@ from pairgora_common.secrets.formats import CONTEXT_FORMATS, SHORTEST_TOKEN, TOK
 
 MASK = "[secret]"
 SHORTEST_SECRET = len("://:p@h")
+
+_SLASH = r"(?:\\{1,2}|/|%5[Cc]|%2[Ff])"
+_NAME_LETTER = r"(?:[\w.-]|%(?!5[Cc]|2[Ff])[0-9A-Fa-f]{2})"
+# A bare /users/ is more often a web route than a home, so it needs a drive or file:// before it.
+_HOMES = (
+    r"(?<![\w.])/(?:var/|usr/)?(?:home|Users)/",
+    r"(?:(?<![\w.])/(?:mnt/|cygdrive/)?[A-Za-z]|(?<=file://))/(?i:home|users)/",
+    rf"(?:(?<=file://)/)?\b[A-Za-z](?::|%3[Aa]){_SLASH}(?i:users){_SLASH}",
+    r"(?::\\{1,2}(?i:users)\\{1,2}|%2[Ff](?:home|Users)%2[Ff])",
+)
 HOME_PATH = (
-    r"(?:(?<![\w.])/(?:var/|usr/|mnt/[a-z]/|[a-z]/)?(?:home|Users)/|(?:\b[A-Za-z])?:\\{1,2}Users\\{1,2})"
+    rf"(?:{'|'.join(_HOMES)})(?P<name>(?![.-]){_NAME_LETTER}++"
     # Where more of the path follows, a name may have several words, as "Ann van Lee" has.
-    r"(?P<name>\w[\w.-]*+(?:(?:[ '][\w.-]++){0,2}?[ '](?![a-z])\w[\w.-]*+(?=[/\\]))?)"
+    r"(?:(?:[ '][\w.-]++){0,2}?[ '](?![a-z])\w[\w.-]*+(?=[/\\]))?)"
 )
 
 _TOKEN_CUES = [(cue, format_) for format_ in TOKEN_FORMATS for cue in format_.cues]
