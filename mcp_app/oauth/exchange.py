@@ -5,15 +5,17 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
 from oauth2_provider.oauth2_backends import get_oauthlib_core
 from oauthlib.oauth2 import OAuth2Error
 
 from core.db import writing
 from core.ratelimit import MINUTE, Rate
 from mcp_app.oauth.audiences import Audience, audience_at, audiences
+from mcp_app.oauth.device import redeem_grant
 from mcp_app.oauth.protocol import endpoint, limit, oauth_error
 from mcp_app.oauth.registration import GRANT_TYPES
+from pairgora_common import device_flow
 from pairgora_common.text import clean_text
 from pairgora_common.tokens import digest_of
 
@@ -49,6 +51,8 @@ def audience_named(given: QueryDict) -> Audience | None:
 @endpoint("POST")
 def token(request: HttpRequest) -> HttpResponse:
     limit(EXCHANGES, request)
+    if request.POST.get("grant_type") == device_flow.GRANT_TYPE:
+        return JsonResponse(redeem_grant(request.POST.get("device_code", "")))
     # `scope` is left out: a token always has the one scope of its audience.
     names = ("grant_type", "code", "code_verifier", "redirect_uri", "refresh_token")
     asked = parameters(request.POST, *_CLIENT, *names)

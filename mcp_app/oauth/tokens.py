@@ -9,7 +9,13 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
-from oauth2_provider.models import AccessToken, Application, RefreshToken, clear_expired
+from oauth2_provider.models import (
+    AccessToken,
+    Application,
+    DeviceGrant,
+    RefreshToken,
+    clear_expired,
+)
 
 from core.prepared import prepared
 from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience
@@ -64,6 +70,7 @@ def revoke_disconnected(which: Q) -> None:
 def prune_oauth() -> None:
     """Delete expired codes and tokens, and self-registered clients that have long had none."""
     clear_expired()
+    DeviceGrant.objects.filter(expires__lt=timezone.now()).delete()
     revoke_disconnected(Q(created_at__lt=timezone.now() - TIME_TO_CONNECT))
     Application.objects.exclude(registration_source=Application.RegistrationSource.MANUAL).filter(
         updated__lt=timezone.now() - timedelta(days=IDLE_CLIENT_DAYS), grant=None

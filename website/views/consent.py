@@ -4,10 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode, urlsplit
-from uuid import UUID
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -19,26 +17,21 @@ from oauth2_provider.http import OAuth2ResponseRedirect
 from oauthlib.common import add_params_to_uri
 from oauthlib.oauth2 import InvalidClientIdError, OAuth2Error
 
-from core.db import writing
 from core.links import absolute_url
 from core.ratelimit import DAY, MINUTE, Rate
 from matching import policy
-from matching.identities import create_oauth_identity
 from mcp_app.oauth.audiences import COMMUNITY, MATCHING, Audience, audiences
 from mcp_app.oauth.exchange import audience_named, oauth_server, parameters
+from mcp_app.oauth.grants import grant_agent, grant_identity
 from mcp_app.oauth.protocol import limit, oauth_error
 from mcp_app.oauth.registration import LOOPBACK
 from pairgora_common.errors import Refusal
-from pairs.accounts import add_agent
 from pairs.models import ModelBase, Pair
 from website.forms.members import AgentForm
 from website.middleware import POLICY_WITHOUT_FORM_ACTION
 
 VISITS = Rate(30, MINUTE, "consent pages a minute from one address")
 NEW_IDENTITIES = Rate(20, DAY, "matching consents a day from one address")
-# The toolkit wants a user for every token. Matching tokens all get this one, so that no row links
-# an identity to a pair. Nobody can sign up with such a name, or sign in as it.
-NOBODY = "(matching identities)"
 
 _ASKED = ("client_id", "redirect_uri", "response_type", "state")
 _PKCE = ("code_challenge", "code_challenge_method")
@@ -144,12 +137,11 @@ def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:
             denial = [("error", "access_denied"), *([("state", ask.state)] if ask.state else [])]
             return _send_back(ask, add_params_to_uri(ask.redirect_uri, denial))
         if pair is None:
-            return _allow_identity(request, ask)
+            limit(NEW_IDENTITIES, request)
+            return _send_back(ask, grant_identity(ask.uri))
         if form.is_valid():
             try:
-                with writing():
-                    agent = add_agent(pair, **form.cleaned_data, oauth_client=name)
-                    return _grant(ask, pair.user, agent.id)
+                return _send_back(ask, grant_agent(ask.uri, pair, name, **form.cleaned_data))
             except Refusal as refusal:
                 form.add_error(None, refusal.message)
     mode = policy.describe_mode() if ask.audience == MATCHING else ""
@@ -158,22 +150,6 @@ def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:
     # Chromium holds each redirect after a form to `form-action`, and clients redirect on and on.
     response["Content-Security-Policy"] = POLICY_WITHOUT_FORM_ACTION
     return response
-
-
-def _allow_identity(request: HttpRequest, ask: Ask) -> HttpResponse:
-    limit(NEW_IDENTITIES, request)
-    with writing():
-        unusable = {"is_active": False, "password": "!"}
-        nobody, _ = User.objects.get_or_create(username=NOBODY, defaults=unusable)
-        return _grant(ask, nobody, create_oauth_identity().id)
-
-
-def _grant(ask: Ask, user: User | None, subject: UUID) -> HttpResponse:
-    facts = {"user": user, "nonce": str(subject), "resource": [ask.audience.resource]}
-    headers, _, _ = oauth_server().create_authorization_response(
-        ask.uri, scopes=[ask.audience.scope], credentials=facts
-    )
-    return _send_back(ask, headers["Location"])
 
 
 def _send_back(ask: Ask, location: str) -> HttpResponse:
