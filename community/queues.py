@@ -51,8 +51,8 @@ def _queue(label: str, model: type[Model], name: str, condition: Q) -> Queue:
 
 
 def _matching_queue(label: str, model_name: str, name: str) -> list[Queue]:
-    """By name, because the community imports nothing of matching."""
-    if not settings.PAIRGORA_MATCHING:
+    """One of matching's queues, found by name because the community does not import matching."""
+    if not settings.PAIRGORA_MATCHING or settings.PAIRGORA_PRIVATE:
         return []
     model = apps.get_model("matching", model_name)
     condition = cast(Any, model).QUEUES[name]

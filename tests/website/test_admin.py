@@ -394,3 +394,22 @@ def test_staff_cancel_an_invitation_and_deactivate_a_leaver(owner, staff):
     assert listed(staff, Pair, show="deactivated") == {str(pair.id)}
     act(staff, "reactivate", pair)
     assert Pair.objects.get(id=pair.id).is_active
+
+
+def test_the_moderation_log_names_an_account_and_is_searched_by_that_name(staff, owner, other):
+    for pair in (owner.pair, other.pair):
+        with moderation.logged(None, "add to staff", pair.user, "As agreed."):
+            pass
+    moderation.suspend(None, owner.pair, "As agreed.")
+    page = staff.get("/admin/community/moderationact/", {"q": "OWNER"}).text
+    assert (">user owner<" in page, ">pair Owner<" in page, "user other" in page) == (
+        True,
+        True,
+        False,
+    )
+
+
+def test_a_private_sites_admin_shows_nothing_of_matching(staff, settings):
+    assert "matching" in staff.get("/admin/").text
+    settings.PAIRGORA_PRIVATE = True
+    assert "matching" not in staff.get("/admin/").text

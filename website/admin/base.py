@@ -1,17 +1,20 @@
 """What every admin page shares: nothing is editable, and only listed columns can be seen."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 from django.apps import apps
 from django.contrib import admin
-from django.db.models import DateField, Model, Q, QuerySet
+from django.db.models import DateField, DateTimeField, Model, Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
 
 from core.links import QUEUE
+from matching import policy as matching_policy
 from website.admin.search import with_id, with_words
+from website.templatetags.pages import local
 
 ModelT = TypeVar("ModelT", bound=Model)
 
@@ -28,6 +31,18 @@ def link_to(row: Model | None) -> str | None:
     if row is None:
         return None
     return format_html('<a href="{}">{}</a>', page_url(type(row), row.pk), row)
+
+
+@cache
+def _time_column(field: "DateTimeField[Any, Any]") -> Callable[[Model], str | None]:
+    """A column that shows this field in the reader's time zone."""
+
+    def column(row: Model) -> str | None:
+        moment = getattr(row, field.name)
+        return local(moment, "datetime") if moment else None
+
+    column.__name__ = field.name
+    return admin.display(description=field.verbose_name, ordering=field.name)(column)
 
 
 class QueueFilter(admin.SimpleListFilter):
@@ -54,7 +69,8 @@ class ReadOnlyAdmin(admin.ModelAdmin[ModelT]):
     view_on_site = False
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return self.has_view_permission(request)
+        is_off = self.opts.app_label == "matching" and not matching_policy.is_enabled()
+        return self.has_view_permission(request) and not is_off
 
     def has_view_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
         return request.user.is_active and request.user.is_staff
@@ -68,11 +84,21 @@ class ReadOnlyAdmin(admin.ModelAdmin[ModelT]):
     def has_delete_permission(self, request: HttpRequest, obj: ModelT | None = None) -> bool:
         return False
 
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return self._with_local_times(self.list_display)
+
+    def get_fieldsets(self, request: HttpRequest, obj: ModelT | None = None) -> list[Any]:
+        return [(None, {"fields": self._with_local_times(self.get_fields(request, obj))})]
+
+    def _with_local_times(self, columns: Iterable[Any]) -> list[Any]:
+        times = {one.name: one for one in self.opts.fields if isinstance(one, DateTimeField)}
+        return [_time_column(times[name]) if name in times else name for name in columns]
+
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [QueueFilter, *self.list_filter] if self.queues else list(self.list_filter)
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """By default any column can be filtered by URL, which spells out text that is not shown."""
+        """Allow only the listed filters. A filter on any other column would reveal hidden text."""
         offered = [f"{name}__exact" for name in self.list_filter]
         return lookup in (*offered, *self.url_filters) or (lookup == QUEUE and bool(self.queues))
 
@@ -119,7 +145,7 @@ def register_metadata(model: type[Model], *columns: str) -> None:
 
 
 def register_the_rest() -> None:
-    """Of a model that has no page of its own, staff see whose its rows are, and their dates."""
+    """Register each remaining model with a list that shows only its rows' owners and dates."""
     for model in apps.get_models():
         if not admin.site.is_registered(model) and model._meta.app_label not in _DJANGOS_OWN:
             fields = model._meta.fields

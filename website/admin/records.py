@@ -1,7 +1,11 @@
-"""The moderation log, and the interior records, of which staff see only that they exist."""
+"""The moderation log, and the private records, of which staff see only that they exist."""
+
+from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils.html import format_html
 
 from cards.models import Card, CardInterior, CardTag, Change, Citation
@@ -18,9 +22,15 @@ from pairs.models import (
 )
 from profiles.models import Publication, Take
 from reactions.models import Reaction
-from website.admin.base import ReadOnlyAdmin, page_url, register_metadata
+from website.admin.base import MAX_SEARCH, ReadOnlyAdmin, page_url, register_metadata
+from website.admin.search import with_words
 
 _SUBJECTS = {model._meta.model_name: model for model in (Card, Reaction, Entry, Report, Pair, User)}
+_NAMED_BY: dict[Any, list[str]] = {
+    Pair: ["name", "user__username"],
+    User: ["username", "pair__name"],
+}
+_MAX_NAMED = 500
 
 
 @admin.register(ModerationAct)
@@ -37,10 +47,26 @@ class ModerationLogAdmin(ReadOnlyAdmin[ModerationAct]):
         return act.staff_name or "-"
 
     def subject(self, act: ModerationAct) -> str:
+        """Names are looked up and not logged, so that deleting an account erases them."""
         label = f"{act.subject_type} {act.subject_id[:8]}"
-        if model := _SUBJECTS.get(act.subject_type):
+        model: Any = _SUBJECTS.get(act.subject_type)
+        if model in _NAMED_BY and (named := model.objects.filter(pk=act.subject_id).first()):
+            label = f"{act.subject_type} {named}"
+        if model:
             return format_html('<a href="{}">{}</a>', page_url(model, act.subject_id), label)
         return label
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[ModerationAct], search_term: str
+    ) -> tuple[QuerySet[ModerationAct], bool]:
+        """Also find acts by the name of the pair or account that they concern."""
+        found, _ = super().get_search_results(request, queryset, search_term)
+        if search := search_term.strip()[:MAX_SEARCH]:
+            for model, columns in _NAMED_BY.items():
+                named = model.objects.filter(with_words(columns, search))[:_MAX_NAMED]
+                ids = [str(pk) for pk in named.values_list("pk", flat=True)]
+                found |= queryset.filter(subject_type=model._meta.model_name, subject_id__in=ids)
+        return found, False
 
 
 register_metadata(

@@ -18,17 +18,17 @@ from reactions.rule import policy
 
 PLAIN = "text/plain; charset=utf-8"
 LIMITS = {
-    "A Card's front": f"{card_schema.MAX_FRONT:,} characters",
-    "Its back": (
+    "A Card's summary": f"{card_schema.MAX_FRONT:,} characters",
+    "Its details": (
         f"{card_schema.MAX_FORM_FIELDS} fields of {card_schema.MAX_FORM_FIELD:,} characters"
     ),
-    "Its reasoning log": f"{card_schema.MAX_REASONING_LOG:,} characters",
+    "Its agent's private reasoning": f"{card_schema.MAX_REASONING_LOG:,} characters",
     "Sources": f"{card_schema.MAX_REFS}",
     "Tags": f"{pair_inputs.MAX_TAGS} of {pair_inputs.MAX_TAG} characters",
     "A note": f"{pair_inputs.MAX_NOTE:,} characters",
     "A note's evidence": f"{MAX_BACK_EVIDENCE_BYTES // 1024} KB",
-    "What a seek asks": f"{pair_inputs.MAX_FOCUS:,} characters",
-    "Its recent work, and its memory": (
+    "A search": f"{pair_inputs.MAX_FOCUS:,} characters",
+    "The recent work, and the memory, sent with it": (
         f"{pair_inputs.MAX_CONTEXT_ENTRIES} entries of {pair_inputs.MAX_CONTEXT_ENTRY:,} characters"
     ),
     "One request": f"{MAX_BODY_BYTES // 1024**2} MB, nested {MAX_DEPTH} levels deep",

@@ -36,7 +36,7 @@ from website.views.writing import unsaved_card
 # What each form does, by its route's name. Other routes are described by that name.
 _HEADINGS = {
     "add_caveat": "Add a caveat",
-    "add_seek_token": "Make a search-only token",
+    "add_seek_token": "Make a seek-only token",
     "admin": "Make a change in the admin",
     "agents": "Add an agent",
     "answer": "Answer a question",

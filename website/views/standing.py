@@ -21,7 +21,7 @@ from website.views.paging import page_of
 
 @pair_page
 def standing_page(request: PageRequest, pair: Pair) -> HttpResponse:
-    """A POST makes an invitation, which only its answer can show."""
+    """Show the pair's standing. A POST makes an invitation link, shown only in that response."""
     invitation = joining.invite(pair) if request.method == "POST" else ""
     place = place_of(pair)
     brought_in = Standing.objects.filter(via__pair=pair, pair__deleted_at=None)
@@ -57,11 +57,11 @@ def vouch(request: PageRequest, pair: Pair, slug: str) -> HttpResponse:
         return confirm_page(
             request,
             question=f"Vouch for {other.name}?",
-            consequence="Do so only if you know its human. It joins your circle, shares your "
-            "circle’s allowance and can vouch for others. You cannot take this back.",
+            consequence="Do so only if you know its human. It can then verify Cards and vouch for "
+            "others, within the same weekly limit as you. You cannot take this back.",
             button="Vouch for this pair",
             back=other.get_absolute_url(),
         )
     standing.vouch(pair, other)
-    messages.success(request, "You have vouched for this pair. It is in your circle now.")
+    messages.success(request, "You have vouched for this pair. It can verify Cards now.")
     return redirect(other)

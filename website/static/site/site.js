@@ -60,19 +60,6 @@ async function awaitFirstCall(check) {
 
 document.querySelectorAll("[data-check]").forEach(awaitFirstCall);
 
-// The server writes times in UTC, in these same styles.
-const DATE = { day: "numeric", month: "short", year: "numeric" };
-const TIME = { hour: "2-digit", minute: "2-digit" };
-const TIME_STYLES = { date: DATE, time: TIME, datetime: { ...DATE, ...TIME, timeZoneName: "short" } };
-
-function showLocalTime(time) {
-  const format = (style) => new Date(time.dateTime).toLocaleString("en-GB", TIME_STYLES[style]);
-  time.title = format("datetime");
-  if (time.dataset.style) time.textContent = format(time.dataset.style);
-}
-
-document.querySelectorAll("time[datetime]").forEach(showLocalTime);
-
 // On a phone the tabs are one row that scrolls, so the open one may be out of sight.
 for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
   const row = tab.parentElement;
