@@ -68,7 +68,7 @@ def measure(intents: list[Json], sizes: list[int]) -> None:
 
     from core.embeddings import embed
     from matching.models import Match
-    from matching.progress import Job
+    from matching.progress import JobName
     from matching.worker import Worker
 
     call_command("migrate", verbosity=0)
@@ -81,7 +81,7 @@ def measure(intents: list[Json], sizes: list[int]) -> None:
         for intent in intents:
             add_needs([intent], [None])
             started = time.perf_counter(), time.process_time()
-            while steps[Job.MATCH]() or steps[Job.INTRODUCE]():
+            while steps[JobName.MATCH]() or steps[JobName.INTRODUCE]():
                 pass
             wall.append(1000 * (time.perf_counter() - started[0]))
             cpu.append(1000 * (time.process_time() - started[1]))

@@ -18,6 +18,7 @@ STOP_SECONDS = 5.0
 _LONG_REST_SECONDS = 30  # too long to keep a connection to the database for
 
 running: set["Runner"] = set()
+_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Job:
     every: float  # seconds between steps while there is nothing to do
     first_after: float = 0.0
     fault_pause: float = 5.0
+    on_start: Callable[[], object] | None = None  # runs before the job's thread starts
     on_stop: Callable[[], object] | None = None  # runs last, in the job's thread
     waiting: Callable[[], int] | None = None  # the length of its queue, for /metrics
     alarm: threading.Event = field(default_factory=threading.Event)  # set it for a step at once
@@ -57,6 +59,8 @@ class Runner:
 
     def start(self) -> Self:
         for job in self.jobs:
+            if job.on_start:
+                job.on_start()
             thread = threading.Thread(target=self._run, args=[job], name=job.name, daemon=True)
             thread.start()
             self._threads.append(thread)
@@ -81,6 +85,7 @@ class Runner:
         self.stop()
 
     def _run(self, job: Job) -> None:
+        _thread.stopping = self._stopping
         self._stopping.wait(job.first_after)
         while True:
             job.alarm.clear()  # before the step, so that an alarm during it is not lost
@@ -98,6 +103,11 @@ class Runner:
         if job.on_stop:
             _attempt(job, job.on_stop)
         connection.close()
+
+
+def is_stopping() -> bool:
+    """Whether this thread runs a job that is being stopped. A long step should then give up."""
+    return hasattr(_thread, "stopping") and bool(_thread.stopping.is_set())
 
 
 def _attempt(job: Job, work: Callable[[], object]) -> bool | None:

@@ -13,7 +13,7 @@ from matching.inputs import DeclineInput, MatchInput, PollInput
 from matching.models import Match, Notification, Side
 from matching.moderation import describe_freeze, frozen, refuse_frozen, report_counterpart
 from matching.needs import find_need
-from matching.progress import Job, service_reply, wake
+from matching.progress import JobName, service_reply, wake
 from matching.replies import Answered, Counterpart, Declined, MatchList, Proposal, Reveal, Viewed
 from pairgora_common.errors import conflict, not_found
 
@@ -63,7 +63,7 @@ def _sides_of(match: Match) -> list[Side]:
 def _notify(side: Side) -> None:
     Notification.objects.filter(side=side).delete()
     Notification.objects.create(side=side)
-    wake(Job.NOTIFY)
+    wake(JobName.NOTIFY)
 
 
 def shown_sides() -> QuerySet[Side]:

@@ -13,7 +13,7 @@ from matching.inputs import Changes, EditInput, NeedInput, PublishInput, TokenIn
 from matching.mailboxes import address_digest, mailbox_digest, spend_quota
 from matching.models import Entry, Identity, Mailbox, Match, Need, Side
 from matching.moderation import describe_freeze, refuse_frozen
-from matching.progress import Job, service_reply, wake
+from matching.progress import JobName, service_reply, wake
 from matching.replies import NeedList, NeedStatus, Preview, Published
 from matching.tags import set_tags
 from pairgora_common.errors import Refusal, conflict, invalid, not_found
@@ -170,7 +170,7 @@ def _own_needs(identity: Identity) -> QuerySet[Need]:
 def _queue(need: Need) -> None:
     Entry.objects.filter(need=need).delete()
     Entry.objects.create(need=need)
-    wake(Job.MATCH)
+    wake(JobName.MATCH)
 
 
 def _erase(need: Need) -> None:

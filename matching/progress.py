@@ -10,14 +10,14 @@ from matching.models import Lease
 from matching.replies import Progress, Service
 
 
-class Job(StrEnum):
+class JobName(StrEnum):
     MATCH = "match"
     INTRODUCE = "introduce"
     NOTIFY = "notify"
     TIDY = "tidy"
 
 
-ALARMS = {job: threading.Event() for job in Job}
+ALARMS = {job: threading.Event() for job in JobName}
 
 _DELAYS: dict[Progress, str] = {
     "running": "",
@@ -27,7 +27,7 @@ _DELAYS: dict[Progress, str] = {
 }
 
 
-def wake(job: Job) -> None:
+def wake(job: JobName) -> None:
     """Have this process look for work after the commit. Other processes find it by polling."""
     transaction.on_commit(ALARMS[job].set)
 
@@ -45,8 +45,8 @@ def service_reply(message: str) -> Service:
 
 def _progress() -> Progress:
     working = dict(Lease.objects.values_list("job", "working"))
-    if not working.get(Job.MATCH):
-        return "starting" if working.get(Job.MATCH) is None else "waiting_for_model"
-    if working.get(Job.INTRODUCE) is False and policy.current_mode() == "judge":
+    if not working.get(JobName.MATCH):
+        return "starting" if working.get(JobName.MATCH) is None else "waiting_for_model"
+    if working.get(JobName.INTRODUCE) is False and policy.current_mode() == "judge":
         return "waiting_for_judge"
     return "running"

@@ -15,8 +15,7 @@ from cards.search.upkeep import (
     embed_backlog,
     index_lag,
     rebuild,
-    start_background,
-    stop_background,
+    search_jobs,
 )
 
 __all__ = [
@@ -32,6 +31,5 @@ __all__ = [
     "matching_spans",
     "read_notes_with",
     "rebuild",
-    "start_background",
-    "stop_background",
+    "search_jobs",
 ]

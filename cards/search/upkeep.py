@@ -10,14 +10,12 @@ from cards.search.engines import change_log, vectors
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
 from core.embeddings import ModelUnavailable
-from core.jobs import Job, Runner
+from core.jobs import Job
 from pairgora_common.errors import unavailable
 
 POLL_SECONDS = 1.0
 _EMBEDDED_IN_A_STEP, _EMBEDDED_AT_ONCE = 8, 64
 _MAX_EMBEDDING_THREADS = 4
-
-_runners: list[Runner] = []
 
 
 def catch_up() -> None:
@@ -51,23 +49,19 @@ def index_lag() -> int:
         return current_engine().view(wait=False).lag
 
 
-def start_background() -> None:
-    """Start the threads that write the index and embed new Cards, so that no request has to."""
-    if _runners:
-        return
+def search_jobs() -> list[Job]:
+    """The jobs that write the index and embed new Cards, so that no request has to."""
     engine = current_engine()
-    jobs = [Job("search-index", engine.tend, POLL_SECONDS, fault_pause=POLL_SECONDS)]
-    engine.wake = jobs[0].alarm
-    if settings.PAIRGORA_SEMANTIC:
-        jobs.append(Job("search-embeddings", _embed, POLL_SECONDS))
-    _runners.append(Runner(jobs).start())
-
-
-def stop_background() -> None:
-    change_log.stopping.set()
-    if not _runners or _runners.pop().stop():
-        change_log.stopping.clear()
-    current_engine().wake = None
+    index: Job = Job(
+        "search-index",
+        engine.tend,
+        POLL_SECONDS,
+        fault_pause=POLL_SECONDS,
+        on_start=lambda: setattr(engine, "wake", index.alarm),
+        on_stop=lambda: setattr(engine, "wake", None),
+    )
+    embeddings = Job("search-embeddings", _embed, POLL_SECONDS)
+    return [index, embeddings] if settings.PAIRGORA_SEMANTIC else [index]
 
 
 def _embed(limit: int = _EMBEDDED_IN_A_STEP, threads: int = 1, *, wait: bool = False) -> bool:

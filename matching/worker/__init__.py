@@ -10,23 +10,22 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from core import jobs
+from core.jobs import Job
 from core.outbox import MAIL
 from matching import policy
 from matching.models import Entry, Match
-from matching.progress import ALARMS, Job
+from matching.progress import ALARMS, JobName
 from matching.worker.introducer import introduce_next
 from matching.worker.leases import Leases
 from matching.worker.matcher import Matcher
 from matching.worker.notifier import notify_next
 from matching.worker.upkeep import tidy_up
 
-POLL_SECONDS = {Job.MATCH: 1, Job.INTRODUCE: 2, Job.NOTIFY: 5, Job.TIDY: 30}
+POLL_SECONDS = {JobName.MATCH: 1, JobName.INTRODUCE: 2, JobName.NOTIFY: 5, JobName.TIDY: 30}
 FAULT_PAUSE_SECONDS = 5
-STOP_SECONDS = 2
-_QUEUES: dict[Job, QuerySet[Any]] = {
-    Job.MATCH: Entry.objects.filter(vectors=None),
-    Job.INTRODUCE: Match.objects.filter(state=Match.State.CANDIDATE),
+_QUEUES: dict[JobName, QuerySet[Any]] = {
+    JobName.MATCH: Entry.objects.filter(vectors=None),
+    JobName.INTRODUCE: Match.objects.filter(state=Match.State.CANDIDATE),
 }
 
 
@@ -35,29 +34,21 @@ class Worker:
 
     def __init__(self) -> None:
         self._leases = Leases()
-        self._runner = jobs.Runner([])
-        self.steps: dict[Job, Callable[[], bool]] = {
-            Job.MATCH: Matcher(self._leases).match_next,
-            Job.INTRODUCE: lambda: introduce_next(self._leases),
-            Job.NOTIFY: notify_next,
-            Job.TIDY: tidy_up,
+        self.steps: dict[JobName, Callable[[], bool]] = {
+            JobName.MATCH: Matcher(self._leases).match_next,
+            JobName.INTRODUCE: lambda: introduce_next(self._leases),
+            JobName.NOTIFY: notify_next,
+            JobName.TIDY: tidy_up,
         }
 
     def catch_up(self) -> None:
         """Do all that is due, in this thread, and send the mail that comes of it."""
-        for job in [*self._jobs(), MAIL.job]:
+        for job in [*self.jobs(), MAIL.job]:
             job.catch_up()
 
-    def start(self) -> None:
-        self._runner = jobs.Runner(self._jobs()).start()
-
-    def stop(self) -> None:
-        """Waits only briefly: a step that is cut off is simply done again."""
-        self._runner.stop(STOP_SECONDS)
-
-    def _jobs(self) -> list[jobs.Job]:
+    def jobs(self) -> list[Job]:
         return [
-            jobs.Job(
+            Job(
                 f"matching-{job}",
                 step,
                 every=POLL_SECONDS[job],
@@ -70,16 +61,5 @@ class Worker:
         ]
 
 
-_running: list[Worker] = []
-
-
-def start() -> None:
-    """Start this process's jobs, unless matching is off or they run already."""
-    if policy.is_enabled() and not _running:
-        _running.append(Worker())
-        _running[0].start()
-
-
-def stop() -> None:
-    if _running:
-        _running.pop().stop()
+def matching_jobs() -> list[Job]:
+    return Worker().jobs() if policy.is_enabled() else []

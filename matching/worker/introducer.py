@@ -14,7 +14,7 @@ from matching.mailboxes import has_quota, next_day, spend_quota
 from matching.matches import propose, reveal
 from matching.models import Lease, Match
 from matching.moderation import is_frozen
-from matching.progress import Job
+from matching.progress import JobName
 from matching.worker.leases import Leases, record_health
 
 if TYPE_CHECKING:
@@ -34,13 +34,13 @@ def introduce_next(leases: Leases) -> bool:
         _sort_out()
         return True
     timeout = timedelta(seconds=settings.PAIRGORA_JUDGE_TIMEOUT)
-    if not leases.hold(Job.INTRODUCE, timeout + LEASE_MARGIN):
+    if not leases.hold(JobName.INTRODUCE, timeout + LEASE_MARGIN):
         return False
     try:
         if match := _sort_out():
             _ask_judge(match)
     finally:
-        leases.release(Job.INTRODUCE)
+        leases.release(JobName.INTRODUCE)
     return True
 
 
@@ -51,7 +51,9 @@ def _due() -> QuerySet[Match]:
 def _sort_out() -> Match | None:
     """Postpone or propose the next candidates, up to the first that is for the judge."""
     with writing(MATCHING_LOCK):
-        resting = Lease.objects.filter(job=Job.INTRODUCE, resting_until__gt=timezone.now()).first()
+        resting = Lease.objects.filter(
+            job=JobName.INTRODUCE, resting_until__gt=timezone.now()
+        ).first()
         # No select_related: each must see the quota that those before it have spent.
         for match in _due().order_by("pk")[:BATCH]:
             if _postpone_if_blocked(match):
@@ -84,10 +86,10 @@ def _ask_judge(asked: Match) -> None:
             _follow(match, answer)
         if answer.rest:
             until = timezone.now() + answer.rest
-            Lease.objects.filter(job=Job.INTRODUCE).update(resting_until=until)
+            Lease.objects.filter(job=JobName.INTRODUCE).update(resting_until=until)
         # A couple that goes on to a proposal waits for the judge no more.
         gave_up = answer.is_bad and asked.bad_answers + 1 >= policy.BAD_ANSWERS
-        record_health(Job.INTRODUCE, working=answer.verdict is not None or gave_up)
+        record_health(JobName.INTRODUCE, working=answer.verdict is not None or gave_up)
 
 
 def _follow(match: Match, answer: "Answer") -> None:

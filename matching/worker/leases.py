@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core.db import MATCHING_LOCK, writing
 from matching.models import Lease
-from matching.progress import Job
+from matching.progress import JobName
 
 
 class Leases:
@@ -15,9 +15,9 @@ class Leases:
 
     def __init__(self) -> None:
         self._name = uuid4().hex
-        self._taken: set[Job] = set()
+        self._taken: set[JobName] = set()
 
-    def hold(self, job: Job, length: timedelta, *, take_over: bool = True) -> bool:
+    def hold(self, job: JobName, length: timedelta, *, take_over: bool = True) -> bool:
         """Whether the job is this worker's for at least `length` from now.
 
         Without `take_over`, a lease that has run out is left to its last holder.
@@ -41,13 +41,13 @@ class Leases:
             return True
         return take_over and lease.ends_at <= timezone.now()
 
-    def release(self, job: Job) -> None:
+    def release(self, job: JobName) -> None:
         if job in self._taken:
             with writing(MATCHING_LOCK):
                 Lease.objects.filter(job=job, holder=self._name).update(holder="")
             self._taken.discard(job)
 
 
-def record_health(job: Job, *, working: bool) -> None:
+def record_health(job: JobName, *, working: bool) -> None:
     """Note whether the job's model answered, for replies to pass on."""
     Lease.objects.filter(job=job).exclude(working=working).update(working=working)

@@ -14,7 +14,7 @@ from core.db import MATCHING_LOCK, writing
 from matching import policy
 from matching.models import Entry, Match, Need, Side
 from matching.moderation import estranged
-from matching.progress import Job, wake
+from matching.progress import JobName, wake
 from matching.worker.leases import Leases, record_health
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Matcher:
         if entry is None:
             return False
         overdue = entry.queued_at < timezone.now() - HEAD_START
-        if not self._leases.hold(Job.MATCH, LEASE, take_over=overdue):
+        if not self._leases.hold(JobName.MATCH, LEASE, take_over=overdue):
             return False
 
         # Imported here, so that a site where nobody publishes never loads numpy for it.
@@ -52,8 +52,8 @@ class Matcher:
         try:
             vectors = vectors_of(entry.need.i_seek, entry.need.i_offer)
         except ModelUnavailable:
-            record_health(Job.MATCH, working=False)
-            self._leases.release(Job.MATCH)  # another instance may have the model
+            record_health(JobName.MATCH, working=False)
+            self._leases.release(JobName.MATCH)  # another instance may have the model
             self._paused_until = time.monotonic() + MODEL_PAUSE_SECONDS
             return False
         self._pool = self._pool or Pool()
@@ -65,8 +65,8 @@ class Matcher:
                 _drop_misfits(need, vectors)
                 for other_id, score in islice(_eligible(need, ranked), policy.CANDIDATES):
                     _add_candidate(need.pk, other_id, score)
-                record_health(Job.MATCH, working=True)
-                wake(Job.INTRODUCE)
+                record_health(JobName.MATCH, working=True)
+                wake(JobName.INTRODUCE)
         return True
 
 

@@ -196,5 +196,4 @@ def test_switched_off_and_on_a_team_site_there_is_no_matching(ann, client, setti
         status, reply = ann.call(method, path)
         assert (status, reply["error_code"]) == (404, "NOT_FOUND")
     assert client.get("/matching").status_code != 200
-    worker.start()
-    assert worker._running == []
+    assert worker.matching_jobs() == []

@@ -11,9 +11,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from core import embeddings
+from core.jobs import Runner
 from core.outbox import Outgoing
 from matching.models import Entry, Match, Notification
-from matching.progress import Job
+from matching.progress import JobName
 from matching.worker import Worker, matcher, pool
 from tests.matching.support import LEARNER, SAILOR, TEACHER, proposal_ids, variant
 
@@ -45,7 +46,9 @@ def test_workers_in_any_interleaving_match_in_the_order_of_publication(
     def some_steps():
         for _ in range(dice.randrange(3)):
             time_machine.shift(matcher.LEASE * 2)
-            dice.choice(workers).steps[dice.choice([Job.MATCH, Job.MATCH, Job.INTRODUCE])]()
+            dice.choice(workers).steps[
+                dice.choice([JobName.MATCH, JobName.MATCH, JobName.INTRODUCE])
+            ]()
 
     one_by_one = couples_of("a", catch_up)
     assert len(one_by_one) > 20
@@ -64,7 +67,7 @@ def test_a_worker_that_was_overtaken_changes_nothing(ann, bob, catch_up, monkeyp
         return vectors_of(*SAILOR)
 
     monkeypatch.setattr(pool, "vectors_of", stall)
-    assert Worker().steps[Job.MATCH]()
+    assert Worker().steps[JobName.MATCH]()
     assert bytes(Entry.objects.earliest("pk").vectors) == vectors_of(*LEARNER)
     assert len(proposal_ids(ann)) == 1
 
@@ -96,10 +99,9 @@ def test_a_job_outlives_an_outage_and_a_fault(db, monkeypatch):
         return False
 
     worker = Worker()
-    worker.steps = {Job.MATCH: step}
-    worker.start()
-    assert recovered.wait(30)
-    worker.stop()
+    worker.steps = {JobName.MATCH: step}
+    with Runner(worker.jobs()):
+        assert recovered.wait(30)
 
 
 def test_the_holder_keeps_the_job_until_it_is_late(ann, catch_up, time_machine):
@@ -108,7 +110,7 @@ def test_the_holder_keeps_the_job_until_it_is_late(ann, catch_up, time_machine):
     catch_up()
     time_machine.shift(timedelta(hours=1))
     ann.publish(*SAILOR)
-    rival = Worker().steps[Job.MATCH]
+    rival = Worker().steps[JobName.MATCH]
     assert not rival()
     time_machine.shift(matcher.HEAD_START * 2)
     assert rival()

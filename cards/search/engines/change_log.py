@@ -15,14 +15,13 @@ from cards.search.engines import entries
 from cards.search.engines.entries import Entry
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
 from core.db import rows_of
+from core.jobs import is_stopping
 from core.prepared import prepared
 
 BATCH = 200
 EARLIER_SHARE = 0.7  # the weight of a word that only an earlier version has
 MAX_VERSIONS = 32  # whose words find a Card: the first, and the latest others
 
-# Set while the server shuts down, so that a long build gives up.
-stopping = threading.Event()
 
 Notes = Mapping[UUID, Sequence[str]]
 _note_readers: list[Callable[[Collection[UUID]], Notes]] = []
@@ -109,7 +108,7 @@ def read_since(mark: LogPosition) -> Iterator[tuple[dict[str, Entry | None], Log
 
 
 def _give_way() -> None:
-    if stopping.is_set():
+    if is_stopping():
         raise InterruptedError("The server is stopping.")
     if threading.current_thread() is not threading.main_thread():
         time.sleep(0)  # lets a request's thread have the interpreter

@@ -15,10 +15,10 @@ from numpy.typing import NDArray
 
 from cards.models import Card, Embedding
 from cards.search.engines import change_log
-from cards.search.engines.locks import turn
 from cards.search.text.weights import split_headline
 from core.db import writing
 from core.embeddings import DIMENSIONS, embed, model_key
+from core.locks import site_lock
 
 logger = logging.getLogger(__name__)
 
@@ -113,7 +113,7 @@ _backlog = _Backlog()
 def embed_missing(limit: int, threads: int, *, wait: bool) -> bool:
     """Embed up to `limit` Cards, the newest first. Whether there may be more."""
     embed([])  # loads the model here, so that no seek waits for it
-    with turn("embedding", wait=wait) as is_mine:
+    with site_lock("embedding", wait=wait) as is_mine:
         if not is_mine:
             return False
         try:

@@ -8,8 +8,8 @@ from cards.search.engines import change_log
 from cards.search.engines.change_log import IndexUnusable, LogPosition
 from cards.search.engines.corpus import IndexTooStale, View
 from cards.search.engines.interface import EngineError
-from cards.search.engines.locks import turn
 from cards.search.engines.opensearch.cluster import Cluster, Progress, Reader
+from core.locks import site_lock
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Follower:
         self._catch_up(wait=True)
 
     def rebuild(self) -> None:
-        with turn(_REBUILDING, wait=True):
+        with site_lock(_REBUILDING, wait=True):
             self._build()
 
     def _followed(self, progress: Progress) -> View:
@@ -87,7 +87,7 @@ class Follower:
         try:
             self._advance(wait=wait)
         except IndexUnusable:
-            with turn(_REBUILDING, wait=wait) as is_mine:
+            with site_lock(_REBUILDING, wait=wait) as is_mine:
                 if not is_mine:
                     return
                 try:
@@ -98,7 +98,7 @@ class Follower:
                     self._build()
 
     def _advance(self, *, wait: bool) -> None:
-        with turn(_WRITING, wait=wait) as is_mine:
+        with site_lock(_WRITING, wait=wait) as is_mine:
             if is_mine:
                 mark = self.cluster.progress().mark
                 if change_log.changes_after(mark, 1)[0]:
@@ -109,7 +109,7 @@ class Follower:
         index = self.cluster.create_index()
         self.cluster.write(index, ((entry.key, entry) for entry in change_log.read_all()))
         # It must lack nothing that the old one has, as other processes have let go of that.
-        with turn(_WRITING, wait=True):
+        with site_lock(_WRITING, wait=True):
             self._write_since(index, mark)
             self.cluster.swap_in(index)
         logger.info("Built the shared search index in %.1f s.", time.monotonic() - started)

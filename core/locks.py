@@ -9,15 +9,18 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from filelock import FileLock, Timeout
 
-_SEARCH_LOCKS = 0x7067_0010  # the first half of the keys of PostgreSQL advisory locks
+_NAMED_LOCKS = 0x7067_0010  # the first half of the keys of PostgreSQL advisory locks
 
 
 @contextmanager
-def turn(name: str, *, wait: bool) -> Iterator[bool]:
-    """Whether it is this thread's turn. The turn ends with the process, however that ends."""
+def site_lock(name: str, *, wait: bool) -> Iterator[bool]:
+    """Take the lock of this name, and say whether that worked. With `wait` it always does.
+
+    The lock is released when its process ends, however that happens.
+    """
     with ExitStack() as stack:
         if connection.vendor == "postgresql":
-            key = [_SEARCH_LOCKS, crc32(name.encode()) >> 1]
+            key = [_NAMED_LOCKS, crc32(name.encode()) >> 1]
             is_taken = (
                 _ask("pg_advisory_lock" if wait else "pg_try_advisory_lock", key) is not False
             )
