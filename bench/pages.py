@@ -82,7 +82,7 @@ def main() -> None:
     large = parser.parse_args().cards
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(PAIRGORA_DATA_DIR=folder, DATABASE_URL="", PAIRGORA_LOG_LEVEL="error")
-        prepare_site()
+        prepare_site(create=True)
         from pairs.accounts import register_pair
 
         register_pair("Author")

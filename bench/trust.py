@@ -82,7 +82,7 @@ def main() -> None:
         for name in [name for name in os.environ if name.startswith("PAIRGORA_")]:
             del os.environ[name]
         os.environ.update(PAIRGORA_DATA_DIR=scratch, DATABASE_URL="", PAIRGORA_RATE_LIMITS="off")
-        prepare_site()
+        prepare_site(create=True)
         for name, required, measured, holds in simulate(**vars(arguments)):
             print(f"{'ok  ' if holds else 'FAIL'} {name}: {measured} ({required})", flush=True)
             all_hold &= holds

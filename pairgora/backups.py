@@ -8,24 +8,24 @@ migrations take them on from there.
 
 import gzip
 import json
-import os
-import tempfile
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
-from django.apps import apps as current_apps
 from django.apps.registry import Apps
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
+from pairgora.prepare import site_location
+from pairgora.whole_file import whole_file
 from pairgora_common.errors import Refusal, conflict
 
 FORMAT = "pairgora-backup"
@@ -38,25 +38,36 @@ Migrations = set[tuple[str, str]]
 
 
 def write_backup(path: Path) -> int:
-    """Returns the number of rows. An earlier file of that name is replaced only by a whole one."""
-    if path.exists() and not _header_of(path):
-        raise conflict(f"{path} exists and is no Pairgora backup; choose another name.")
+    """Write the database as it is, migrated or not, and return the number of rows.
+
+    An earlier backup of that name is replaced only by a whole one.
+    """
     if not path.parent.is_dir():
         raise conflict(f"The folder {path.parent} does not exist.")
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".backup-") as folder:
-        draft = Path(folder, path.name)
-        draft.touch(mode=0o600)
-        with _snapshot(), gzip.open(draft, "wt", compresslevel=3, encoding="ascii") as out:
-            for record in _records():
-                out.write(json.dumps(record, default=_encode, separators=(",", ":")) + "\n")
-        with draft.open("rb+") as written:
-            os.fsync(written)
-        draft.replace(path)
+    if path.exists():
+        _require_replaceable(path)
+    with (
+        whole_file(path) as file,
+        _snapshot(),
+        gzip.open(file, "wt", compresslevel=3, encoding="ascii") as out,
+    ):
+        for record in _records():
+            out.write(json.dumps(record, default=_encode, separators=(",", ":")) + "\n")
     return int(record["rows"])
 
 
+def _require_replaceable(path: Path) -> None:
+    if not _header_of(path):
+        raise conflict(f"{path} exists and is no Pairgora backup; choose another name.")
+    if not _holds_content() and _backup_holds_content(path):
+        raise conflict(
+            f"The site in {site_location()} has no accounts, and {path} is the backup of one that "
+            "has. Set PAIRGORA_DATA_DIR and DATABASE_URL as the server has them."
+        )
+
+
 def restore_backup(path: Path, *, replace: bool) -> int:
-    """Returns the number of rows. The whole file is checked before the database is touched."""
+    """Load a backup, and return its number of rows. The whole file is checked first."""
     migrations, rows = _verify(path)
     loader = MigrationExecutor(connection).loader
     if migrations - set(loader.graph.nodes):
@@ -78,7 +89,7 @@ def restore_backup(path: Path, *, replace: bool) -> int:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """One moment of the database, read without holding up any writer."""
+    """Read one moment of the database, without holding up any writer."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
@@ -98,10 +109,14 @@ def _models_of(apps: Apps) -> list[type[Model]]:
 
 
 def _records() -> Iterator[Any]:
-    migrations = sorted(MigrationExecutor(connection).loader.applied_migrations)
-    yield {"format": FORMAT, "version": VERSION, "migrations": migrations}
+    loader = MigrationLoader(connection)
+    migrations = set(loader.applied_migrations)
+    if migrations - set(loader.graph.nodes):
+        raise conflict("This site's database is of a newer Pairgora; back it up with that release.")
+    yield {"format": FORMAT, "version": VERSION, "migrations": sorted(migrations)}
     rows = 0
-    for model in _models_of(current_apps):
+    # The models as these migrations left them, which an earlier release's tables match.
+    for model in _models_of(loader.project_state(_latest(loader, migrations)).apps):
         columns = [field.attname for field in model._meta.concrete_fields]
         yield {"model": model._meta.label_lower, "columns": columns}
         for row in model._base_manager.order_by().values_list(*columns).iterator(BATCH):
@@ -111,7 +126,7 @@ def _records() -> Iterator[Any]:
 
 
 def _encode(value: object) -> str:
-    """As each field's `to_python` reads it."""
+    """Write a value that JSON lacks in the form that its field's `to_python` reads."""
     if isinstance(value, bytes | memoryview):
         return b64encode(value).decode()
     return value.isoformat() if isinstance(value, date) else str(value)
@@ -160,18 +175,32 @@ def _holds_content() -> bool:
     return False
 
 
+def _backup_holds_content(path: Path) -> bool:
+    return any(
+        isinstance(head, dict)
+        and head.get("model", "").replace(".", "_") in _CONTENT_TABLES
+        and isinstance(following, list)
+        for head, following in pairwise(_read(path))
+    )
+
+
 def _drop_tables() -> None:
-    """Our own tables only: the database may hold others."""
+    """Drop Pairgora's tables, and leave any others that the database holds."""
     ours = connection.introspection.django_table_names(only_existing=True)
     with connection.schema_editor() as editor:
         for table in [*ours, "django_migrations"]:
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
 
 
+def _latest(loader: MigrationLoader, migrations: Migrations) -> list[tuple[str, str]]:
+    """Pick those of the migrations that no other of them builds on."""
+    nodes = loader.graph.node_map
+    return [key for key in migrations if not migrations & {c.key for c in nodes[key].children}]
+
+
 def _migrate_to(migrations: Migrations) -> Apps:
     executor = MigrationExecutor(connection)
-    nodes = executor.loader.graph.node_map
-    last = [key for key in migrations if not migrations & {c.key for c in nodes[key].children}]
+    last = _latest(executor.loader, migrations)
     plan = [step for step in executor.migration_plan(last) if not step[1]]
     executor.migrate(last, plan)
     return executor.loader.project_state(last).apps
@@ -184,7 +213,7 @@ def _empty(tables: list[str]) -> None:
 
 
 def _load(apps: Apps, records: Iterator[Any]) -> None:
-    """Plain inserts, because saving a model would stamp new times on some rows."""
+    """Insert the rows with plain SQL, because saving a model would stamp new times on some rows."""
     quote = connection.ops.quote_name
     insert, fields = "", list[Any]()
     batch: list[list[Any]] = []

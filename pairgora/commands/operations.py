@@ -6,15 +6,16 @@ from typing import Annotated
 import typer
 from django.core.management import execute_from_command_line
 
-from pairgora.prepare import prepare_site, start_django
+from pairgora.prepare import prepare_site, site_location, start_django
 
 # These must see the database as it is, or need none.
 _WITHOUT_MIGRATING = {"check", "help", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+_MAKING_A_SITE = {"createsuperuser", "runserver"}
 
 
 def backup(file: Annotated[Path, typer.Argument(help="Where to write it.")]) -> None:
-    """Write the whole site to one file. It is consistent even while the server runs."""
-    prepare_site()
+    """Write the whole site to one file. It changes nothing, and is safe while serving."""
+    start_django(create=False)
     from pairgora.backups import write_backup
 
     typer.echo(f"Wrote {write_backup(file):,} rows to {file}.")
@@ -32,7 +33,7 @@ def restore(
 
     rows = restore_backup(file, replace=replace)
     prepare_site()
-    typer.echo(f"Restored {rows:,} rows from {file}.")
+    typer.echo(f"Restored {rows:,} rows from {file}.\nThe site is in {site_location()}.")
 
 
 def reindex() -> None:
@@ -51,5 +52,5 @@ def manage(context: typer.Context) -> None:
     if command in _WITHOUT_MIGRATING or command.startswith("-"):
         start_django()
     else:
-        prepare_site()
+        prepare_site(create=command in _MAKING_A_SITE)
     execute_from_command_line(["pairgora manage", *context.args])

@@ -19,7 +19,7 @@ Reason = Annotated[str, typer.Option(help="For the moderation log.")]
 
 
 def _member(slug: str) -> "Pair":
-    """Starts Django, so call it before importing a rule."""
+    """Find the pair. This starts Django, so call it before importing a rule."""
     prepare_site()
     from pairs.accounts import member_with_slug
 
@@ -39,7 +39,7 @@ def create(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Register a pair with one agent, and print its token and a link that signs in once."""
-    prepare_site()
+    prepare_site(create=True)
     from community.joining import register_by_operator
 
     new = register_by_operator(name, model_base, service_tier, with_standing=not no_standing)

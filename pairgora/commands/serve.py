@@ -29,7 +29,7 @@ def serve(
     shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
     address = options.text("PAIRGORA_PUBLIC_URL") or f"http://{shown}:{port}"
     os.environ["PAIRGORA_PUBLIC_URL"] = address
-    prepare_site()
+    prepare_site(create=True)
     datadir.write_fact(datadir.ADDRESS, address)
     _get_ready(demo)
 
@@ -51,11 +51,11 @@ def _check_address(host: str, port: int) -> None:
 
 def _get_ready(demo: bool) -> None:
     from django.conf import settings
-    from django.contrib.auth.models import User
     from django.core.checks import run_checks
     from django.db import connection
 
     from cards.search import catch_up
+    from community.staff import needs_setup
     from core.links import absolute_url
     from pairs.links import Purpose, make_link
 
@@ -71,7 +71,7 @@ def _get_ready(demo: bool) -> None:
         from community.demo import add_demo_content
 
         lines["Sign in as an example pair"] = add_demo_content()
-    if not User.objects.filter(is_staff=True).exists():
+    if needs_setup():
         lines["Make the first staff account"] = make_link(Purpose.SETUP)
     try:
         catch_up()

@@ -58,7 +58,7 @@ def use_the_running_site(site):
 def finish_with_no_worker(site, facts):
     """Queued mail stays queued, and staff act."""
     os.environ.update(site.env)
-    prepare_site()
+    prepare_site(create=True)
     from allauth.account.models import EmailAddress
     from django.contrib.auth.models import User
     from django.test import Client

@@ -3,6 +3,8 @@
 import getpass
 import hashlib
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -13,7 +15,8 @@ from tests.support.site import Site
 
 
 def prepared(site):
-    site.run("manage", "clearsessions")  # like any command, it prepares the site
+    code = "from pairgora.prepare import prepare_site; prepare_site(create=True)"
+    subprocess.run([sys.executable, "-c", code], env=site.env, check=True)
     return site
 
 
