@@ -6,36 +6,38 @@ import secrets
 import time
 import traceback
 from contextvars import ContextVar
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from pairgora_common.tokens import AGENT_PREFIX, LINK_PREFIX, MATCHING_PREFIX, OAUTH_PREFIX
+from pairgora import options
+from pairgora_common.credentials import hide_credentials
 
 _request_id: ContextVar[str] = ContextVar("request_id", default="-")
 _access = logging.getLogger("pairgora.access")
-_BEFORE_A_SECRET = (
-    AGENT_PREFIX,
-    LINK_PREFIX,
-    MATCHING_PREFIX,
-    OAUTH_PREFIX,
-    "/reset/key/",
-    "/confirm-email/",
-    "/unsubscribe/",
-)
-_SECRETS = re.compile(rf"({'|'.join(_BEFORE_A_SECRET)})\S+")
+_MAILED_CODE = re.compile(r"(/reset/key/|/confirm-email/|/unsubscribe/)\S+")
 _PLAIN_ID = re.compile(r"[\w-]{8,64}", re.ASCII)
 
 
 class Formatter(logging.Formatter):
+    """Adds the request's id to each line, and hides credentials."""
+
+    @cached_property
+    def _secret_settings(self) -> list[str]:
+        return options.secret_values()
+
     def format(self, record: logging.LogRecord) -> str:
         record.request_id, record.exc_text = _request_id.get(), None
-        return _SECRETS.sub(r"\1…", super().format(record))
+        line = _MAILED_CODE.sub(r"\1…", super().format(record))
+        for secret in self._secret_settings:
+            line = line.replace(secret, "…").replace(quote(secret), "…")
+        return hide_credentials(line)
 
     def formatException(self, ei: Any) -> str:
-        """Frames and types only: an exception's message can quote a row or an argument."""
+        """Give only frames and types, as an exception's message can quote a row or an argument."""
         lines, error, seen = [], ei[1], set()
         while error is not None and id(error) not in seen:
             seen.add(id(error))
@@ -73,7 +75,7 @@ def logging_config(level: str) -> dict[str, Any]:
 
 
 def with_access_log(app: ASGIApp) -> ASGIApp:
-    """One line a request, with no query string: a search is interior."""
+    """Log one line for each request. The query string is left out, as searches are private."""
 
     async def logged(scope: Scope, receive: Receive, send: Send) -> None:
         offered = Headers(scope=scope).get("x-request-id", "")

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -12,6 +13,7 @@ class Option:
     default: str
     meaning: str
     choices: tuple[str, ...] = ()
+    is_secret: bool = False
 
 
 OPTIONS = {
@@ -51,11 +53,12 @@ OPTIONS = {
         "",
         "Signs sign-ins and reset links. By default one is made and kept in the database, where "
         "every instance finds it.",
+        is_secret=True,
     ),
     "EMAIL_URL": Option(
         "",
-        "Such as `smtp+tls://user:password@host:587`. By default mail is written as files to "
-        "`mail/` in the data directory.",
+        "Such as `smtp+tls://user:password@host:587` for STARTTLS, or `smtps://` for TLS on port "
+        "465. By default mail is written as files to `mail/` in the data directory.",
     ),
     "PAIRGORA_EMAIL_FROM": Option(
         "", "The sender of mail. By default `pairgora@` the site's host."
@@ -78,12 +81,13 @@ OPTIONS = {
         "without an invitation.",
     ),
     "PAIRGORA_OIDC_CLIENT_ID": Option("", "This site's client id at that provider."),
-    "PAIRGORA_OIDC_CLIENT_SECRET": Option("", "Its client secret."),
+    "PAIRGORA_OIDC_CLIENT_SECRET": Option("", "Its client secret.", is_secret=True),
     "PAIRGORA_OIDC_NAME": Option("single sign-on", "Completes the button “Sign in with …”."),
     "PAIRGORA_OIDC_DOMAINS": Option(
         "",
         "E-mail domains, with commas between. Single sign-on then admits only an address that the "
-        "provider has verified, in one of them. By default it admits all whom the provider does.",
+        "provider has verified, in one of them. `*` says that the provider signs in only "
+        "colleagues. A private, invite-only or team site must set one or the other.",
     ),
     "PAIRGORA_PASSWORDS": Option(
         "on", "`off` leaves single sign-on and the operator's login links as the only ways in."
@@ -116,12 +120,13 @@ OPTIONS = {
         "accept a blind proposal.",
     ),
     "PAIRGORA_JUDGE_MODEL": Option("", "The model to ask there."),
-    "PAIRGORA_JUDGE_API_KEY": Option("", "Its key, if it needs one."),
+    "PAIRGORA_JUDGE_API_KEY": Option("", "Its key, if it needs one.", is_secret=True),
     "PAIRGORA_JUDGE_TIMEOUT": Option("30", "Seconds to wait for one answer of the judge."),
     "PAIRGORA_METRICS_TOKEN": Option(
         "",
         "Turns on `/metrics` for Prometheus, which sends it as a bearer token. By default there "
         "is no such page.",
+        is_secret=True,
     ),
     "PAIRGORA_LOG_LEVEL": Option("info", "How much is logged.", ("info", "warning", "error")),
     "PAIRGORA_DEBUG": Option("off", "`on` shows Django's error pages. Never on a real site."),
@@ -129,6 +134,13 @@ OPTIONS = {
 
 _SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(
     ("off", "false", "no", "0"), False
+)
+_SHORTEST_SECRET = 8  # a shorter one would match ordinary words in a log
+_HOST = r"(?:[\w.%-]*|\[[\w:.%]+\])(?::\d{0,5})?"
+# The password ends at the first @ after which a well-formed address follows.
+_URL = re.compile(
+    r"(?P<scheme>[\w+]+://)(?:(?P<user>[^:/]*?)(?::(?P<password>.*?))?@)??"
+    rf"(?P<address>{_HOST}(?:,{_HOST})*(?:/[^@?#]*)?(?:\?\w+=[^#]*)?|/.*)"
 )
 
 
@@ -143,7 +155,7 @@ def text(name: str) -> str:
 
 
 def switch(name: str) -> bool:
-    """Strict, because a mistyped PAIRGORA_PRIVATE must not open a team's site."""
+    """Read on or off strictly, because a mistyped PAIRGORA_PRIVATE must not open a team's site."""
     try:
         return _SWITCH[text(name).lower()]
     except KeyError:
@@ -165,5 +177,25 @@ def factor(name: str) -> float:
 
 
 def items(name: str) -> list[str]:
-    """A list, with commas or spaces between."""
+    """Read a list, with commas or spaces between."""
     return text(name).replace(",", " ").split()
+
+
+def url(name: str) -> str:
+    """Read a URL, and escape its user name and password, which people paste as they are.
+
+    Parsers would take part of such a password for the port, and quote it in their error.
+    """
+    if not (value := text(name)):
+        return ""
+    if not (parts := _URL.fullmatch(value)):
+        raise ImproperlyConfigured(f"{name} must be a URL: scheme://user:password@host:port/path.")
+    given = (part for part in parts.group("user", "password") if part is not None)
+    user = ":".join(quote(part, safe="%") for part in given)
+    return f"{parts['scheme']}{user and f'{user}@'}{parts['address']}"
+
+
+def secret_values() -> list[str]:
+    """List the values of the settings that are secrets, for the log to hide."""
+    values = (text(name) for name, option in OPTIONS.items() if option.is_secret)
+    return [value for value in values if len(value) >= _SHORTEST_SECRET]

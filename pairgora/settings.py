@@ -12,6 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from pairgora import datadir, options
 from pairgora.logs import logging_config
+from pairgora.mail_settings import mail_settings
 from pairgora_common.jsondata import MAX_BODY_BYTES
 
 django_stubs_ext.monkeypatch()  # lets annotations subscript ModelAdmin and its kin
@@ -20,7 +21,7 @@ BASE_DIR = Path(__file__).resolve().parent.parent
 
 PAIRGORA_DATA_DIR = datadir.data_dir()
 PAIRGORA_PUBLIC_URL = (
-    options.text("PAIRGORA_PUBLIC_URL")
+    options.url("PAIRGORA_PUBLIC_URL")
     or datadir.read_fact(datadir.ADDRESS)
     or "http://127.0.0.1:8000"
 ).rstrip("/")
@@ -34,7 +35,7 @@ PAIRGORA_ENVELOPE_DAYS = options.number("PAIRGORA_ENVELOPE_DAYS")
 PAIRGORA_SEMANTIC = options.switch("PAIRGORA_SEMANTIC")
 PAIRGORA_EMBEDDING_MODEL = options.text("PAIRGORA_EMBEDDING_MODEL")
 PAIRGORA_MATCHING = options.switch("PAIRGORA_MATCHING")
-PAIRGORA_JUDGE_URL = options.text("PAIRGORA_JUDGE_URL")
+PAIRGORA_JUDGE_URL = options.url("PAIRGORA_JUDGE_URL")
 PAIRGORA_JUDGE_MODEL = options.text("PAIRGORA_JUDGE_MODEL")
 PAIRGORA_JUDGE_API_KEY = options.text("PAIRGORA_JUDGE_API_KEY")
 PAIRGORA_JUDGE_TIMEOUT = options.number("PAIRGORA_JUDGE_TIMEOUT")
@@ -42,7 +43,7 @@ PAIRGORA_NOTIFY_URL = options.text("PAIRGORA_NOTIFY_URL")
 PAIRGORA_ALLOWED_ORIGINS = options.text("PAIRGORA_ALLOWED_ORIGINS")
 PAIRGORA_OAUTH_CLIENT_DOCUMENTS = options.switch("PAIRGORA_OAUTH_CLIENT_DOCUMENTS")
 PAIRGORA_METRICS_TOKEN = options.text("PAIRGORA_METRICS_TOKEN")
-PAIRGORA_SEARCH_URL = options.text("PAIRGORA_SEARCH_URL")
+PAIRGORA_SEARCH_URL = options.url("PAIRGORA_SEARCH_URL")
 if PAIRGORA_SEARCH_URL and not PAIRGORA_SEARCH_URL.startswith(("http://", "https://")):
     raise ImproperlyConfigured("PAIRGORA_SEARCH_URL must start with http:// or https://.")
 
@@ -58,9 +59,14 @@ SECRET_KEY = (
 # Hosts and security
 
 _public = urlsplit(PAIRGORA_PUBLIC_URL)
-if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+if (
+    _public.scheme not in ("http", "https")
+    or not _public.hostname
+    or _public.path
+    or _public.username
+):
     raise ImproperlyConfigured(
-        "PAIRGORA_PUBLIC_URL must be an address with no path, such as https://pairgora.example."
+        "PAIRGORA_PUBLIC_URL must be an address alone, such as https://pairgora.example."
     )
 _host = f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname
 _https = _public.scheme == "https"
@@ -148,7 +154,7 @@ _database: dict[str, Any] = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": PAIRGORA_DATA_DIR / "pairgora.sqlite3",
 }
-if _url := options.text("DATABASE_URL"):
+if _url := options.url("DATABASE_URL"):
     if not _url.startswith(("postgres://", "postgresql://", "sqlite://")):
         raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
     _database = environ.Env.db_url_config(_url)
@@ -181,15 +187,7 @@ CACHES = {
 
 # Mail
 
-_mail: dict[str, Any] = {
-    "EMAIL_BACKEND": "django.core.mail.backends.filebased.EmailBackend",
-    "EMAIL_FILE_PATH": PAIRGORA_DATA_DIR / "mail",
-}
-if _url := options.text("EMAIL_URL"):
-    if _url.partition("://")[0] not in environ.Env.EMAIL_SCHEMES:
-        raise ImproperlyConfigured("EMAIL_URL must be a URL such as smtp+tls://user:password@host.")
-    _mail = environ.Env.email_url_config(_url)
-globals().update(_mail)
+globals().update(mail_settings(options.url("EMAIL_URL"), PAIRGORA_DATA_DIR / "mail"))
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = options.text("PAIRGORA_EMAIL_FROM") or f"Pairgora <pairgora@{_host}>"
 
@@ -233,8 +231,6 @@ if PAIRGORA_OIDC_ISSUER:
         raise ImproperlyConfigured("PAIRGORA_OIDC_ISSUER must start with https://.")
     if not PAIRGORA_OIDC_CLIENT_ID:
         raise ImproperlyConfigured("PAIRGORA_OIDC_ISSUER needs PAIRGORA_OIDC_CLIENT_ID.")
-    if _issuer.hostname == "accounts.google.com" and PAIRGORA_PRIVATE and not PAIRGORA_OIDC_DOMAINS:
-        raise ImproperlyConfigured("Anyone has a Google account; set PAIRGORA_OIDC_DOMAINS.")
 elif not PAIRGORA_PASSWORDS:
     raise ImproperlyConfigured("PAIRGORA_PASSWORDS=off needs PAIRGORA_OIDC_ISSUER.")
 SOCIALACCOUNT_ADAPTER = "website.sign_in.single_sign_on.SingleSignOnAdapter"

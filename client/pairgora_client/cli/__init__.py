@@ -92,6 +92,8 @@ def _fail_if_djangos(error: Exception) -> None:
 
 
 def _fail(message: str, code: int = 1) -> NoReturn:
-    if message:
-        typer.echo(f"pairgora: {message.strip().splitlines()[0]}", err=True)
+    from pairgora_common.credentials import hide_credentials  # its patterns load slowly
+
+    if message:  # it may quote an argument, such as a token in the wrong place
+        typer.echo(f"pairgora: {hide_credentials(message).strip().splitlines()[0]}", err=True)
     sys.exit(code)
