@@ -68,6 +68,8 @@ _COMPARISONS: dict[str, Callable[[Version, Version], bool]] = {
     "<": operator.lt,
 }
 _THROUGH = "<=="  # our own sign for the end of "3.9 - 3.12", which takes in every 3.12.x
+_OUTSIDE = "!=*"  # our own sign for "!=3.12", which leaves out every 3.12.x
+_FULL_LENGTH = 3  # a version of fewer numbers, such as 3.12, stands for its whole series
 _OTHER_SIGNS = {"===": "==", ">>": ">", "<<": "<", "=>": ">=", "=<": "<=", "~>": "~=", "=": ""}
 
 
@@ -77,10 +79,14 @@ class _Bound:
     version: Version
 
     def admits(self, version: Version) -> bool | None:
-        """None if the version is too short to tell, as 3.12 is for >=3.12.1."""
+        """Say whether the version passes; None if it is too short, as 3.12 is for >=3.12.1."""
         theirs, ours = version.release, self.version.release
-        if ours[: len(theirs)] == theirs and any(ours[len(theirs) :]):
+        is_series = len(theirs) < len(ours) and ours[: len(theirs)] == theirs
+        # Only ">=3.12.0" and "<3.12.0" treat all of the series 3.12 alike.
+        if is_series and (any(ours[len(theirs) :]) or self.sign not in (">=", "<")):
             return None
+        if self.sign == _OUTSIDE:
+            return theirs[: len(ours)] != ours
         if version.local and not self.version.local:  # 3.0.2-0ubuntu1 is a build of 3.0.2
             version = Version(version.public)
         return _COMPARISONS[self.sign](version, self.version)
@@ -143,7 +149,9 @@ def _read_ranges(entries: tuple[str, ...]) -> dict[str, _Range]:
 
 
 def _joined(one: _Range, other: _Range) -> _Range:
-    """Two entries on one package: >=4.2 and <5 narrow each other, but 3.11 and 3.12 add up."""
+    """Join two entries on one package: >=4.2 and <5 narrow, but 3.11 and 3.12 add up."""
+    if _only_excludes(one) or _only_excludes(other):
+        return [first + second for first in one for second in other]
     if len(one) == len(other) == 1:
         both = [one[0] + other[0]]
         floors = [bound.version for bound in both[0] if bound.sign in ("==", ">=", ">")]
@@ -151,6 +159,11 @@ def _joined(one: _Range, other: _Range) -> _Range:
         if _admits(both, floor) or _admits(both, Version(f"{floor.base_version}.0.0.1")):
             return both
     return one + other
+
+
+def _only_excludes(range_: _Range) -> bool:
+    signs = {bound.sign for bound in range_[0]}
+    return len(range_) == 1 and bool(signs) and signs <= {"!=", _OUTSIDE}
 
 
 def _package_and_rest(entry: str) -> tuple[str, str]:
@@ -214,9 +227,12 @@ def _clause(clause: str) -> list[_Bound]:
     version = _version(match["version"])
     sign = ">=" if match["up"] else _OTHER_SIGNS.get(match["sign"], match["sign"])
     release, is_plain = version.release, version == Version(version.base_version)
-    if match["any"]:
-        if sign in ("!=", ">"):
-            raise ValueError(clause)
+    is_short = is_plain and len(release) < _FULL_LENGTH and match["sign"] != "==="
+    if match["any"] or is_short:
+        if sign == ">":
+            return [_Bound(">=", _below_next(release).version)]
+        if sign == "!=":
+            return [_Bound(_OUTSIDE, version)]
         sign = {"==": "", "<=": _THROUGH}.get(sign, sign)
     if sign == "<" and is_plain:  # 2.0rc1 has the changes of 2.0
         return [_Bound("<", Version(f"{version}.dev0"))]

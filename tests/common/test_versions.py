@@ -100,6 +100,29 @@ def test_what_cannot_be_told_is_unknown(range_, version):
     assert judge(range_, version) == "unknown"
 
 
+@pytest.mark.parametrize(
+    ("range_", "inside", "outside"),
+    [
+        ("python <=3.12", "python 3.12.4", "python 3.13.0"),
+        ("node >18", "node 19.0.0", "node 18.19"),
+        ("python ==3.12", "python 3.12.4", "python 3.13.0"),
+        ("python !=3.12", "python 3.13.0", "python 3.12.4"),
+        ("x !=1.2.*", "x 1.20.0", "x 1.2.9"),
+        ("x >=1,!=1.2.*", "x 1.1.9", "x 1.2.0rc1"),
+        (["x >=1.2", "x !=1.2.*"], "x 1.3", "x 1.1"),
+        ("x >1.2.x", "x 1.3.0", "x 1.2.9"),
+        ("x ===1.2", "x 1.2.0", "x 1.2.1"),
+    ],
+)
+def test_a_short_version_means_its_series(range_, inside, outside):
+    assert (judge(range_, inside), judge(range_, outside)) == ("yes", "no")
+
+
+@pytest.mark.parametrize("range_", ["x >3.12.0", "x <=3.12.0", "x ==3.12.0", "x !=3.12.1.*"])
+def test_a_readers_short_version_means_its_series_too(range_):
+    assert judge(range_, "x 3.12") == "unknown"
+
+
 @pytest.mark.parametrize("field", ["applies_to", "versions"])
 @pytest.mark.parametrize("entry", ["httpx", "httpx latest", "httpx >=banana", "0.28", "x >>> 1"])
 def test_an_unreadable_entry_is_refused_with_an_example(field, entry):
