@@ -20,6 +20,7 @@ from pairgora_common.tokens import digest_of
 
 POLL_SECONDS = 3
 SEND_SECONDS = 25  # within the queue's lease
+ANSWER_SECONDS = 20
 LOOK_BACK = timedelta(days=1)  # so that a channel that was off for long gets no flood
 # Every service spells a mention or a link with one of these: @here, <!channel>, <at>, [~name],
 # [text](tg://user), or an entity for them. Their full-width twins read alike and mean nothing.
@@ -60,6 +61,10 @@ class Channel:
 
         self._service = Apprise()
         self.is_valid = bool(self._service.add(url))
+        for service in self._service:
+            # Apprise waits 4 seconds, so a slower service would get each post again and again.
+            if "rto=" not in url:
+                service.socket_read_timeout = ANSWER_SECONDS
         self.route = Route(f"{url.partition(':')[0][:20]}-{digest_of(url)[:8]}", self._post)
         self._started_at = timezone.now()
 

@@ -1,6 +1,7 @@
 """What only the shared index has to do. The other files run on both engines."""
 
 import base64
+import json
 import socket
 import ssl
 import subprocess
@@ -125,6 +126,35 @@ def test_credentials_are_sent_over_tls_only_to_a_trusted_server(tmp_path):
         assert Cluster(f"{url}?ca={certificate}").search({"size": 0}) == {"took": 1}
         server.shutdown()
     assert seen == [("/cards/_search", "Basic " + base64.b64encode(b"seek:p@ss").decode())]
+
+
+@pytest.mark.parametrize("status", [429, 400])
+def test_an_item_that_opensearch_is_too_busy_for_is_sent_again(monkeypatch, status):
+    answers, sent = iter([200, status, 404, 200]), []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            lines = self.rfile.read(int(self.headers["Content-Length"])).splitlines()
+            sent.append([json.loads(line)["delete"]["_id"] for line in lines])
+            items = [{"delete": {"_id": key, "status": next(answers)}} for key in sent[-1]]
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps({"items": items}).encode())
+
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        cluster = Cluster(f"http://127.0.0.1:{server.server_port}/cards")
+        try:
+            if status == 429:
+                cluster.write("cards", [(key, None) for key in "abc"])
+                assert sent == [["a", "b", "c"], ["b"]]
+            else:
+                with pytest.raises(EngineError, match="400"):
+                    cluster.write("cards", [(key, None) for key in "abc"])
+        finally:
+            server.shutdown()
 
 
 def test_two_workers_share_one_index(shared, settings, make_site):

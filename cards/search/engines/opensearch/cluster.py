@@ -100,7 +100,13 @@ class Cluster:
             else {"_id": key, "_op_type": "delete"}
             for key, entry in entries
         )
-        helpers.bulk(self.client, actions, ignore_status=404, max_retries=3, **self._into(index))
+        # Left to raise, the helper would give up at an item's first 429 and not send it again.
+        retries = {"raise_on_error": False, "max_retries": 5, "initial_backoff": 1}
+        options: Json = {"yield_ok": False, **retries, **self._into(index)}
+        for _, failure in helpers.streaming_bulk(self.client, actions, **options):
+            (answer,) = failure.values()
+            if answer["status"] != 404:  # an entry that was removed already
+                raise EngineError(f"OpenSearch: {answer['status']} for an entry")
 
     @_engine_errors()
     def sign_off(self, index: str, progress: Progress) -> None:
