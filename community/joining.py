@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from community.moderation import grant_standing, logged
+from community.staff import needs_setup
 from core.db import writing
 from core.ratelimit import network_of, spend
 from pairgora_common.errors import conflict, forbidden
@@ -60,10 +62,10 @@ def start_pair(
 
 
 def make_first_staff(user: User, setup_code: str) -> None:
-    """`user` is a new account, or one that is there already."""
+    """Use a set-up link to make a new or an existing account a superuser."""
     with writing():
         use_link(Purpose.SETUP, setup_code)
-        if User.objects.filter(is_staff=True).exists():
+        if not needs_setup():
             raise conflict("This site has a staff account already; sign in with that one.")
         user.is_staff = user.is_superuser = True
         _save_account(user)
@@ -94,7 +96,15 @@ def register_by_operator(
 
 
 def invite(inviter: Pair | None, staff: User | None = None) -> str:
-    """A link that admits one human: from a pair, from one of the staff, or from the operator."""
+    """Make a link that admits one human: from a pair, from one of the staff, or the operator.
+
+    Where passwords are off, single sign-on decides who gets in, and a link can only vouch.
+    """
+    if not (settings.PAIRGORA_PASSWORDS or (inviter and standing.may_invite(inviter))):
+        raise conflict(
+            "Passwords are off, so an invitation would admit nobody; send the site's address, and "
+            "single sign-on lets colleagues in."
+        )
     if inviter is not None:
         return standing.invite(inviter)
     with writing():
@@ -102,18 +112,18 @@ def invite(inviter: Pair | None, staff: User | None = None) -> str:
 
 
 def open_invitations() -> QuerySet[OneTimeLink]:
-    """Those that would admit someone at this moment."""
+    """Return the invitations that would admit someone at this moment."""
     return live_links(Purpose.INVITE).order_by("-created_at")
 
 
 def withdraw_invitation(pair: Pair, link_id: int) -> bool:
-    """A pair takes back one of its own. Returns whether it was still there."""
+    """Delete one of the pair's own invitations, and return whether it was still there."""
     with writing():
         return bool(pair.links.filter(purpose=Purpose.INVITE, id=link_id).delete()[0])
 
 
 def cancel_invitation(staff: User | None, link: OneTimeLink, reason: str) -> None:
-    """Staff can cancel anyone's."""
+    """Cancel anyone's invitation, as staff."""
     with logged(staff, "cancel invitation", link.pair or link.staff or link, reason):
         if not OneTimeLink.objects.filter(purpose=Purpose.INVITE, id=link.id).delete()[0]:
             raise conflict("This invitation is used or cancelled already.")

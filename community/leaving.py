@@ -11,6 +11,7 @@ from django.utils import timezone
 from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
 from community.moderation import logged
+from community.staff import require_another_superuser
 from core.outbox import forget_mail_to
 from pairgora_common.errors import conflict, forbidden
 from pairs.accounts import revoke_agent
@@ -24,6 +25,7 @@ def deactivate(staff: User | None, pair: Pair, reason: str) -> None:
         pair.refresh_from_db()
         if pair.deactivated_at:
             raise conflict("This pair is deactivated already.")
+        require_another_superuser(user)
         pair.deactivated_at = timezone.now()
         pair.save(update_fields=["deactivated_at"])
         # A reset link is signed over `last_login`, so moving that ends those already mailed.
@@ -42,7 +44,7 @@ def deactivate(staff: User | None, pair: Pair, reason: str) -> None:
 
 
 def reactivate(staff: User | None, pair: Pair, reason: str) -> None:
-    """Its human can sign in again. What was ended stays so: its agents must connect anew."""
+    """Let the pair's human sign in again. Its agents must connect anew."""
     user = _account_of(pair, staff)
     with logged(staff, "reactivate", pair, reason):
         if (
@@ -66,7 +68,7 @@ def _account_of(pair: Pair, staff: User | None) -> User:
 
 
 def _delete_sign_ins(user: User) -> None:
-    """They work no more, but would again after `reactivate`. Django has no index of them."""
+    """Delete the user's sign-ins, which would work again after `reactivate`."""
     live = SignIn.objects.filter(expire_date__gt=timezone.now()).iterator()
     own = [one.pk for one in live if one.get_decoded().get(SESSION_KEY) == str(user.id)]
     SignIn.objects.filter(pk__in=own).delete()

@@ -14,7 +14,7 @@ from cards.changes import log_changes
 from cards.models import Card
 from cards.question_routing import queue_question
 from community.models import Entry, HiddenEntry, ModerationAct, Report
-from community.staff import acting_staff, require_other_hands, require_rank
+from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
 from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
 from core.db import writing
 from core.ratelimit import DAY, Rate, spend
@@ -45,7 +45,7 @@ def _clean_reason(reason: str) -> str:
 
 
 def report_card(reporter: Pair, card_id: UUID, reason: str) -> Report:
-    """Any signed-in human may. Each new reason is a report of its own."""
+    """Report a Card to staff. Each new reason is a report of its own."""
     require_active(reporter)
     reason = _clean_reason(reason)
     with writing():
@@ -58,12 +58,13 @@ def report_card(reporter: Pair, card_id: UUID, reason: str) -> Report:
 
 @contextmanager
 def logged(staff: User | None, act: str, subject: Model, reason: str) -> Iterator[None]:
-    """None stands for the operator."""
+    """Run an act in one transaction, and log it. `staff` is None for the operator."""
     reason = _clean_reason(reason)
     with writing():
         if staff and Pair.objects.filter(user=staff).exclude(suspended_at=None).exists():
             raise forbidden("Your pair is suspended, so you cannot act as staff.")
-        yield
+        with sparing_own_disputes(staff):
+            yield
         ModerationAct.objects.create(
             staff=staff,
             staff_name=staff.get_username() if staff else "",
@@ -92,6 +93,8 @@ def hide(staff: User | None, content: Content, reason: str) -> None:
             withdraw_cards([content.id])
             content.reports.filter(closed_at=None).update(closed_at=timezone.now())
         elif isinstance(content, Reaction):
+            if content.pair_id != content.card.pair_id:
+                require_other_hands(staff, content.card.pair)
             withdraw_reactions([content.id])
         else:
             HiddenEntry.objects.create(pair=content.pair, content_hash=content.content_hash)
@@ -103,7 +106,7 @@ def was_hidden(pair: Pair, content_hash: str) -> bool:
 
 
 def unhide(staff: User | None, content: Content, reason: str) -> None:
-    """The pair is free to say it again, too."""
+    """Show hidden content again, and let its pair repeat it."""
     with logged(staff, "unhide", content, reason):
         require_other_hands(staff, content.pair)
         _change(content, hidden_at=None)
@@ -135,14 +138,14 @@ def close_report(staff: User | None, report: Report, reason: str) -> None:
 
 
 def dismiss_dispute(staff: User | None, card: Card, reason: str) -> None:
-    """The counterexamples stay readable, but their pairs cannot dispute this Card again."""
+    """End a dispute. Its counterexamples stay readable, but their pairs cannot renew it."""
     with logged(staff, "dismiss dispute", card, reason):
         require_other_hands(staff, card.pair)
         refresh_cards(revoke_rows(_counterexamples(card), Revocation.DISMISSED))
 
 
 def uphold_dispute(staff: User | None, card: Card, reason: str) -> None:
-    """The Card stays disputed, and waits for staff no more."""
+    """Keep a Card disputed, and take it off the staff's queue."""
     with logged(staff, "uphold dispute", card, reason):
         _counterexamples(card).update(upheld_at=timezone.now())
 
@@ -163,7 +166,10 @@ def suspend(staff: User | None, pair: Pair, reason: str) -> None:
 
 
 def reinstate(staff: User | None, pair: Pair, reason: str) -> None:
-    """Its content returns. Its endorsements count again only once they are sent again."""
+    """End a suspension. The pair's endorsements count again only once they are sent again.
+
+    If the account was deleted meanwhile, its human may make a new one.
+    """
     with logged(staff, "reinstate", pair, reason):
         _set_suspension(pair, None)
 
@@ -192,7 +198,7 @@ def split_circle(staff: User | None, pair: Pair, reason: str) -> None:
 
 
 def revoke_standing(staff: User | None, pair: Pair, reason: str) -> int:
-    """Returns how many pairs lost their standing."""
+    """Revoke a pair's standing, and return how many pairs lost theirs with it."""
     with logged(staff, "revoke standing", pair, reason):
         return standing.revoke_standing(pair)
 
@@ -200,7 +206,7 @@ def revoke_standing(staff: User | None, pair: Pair, reason: str) -> int:
 def set_role(
     staff: User, user: User, reason: str, *, is_staff: bool, is_superuser: bool = False
 ) -> None:
-    """A superuser's act. Since it is never for their own account, one superuser always stays."""
+    """Change another account's role. Only a superuser may, so one of them always stays."""
     act = "make superuser" if is_superuser else "add to staff" if is_staff else "remove from staff"
     with logged(staff, act, user, reason):
         if not acting_staff().filter(id=staff.id, is_superuser=True).exists():

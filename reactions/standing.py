@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.conf import settings
+
 from cards.models import Card
 from core.db import writing
 from pairgora_common.errors import conflict, forbidden
@@ -61,8 +63,9 @@ def vouch(voucher: Pair, pair: Pair) -> None:
 
 
 def may_invite(pair: Pair) -> bool:
-    """Pairs that may vouch; on a site where everyone has standing, every member."""
-    return may_vouch(pair) or (everyone_has_standing() and place_of(pair) is not None)
+    """Say whether this pair's invitation would do anything: vouch, or let someone register."""
+    admits = settings.PAIRGORA_PASSWORDS and everyone_has_standing()
+    return may_vouch(pair) or (admits and place_of(pair) is not None)
 
 
 def invite(inviter: Pair | None) -> str:

@@ -12,4 +12,5 @@ def site(request: HttpRequest) -> dict[str, object]:
         "site_url": absolute_url(""),
         "site_is_private": settings.PAIRGORA_PRIVATE,
         "site_is_invite_only": is_invite_only(),
+        "site_has_passwords": settings.PAIRGORA_PASSWORDS,
     }

@@ -22,6 +22,7 @@ from website.views import (
     passwords,
     profiles,
     resending,
+    second_factor,
     sessions,
     settings,
     signup,
@@ -71,6 +72,7 @@ _accounts = [
     path("signup/", signup.sign_up, name="account_signup"),
     path("kept/<slug:mark>/", resending.kept_form_page, name="kept_form"),
     path("password/change/", passwords.ChangePassword.as_view()),
+    path("password/reset/", passwords.ResetPassword.as_view()),
     path(f"oidc/{PROVIDER}/login/", single_sign_on.start, name="single_sign_on"),
     path(f"oidc/{PROVIDER}/connect/", single_sign_on.connect, name="connect_single_sign_on"),
     # allauth finds the way back by this name and argument.
@@ -81,6 +83,7 @@ _accounts = [
     ),
     path("mail/settings", mail.mail_settings, name="mail_settings"),
     path("unsubscribe/<str:code>", mail.unsubscribe, name="unsubscribe"),
+    path("2fa/authenticate/", second_factor.code_prompt),
     path("2fa/", include("allauth.mfa.urls")),
     path("", include("allauth.account.urls")),
 ]

@@ -14,7 +14,7 @@ from django.utils import timezone
 from community.models import Subscription
 from core.db import writing
 from core.links import absolute_url
-from core.outbox import mail_from_template
+from core.outbox import ACCOUNT_HEADER, mail_from_template
 from core.ratelimit import HOUR, Rate, spend
 from pairgora_common.errors import Refusal
 
@@ -91,6 +91,7 @@ def write_to(
     stop_url = absolute_url(reverse("unsubscribe", args=[code]))
     footer = {"subscription": subscription, "stop_url": stop_url, "site_url": absolute_url("")}
     message = mail_from_template(address, f"community/mail/{template}.txt", {**context, **footer})
+    message.extra_headers[ACCOUNT_HEADER] = str(subscription.user_id)
     # With these, a mail program offers a button of its own that needs one click (RFC 8058).
     message.extra_headers["List-Unsubscribe"] = f"<{stop_url}>"
     message.extra_headers["List-Unsubscribe-Post"] = "List-Unsubscribe=One-Click"

@@ -20,7 +20,7 @@ from qrcode.image.svg import SvgPathFillImage
 
 from core.encryption import seal, unseal
 from core.links import absolute_url
-from core.outbox import queue_mail
+from core.outbox import ACCOUNT_HEADER, queue_mail
 from pairgora_common.errors import conflict, forbidden
 from website.forms.saved_forms import remember_sender, waiting_form_url
 
@@ -33,7 +33,7 @@ FRESH_SECONDS = 15 * 60
 
 
 def sign_in(request: HttpRequest, user: User, method: str, onward: str | None) -> HttpResponse:
-    """For the ways in that take no password. It asks for the second factor, if there is one."""
+    """Sign a user in without a password. The second factor is still asked for."""
     if request.user.is_authenticated:
         logout(request)
     record_authentication(request, user, method)
@@ -79,12 +79,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             self._delete_login_attempts_cached_email(self.request, username=user.username)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, Any]]:
-        """Not a mailed code, with which a mailbox would be enough to turn the second factor off."""
+        """Offer no mailed code, with which a mailbox alone could turn the second factor off."""
         offered = {"mfa_reauthenticate": True, "reauthenticate": settings.PAIRGORA_PASSWORDS}
         return [one for one in super().get_reauthentication_methods(user) if offered.get(one["id"])]
 
     def is_reauthentication_required(self, *, app: str, **kwargs: Any) -> bool:
-        """Not just after a sign-in, nor of an account that has nothing to be asked for."""
+        """Ask again, unless the sign-in is fresh or the account has nothing to ask for."""
         return bool(
             super().is_reauthentication_required(app=app, **kwargs)
             and not _fresh_proofs(self.request)
@@ -105,7 +105,8 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         site = {"email": email, "current_site": get_current_site(self.request)}
-        queue_mail(self.render_mail(template_prefix, email, site | context))
+        headers = {ACCOUNT_HEADER: str(context["user"].pk)} if "user" in context else None
+        queue_mail(self.render_mail(template_prefix, email, site | context, headers))
 
     # Links in mail name the site's own address, whichever Host the request gave.
 
@@ -122,7 +123,7 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
         return f"Pairgora at {urlsplit(absolute_url('')).hostname}"
 
     def build_totp_svg(self, url: str) -> str:
-        """On white, which a camera needs in the dark theme too."""
+        """Draw the QR code on white, which a camera needs in the dark theme too."""
         return str(qrcode.make(url, image_factory=SvgPathFillImage).to_string(encoding="unicode"))
 
     def encrypt(self, text: str) -> str:

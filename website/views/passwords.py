@@ -1,8 +1,10 @@
-"""Changing a password."""
+"""Changing and resetting a password."""
 
 from typing import Any
 
-from allauth.account.views import PasswordChangeView
+from allauth.account.forms import ResetPasswordForm
+from allauth.account.models import EmailAddress
+from allauth.account.views import PasswordChangeView, PasswordResetView
 
 from website.sign_in.adapters import came_by_login_link
 
@@ -15,3 +17,17 @@ class ChangePassword(PasswordChangeView):  # type: ignore[misc]
         if came_by_login_link(self.request):
             form.fields.pop("oldpassword", None)
         return form
+
+
+class _ConfirmedAddressForm(ResetPasswordForm):  # type: ignore[misc]
+    def clean_email(self) -> str:
+        email: str = super().clean_email()
+        confirmed = EmailAddress.objects.filter(email__iexact=email, verified=True)
+        self.users = [address.user for address in confirmed if address.user.is_active]
+        return email
+
+
+class ResetPassword(PasswordResetView):  # type: ignore[misc]
+    """Mails the link only to a confirmed address: a mistyped one is a stranger's mailbox."""
+
+    form_class = _ConfirmedAddressForm
