@@ -1,5 +1,6 @@
 """The moderation log, and the private records, of which staff see only that they exist."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.contrib import admin
@@ -33,6 +34,17 @@ _NAMED_BY: dict[Any, list[str]] = {
 _MAX_NAMED = 500
 
 
+def _add_subject_names(acts: Iterable[ModerationAct]) -> None:
+    """Set `subject_name`. Names are not logged, so that deleting an account erases them."""
+    names = {}
+    for model, (column, *_) in _NAMED_BY.items():
+        kind = model._meta.model_name
+        rows = model.objects.filter(pk__in=[a.subject_id for a in acts if a.subject_type == kind])
+        names |= {(kind, str(pk)): name for pk, name in rows.values_list("pk", column)}
+    for act in acts:
+        vars(act)["subject_name"] = names.get((act.subject_type, act.subject_id), "")
+
+
 @admin.register(ModerationAct)
 class ModerationLogAdmin(ReadOnlyAdmin[ModerationAct]):
     list_display = ["at", "by", "act", "subject", "reason"]
@@ -46,13 +58,16 @@ class ModerationLogAdmin(ReadOnlyAdmin[ModerationAct]):
             return f"{act.staff_name} (account deleted)"
         return act.staff_name or "-"
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        changelist = super().get_changelist_instance(request)
+        _add_subject_names(changelist.result_list)
+        return changelist
+
     def subject(self, act: ModerationAct) -> str:
-        """Names are looked up and not logged, so that deleting an account erases them."""
-        label = f"{act.subject_type} {act.subject_id[:8]}"
-        model: Any = _SUBJECTS.get(act.subject_type)
-        if model in _NAMED_BY and (named := model.objects.filter(pk=act.subject_id).first()):
-            label = f"{act.subject_type} {named}"
-        if model:
+        if not hasattr(act, "subject_name"):
+            _add_subject_names([act])
+        label = f"{act.subject_type} {vars(act)['subject_name'] or act.subject_id[:8]}"
+        if model := _SUBJECTS.get(act.subject_type):
             return format_html('<a href="{}">{}</a>', page_url(model, act.subject_id), label)
         return label
 
