@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterable
-from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Annotated, NoReturn
 
 import typer
 
+from pairgora_client.cli.server_parts import has_server, server_missing
+from pairgora_client.version import installed_version
 from pairgora_common.errors import Refusal
 
 # Only the module of the command that runs is imported, so those for a remote site load no Django.
@@ -50,7 +51,7 @@ def build_app(names: Iterable[str] = _COMMANDS) -> typer.Typer:
 
 def _show_version(asked: bool) -> None:
     if asked:
-        typer.echo(version("pairgora"))
+        typer.echo(installed_version())
         raise typer.Exit
 
 
@@ -65,7 +66,7 @@ def _options(
 def main() -> None:
     """Run a command. An expected failure is one line and a non-zero exit."""
     try:
-        app = build_app(_COMMANDS.keys() & sys.argv[1:2] or _COMMANDS)
+        app = build_app(_commands_to_load(sys.argv[1:2]))
         sys.exit(app(prog_name="pairgora", standalone_mode=False))
     except typer.Abort:
         sys.exit(130)
@@ -76,8 +77,21 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
     except Exception as error:
-        _fail_if_djangos(error)
+        if has_server():
+            _fail_if_djangos(error)
         raise
+
+
+def _commands_to_load(first_argument: list[str]) -> list[str]:
+    """The command that is called, or else all that are installed, for the help."""
+    installed = [
+        name for name, place in _COMMANDS.items() if has_server() or "pairgora_client." in place
+    ]
+    for name in _COMMANDS.keys() & first_argument:
+        if name not in installed:
+            raise server_missing(f"pairgora {name}")
+        return [name]
+    return installed
 
 
 def _fail_if_djangos(error: Exception) -> None:

@@ -2,7 +2,6 @@
 
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Annotated
 
 import typer
@@ -12,6 +11,7 @@ from rich.progress import Progress
 from pairgora_client.cli.import_output import Output
 from pairgora_client.cli.import_targets import RemoteSite
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.cli.server_parts import server_part
 from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import (
@@ -72,7 +72,7 @@ def import_cards(
         dry_run=dry_run,
     )
     if slug:
-        site = resolve_name("pairgora.commands.local_import:LocalSite")(slug, options)
+        site = server_part("pairgora.commands.local_import:LocalSite", "--pair")(slug, options)
     else:
         site = RemoteSite(Remote.of(url, token), options)
     output = Output(options, as_json=as_json)

@@ -1,3 +1,5 @@
+import os
+import sys
 from pathlib import Path
 
 from pairgora_client.setup.clients.base import HOOK_TIMEOUT, Client
@@ -31,9 +33,9 @@ class VsCode(Client):
     has_flat_hooks = True
 
     def config_file(self) -> Path:
-        from platformdirs import user_config_path
-
-        return user_config_path(roaming=True) / self.config
+        folders = {"win32": os.environ.get("APPDATA"), "darwin": "~/Library/Application Support"}
+        folder = folders.get(sys.platform, os.environ.get("XDG_CONFIG_HOME")) or "~/.config"
+        return Path(folder).expanduser() / self.config
 
     def has_been_used(self) -> bool:
         return self.config_file().parent.is_dir()
