@@ -9,7 +9,7 @@ from pairgora_common.jsondata import MAX_BODY_BYTES, too_large
 
 
 async def read_body(scope: Scope, receive: Receive, limit: int = MAX_BODY_BYTES) -> bytes:
-    """The whole body, or a 413 `Refusal` as soon as it is known to be too large."""
+    """Read the whole body. Raise a 413 `Refusal` as soon as it is known to be too large."""
     declared = Headers(scope=scope).get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise _too_large(limit)
@@ -41,5 +41,5 @@ def with_body(scope: Scope, body: bytes, receive: Receive) -> Receive:
 
 
 def client_address(scope: Scope) -> str:
-    """The server has already put a trusted proxy's forwarded address here."""
+    """The caller's IP address, which is the forwarded one behind a trusted proxy."""
     return str(scope["client"][0]) if scope.get("client") else "unknown"

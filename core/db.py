@@ -63,7 +63,7 @@ def writing(lock: int = COMMUNITY_LOCK) -> Iterator[None]:
 
 @contextmanager
 def _first_in_line() -> Iterator[None]:
-    """Held while waiting for SQLite's lock, which keeps no queue of its own.
+    """Queue for SQLite's write lock, which keeps no queue of its own.
 
     Without it, a run of short transactions takes the lock again before any sleeping writer looks.
     """
@@ -81,7 +81,7 @@ def _first_in_line() -> Iterator[None]:
 
 
 def scrub_after_commit() -> None:
-    """After erasing text: empty SQLite's write-ahead log, which still holds the old pages.
+    """Empty SQLite's write-ahead log after the commit, so that erased text leaves it too.
 
     It gives up soon if a backup is reading; later writes then overwrite the log.
     """
@@ -100,7 +100,10 @@ def scrub_after_commit() -> None:
 
 
 def rows_of(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> list[Any]:
-    """For the busiest paths, where building and planning a query cost more than running it."""
+    """Run raw SQL and return its rows.
+
+    This is for the busiest paths, where building and planning a query cost more than running it.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     with database.cursor() as cursor:
         if database.vendor == "postgresql":
@@ -116,7 +119,7 @@ def marks_for(parameters: Sized) -> str:
 
 @contextmanager
 def database_work() -> Iterator[None]:
-    """Wrap each job of a thread that Django's request signals never reach.
+    """Manage the connection around work in a thread that Django's request signals never reach.
 
     Gives the connection back afterwards, and turns an outage into a 503 `Refusal`.
     """

@@ -33,7 +33,7 @@ class ModelUnavailable(Exception):
 
 
 def embed(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> NDArray[np.float32]:
-    """One unit row for each text, from its first `max_tokens` tokens, which set the cost.
+    """Return a unit vector for each text, from its first `max_tokens` tokens.
 
     A text's row does not depend on the other texts of the call. Raises `ModelUnavailable`.
     """
@@ -45,7 +45,7 @@ def embed(texts: Sequence[str], max_tokens: int = MAX_TOKENS) -> NDArray[np.floa
 
 
 def model_key() -> str:
-    """Names the model's files by their content. Raises `ModelUnavailable`."""
+    """A hash of the model's files, which identifies it. Raises `ModelUnavailable`."""
     return _loader.get(settings.PAIRGORA_EMBEDDING_MODEL).key
 
 
@@ -112,7 +112,7 @@ def _find_files(source: str) -> tuple[Path, Path]:
 
 
 class _Loader:
-    """Loads once for all threads, and spares them a failing download on every call."""
+    """Loads the model once for all threads, and does not repeat a failed download at once."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -7,12 +7,12 @@ from django.utils.crypto import salted_hmac
 
 
 def seal(text: str, key: str = "") -> str:
-    """Opening it takes the site's secret key, and `key` too."""
+    """Encrypt the text. Decrypting it takes the site's secret key, and `key` too."""
     return _cipher(key).encrypt(text.encode()).decode()
 
 
 def unseal(sealed: str, key: str = "") -> str | None:
-    """The text, or None if it was sealed with other keys."""
+    """Decrypt the text. Returns None if it was encrypted with other keys."""
     try:
         return _cipher(key).decrypt(sealed).decode()
     except InvalidToken:

@@ -40,7 +40,7 @@ class Job:
     alarm: threading.Event = field(default_factory=threading.Event)  # set it for a step at once
 
     def wake(self) -> None:
-        """Have this process take a step after the commit. Others find the work by polling."""
+        """Run a step in this process right after the commit. Other processes poll."""
         transaction.on_commit(self.alarm.set)
 
     def catch_up(self) -> None:
@@ -68,7 +68,10 @@ class Runner:
         return self
 
     def stop(self, patience: float = STOP_SECONDS) -> bool:
-        """Whether every job ended within `patience` seconds. The others end after their step."""
+        """Stop the jobs, and say whether all ended within `patience` seconds.
+
+        The others end after their current step.
+        """
         running.discard(self)
         self._stopping.set()
         for job in self.jobs:
@@ -111,7 +114,7 @@ def is_stopping() -> bool:
 
 
 def _attempt(job: Job, work: Callable[[], object]) -> bool | None:
-    """Whether there is more to do, or None after a failure."""
+    """Run the work, and say whether there is more to do. Returns None if it failed."""
     try:
         with database_work():
             return bool(work())

@@ -68,7 +68,7 @@ class _Query:
         return self._read(rows_of(self._sql, parameters))
 
     def _as_id(self, value: UUID | str) -> UUID | str:
-        """As Django hands it to this database."""
+        """An id in the form in which Django sends it to this database."""
         as_uuid = value if isinstance(value, UUID) else UUID(value)
         return as_uuid if self._has_uuids else as_uuid.hex
 
@@ -81,7 +81,9 @@ class _Slot(NamedTuple):
 
 
 def _with_constants(sql: str, parameters: Sequence[object]) -> tuple[str, list[object]]:
-    """Write the query's own words, such as "public", into its SQL. No stand-in is such a word.
+    """Write the query's constant strings, such as "public", into its SQL.
+
+    The placeholders for the function's arguments stay parameters.
 
     As a parameter, one that a partial index depends on makes the database plan each run anew.
     """

@@ -114,7 +114,7 @@ def one_call_a_request(
 
 
 def network_of(address: str) -> str:
-    """What counts as one address: an IPv6 customer holds a whole /64."""
+    """The network that a limit counts as one caller: an IPv4 address, or an IPv6 /64."""
     try:
         parsed = ipaddress.ip_address(address)
     except ValueError:

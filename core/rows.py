@@ -16,7 +16,10 @@ Row = Sequence[Any]
 
 
 def row_reader(queryset: Any, compiler: Any) -> Callable[[list[Row]], list[Any]]:
-    """For a `QuerySet` of models or a `values_list`. The compiler has made its SQL."""
+    """Make a function that turns raw rows into what the compiled queryset would give.
+
+    It serves querysets of models, and `values_list`.
+    """
     kind = queryset._iterable_class
     if kind is ModelIterable:
         return _Objects(compiler, compiler.klass_info, compiler.annotation_col_map).of_rows

@@ -19,7 +19,10 @@ FOLDER = "spool"
 
 
 def put(key: str, record: str) -> None:
-    """`key` is fit for a file's name. Of two records with one key, either is kept."""
+    """Add a record. Of two with one key, either is kept.
+
+    `key` must be fit for a file's name.
+    """
     if connection.vendor == "postgresql":
         rows_of(
             "INSERT INTO core_spool VALUES (%s, %s) ON CONFLICT DO NOTHING RETURNING 1",

@@ -15,7 +15,7 @@ from pairgora_common.tokens import MATCHING_PREFIX, digest_of, new_token
 
 
 class UnverifiedAddress(Refusal):
-    """Carries the token of an identity that was made for this very call."""
+    """The refusal of an address that needs a code. It carries a new caller's token."""
 
     def __init__(self, new_token: str | None, mail: str = codes.SENT) -> None:
         message = (

@@ -11,7 +11,10 @@ _CALLS = Rate(120, MINUTE, "matching calls a minute")
 
 
 def admit(caller: Caller, *, needs_token: bool) -> None:
-    """Count the call. Tokens are free, so until one has verified an address its network pays."""
+    """Count the call against its rate limit, and require a token if the route needs one.
+
+    Tokens are free, so one that has verified no address shares its network's limit.
+    """
     if caller.identity and caller.identity.contacts.exists():
         spend(_CALLS, caller.identity.pk)
     else:

@@ -13,7 +13,10 @@ class MatchingConfig(AppConfig):
 
 
 def check_judge(**_: object) -> list[checks.CheckMessage]:
-    """Half a judge would leave every need waiting, or quietly run the other mode."""
+    """Refuse to start with only some of a judge's settings.
+
+    Every need would wait, or the site would silently run without the judge.
+    """
     url, model = settings.PAIRGORA_JUDGE_URL, settings.PAIRGORA_JUDGE_MODEL
     if bool(url) != bool(model):
         message = "Set both PAIRGORA_JUDGE_URL and PAIRGORA_JUDGE_MODEL, or neither."

@@ -67,7 +67,7 @@ def send_code(caller: Caller, address: str, purpose: Code.Purpose) -> None:
 
 
 def describe_mail(caller: Caller, address: str, purpose: Code.Purpose) -> str:
-    """How the mail with this caller's code is getting on."""
+    """Say whether the mail with this caller's code has been delivered."""
     failed = MAIL.labelled(_label(caller, address, purpose)).exclude(problem="")
     return _DELAYED if failed.exists() else SENT
 
@@ -82,7 +82,7 @@ def has_usable_code(caller: Caller, address: str, purpose: Code.Purpose) -> bool
 
 
 def try_code(caller: Caller, address: str, purpose: Code.Purpose, guess: str) -> Refusal | None:
-    """Use up a right code, or count a try and give the refusal.
+    """Check a code. A right one is used up; a wrong one counts as a try and gives a refusal.
 
     Call it under the write lock, and raise the refusal only after the commit: a rollback would
     give the try back.
@@ -134,5 +134,5 @@ def _throttled(requests: QuerySet[Code]) -> Refusal | None:
 
 
 def _keyed(value: str) -> str:
-    """A million codes are too few for a plain hash to hide one."""
+    """Hash a code with the site's secret key, because six digits are easy to try out."""
     return salted_hmac("matching.codes", value, algorithm="sha256").hexdigest()

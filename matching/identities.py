@@ -31,7 +31,7 @@ class Caller:
         return self.identity
 
     def refreshed(self) -> "Caller":
-        """For use under the write lock: a claim may have merged the identity meanwhile."""
+        """Read the identity again under the write lock, as a claim may have merged it."""
         return Caller(self.identity and resolve_identity(self.identity.pk), self.ip_address)
 
 

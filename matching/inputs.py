@@ -70,7 +70,7 @@ class NeedInput(TokenInput):
 
 
 class Changes(TokenInput):
-    """What is left out stays as it is."""
+    """The edits to a need. What is left out stays as it is."""
 
     i_seek: Text | None = None
     i_offer: Text | None = None

@@ -25,7 +25,7 @@ _QUOTAS: dict[Quota, int] = {
 
 
 def read_address(text: str) -> str:
-    """One address in lower case with an ASCII domain, or `ValueError`."""
+    """Normalise an address to lower case with an ASCII domain, or raise `ValueError`."""
     local, _, domain = text.lower().removeprefix("mailto:").strip("<> ").rpartition("@")
     try:
         address = f"{local}@{domain.encode('idna').decode()}"
@@ -40,7 +40,7 @@ def read_address(text: str) -> str:
 
 
 def address_digest(address: str) -> str:
-    """A hash that no ready-made table reverses, and that no other site's hashes match.
+    """Hash an address with the site's salt, so that no ready-made table reverses it.
 
     The salt is not the secret key, because changing that must not lose accounts or lift freezes.
     The inner hash lets a migration salt hashes whose addresses it does not know.
@@ -50,7 +50,7 @@ def address_digest(address: str) -> str:
 
 
 def mailbox_digest(address: str) -> str:
-    """Equal for addresses that differ only in a +suffix or, at Gmail, in dots."""
+    """Hash an address so that spellings of one inbox agree: a +suffix, or Gmail's dots."""
     local, _, domain = address.rpartition("@")
     local = local.partition("+")[0]
     if domain in ("gmail.com", "googlemail.com"):

@@ -149,7 +149,7 @@ class Need(models.Model):
 
 
 class Entry(models.Model):
-    """An active need's place in the queue and then, with its vectors, in the pool.
+    """An active need in the queue of those to match, and then in the pool with its vectors.
 
     Ids rise in the order of publication. An edit of the text replaces the entry with a new one.
     """

@@ -12,7 +12,7 @@ from pairgora_common.secrets.masking import mask_secrets
 
 
 def is_frozen(identity: Identity) -> bool:
-    """A freeze holds for every identity that verified the mailbox, with all its addresses."""
+    """Whether any mailbox that the identity has verified is frozen."""
     return identity.contacts.filter(mailbox__frozen_at__isnull=False).exists()
 
 

@@ -155,7 +155,7 @@ def expire_needs(needs: QuerySet[Need], at_most: int = 100) -> int:
 
 
 def find_need(caller: Caller, need_id: UUID) -> Need:
-    """One of the caller's own needs. Anyone else's is as missing."""
+    """Return one of the caller's own needs. Anyone else's looks like a missing one."""
     need = _own_needs(caller.require_identity()).filter(pk=need_id).first()
     if need is None:
         raise not_found("need", "need_id")

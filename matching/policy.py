@@ -43,7 +43,10 @@ Mode = Literal["judge", "proposals"]
 
 
 def is_enabled() -> bool:
-    """A team's site has no matching: its identities are anonymous, so outsiders could join in."""
+    """Whether this site offers matching.
+
+    A private site never does: identities here are anonymous, so outsiders could join in.
+    """
     return bool(settings.PAIRGORA_MATCHING and not settings.PAIRGORA_PRIVATE)
 
 
@@ -52,7 +55,7 @@ def current_mode() -> Mode:
 
 
 def describe_mode() -> str:
-    """Who decides that two needs fit, and where their text goes. Plain text for any reader."""
+    """Say in plain words who decides that two needs fit, and where their text goes."""
     if not is_enabled():
         return "Private intent matching is switched off on this site."
     if current_mode() == "proposals":

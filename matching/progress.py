@@ -33,7 +33,7 @@ def wake(job: JobName) -> None:
 
 
 def service_reply(message: str) -> Service:
-    """The start of a reply: the mode, and `message` followed by what holds matching up."""
+    """The fields that every reply starts with: the mode, `message`, and any delay."""
     progress = _progress()
     return {
         "ok": True,

@@ -32,7 +32,7 @@ def holds_contact_detail(text: str) -> bool:
 
 
 def read_tags(given: list[str]) -> list[str]:
-    """Distinct lower-case tags, also from one string with commas, or `ValueError`."""
+    """Parse distinct lower-case tags, also from a string with commas, or raise `ValueError`."""
     parts = given[0].split(",") if len(given) == 1 else given
     tags = [tag for tag in dict.fromkeys(one_line(part).lower() for part in parts) if tag]
     if not MIN_TAGS <= len(tags) <= MAX_TAGS:
@@ -57,7 +57,7 @@ def set_tags(need: Need, given: list[str] | None) -> None:
 
 
 def _refuse_own_name(need: Need, tags: list[str]) -> None:
-    """Names cannot be told from words in general, but the need itself often gives its owner's."""
+    """Refuse a tag that is the owner's name, as the need's address or text gives it."""
     local = need.email.partition("@")[0].partition("+")[0]
     introduced = _INTRODUCED.findall(f"{need.i_seek}\n{need.i_offer}")
     spellings = [_words(name) for name in (local, *introduced)]

@@ -67,7 +67,7 @@ class Statement:
 
 
 def statements_of(form: Form, version: int = VERSION) -> tuple[Statement, ...]:
-    """In the order in which they are asked, which mixes axes and poles."""
+    """A form's statements in the order in which they are asked, which mixes the axes."""
     return _read_statements(form.name, version)
 
 

@@ -16,7 +16,7 @@ class Mark:
 
     @property
     def position(self) -> float:
-        """In percent of the bar, from its negative end."""
+        """Where the mark lies, in percent of the bar from its negative end."""
         return 50 + 50 * self.on_axis.score
 
     @property
@@ -53,7 +53,7 @@ class Bar:
 
     @property
     def disagreement(self) -> str:
-        """One sentence, or nothing if the two views are close or one is missing."""
+        """A sentence on how the two views differ. Empty if they are close or one is missing."""
         if len(self.marks) < 2:
             return ""
         human, agent = (mark.on_axis for mark in self.marks)

@@ -28,12 +28,12 @@ class Result:
 
     @property
     def archetype(self) -> Archetype | None:
-        """None until all four letters are resolved."""
+        """The type that the four letters name, or None while one is unresolved."""
         return archetypes().get(self.type_code)
 
 
 def score(form: Form, answers: Mapping[str, str], version: int = VERSION) -> Result:
-    """Unobserved and unanswered statements keep their weight, and so pull an axis toward zero."""
+    """Score each axis. Unobserved and unanswered statements pull it toward zero."""
     statements = statements_of(form, version)
     values = {key: form.values[answer] for key, answer in answers.items() if answer in form.values}
 

@@ -58,6 +58,6 @@ def profile_status(pair: Pair) -> str:
 
 
 def note_change(pair: Pair) -> None:
-    """The inbox holds one `profile` item, which each change makes unread again."""
+    """Tell the pair's agents that the profile changed. The inbox keeps one such item."""
     Notice.objects.filter(pair=pair, kind=Notice.Kind.PROFILE).delete()
     leave_notice(pair.id, Notice.Kind.PROFILE, uuid.uuid4())

@@ -77,7 +77,10 @@ def _get_take(pair: Pair, take_id: UUID) -> Take:
 
 
 def approve_take(pair: Pair, take_id: UUID) -> None:
-    """Only for the signed-in human. It names one result, so a newer one cannot slip in unseen."""
+    """Approve one result for the signed-in human.
+
+    The result is named, so that a newer one cannot be approved unseen.
+    """
     with writing():
         require_active(pair)
         take = _get_take(pair, take_id)

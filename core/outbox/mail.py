@@ -39,7 +39,7 @@ MAIL = Route("mail", _send)
 
 
 def mail_from_template(address: str, template: str, context: Mapping[str, object]) -> EmailMessage:
-    """The template's first paragraph is the subject."""
+    """Render a mail. The template's first paragraph is the subject."""
     subject, _, body = render_to_string(template, context).strip().partition("\n\n")
     return EmailMessage(one_line(subject), body + "\n", to=[address])
 
@@ -64,7 +64,7 @@ def as_written(address: str, subject: str, body: str, headers: dict[str, str]) -
 
 
 def forget_mail_to(address: str) -> None:
-    """For an account that ends: nothing that waits for this address leaves."""
+    """Drop every queued mail to this address, as when its account ends."""
     MAIL.labelled(address.lower()).delete()
 
 

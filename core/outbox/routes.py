@@ -58,7 +58,9 @@ class NotTaken(Exception):
 
 
 class Route(Generic[Message]):
-    """One way out, with a job of its own, so that a server that hangs holds up no other.
+    """A destination for messages, such as the mail server or one chat channel.
+
+    Each has a job of its own, so that a server that hangs holds up no other.
 
     `send` gets a message and an id that is the same in each attempt, and raises if it fails.
     """

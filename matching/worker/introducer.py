@@ -69,14 +69,21 @@ def _sort_out() -> Match | None:
 
 
 def _is_for_judge(match: Match) -> bool:
-    """Not a need published without notice of a judge, nor a couple that has had a proposal."""
+    """Whether the judge may read this couple.
+
+    It may not if a need was published before the site had a judge, or if the couple has had a
+    proposal.
+    """
     both_told = match.first.for_judge and match.second.for_judge
     undecided = match.bad_answers < policy.BAD_ANSWERS and not match.sides.exists()
     return policy.current_mode() == "judge" and both_told and undecided
 
 
 def _ask_judge(asked: Match) -> None:
-    """One question at a time: on a server that answers in turn, waiting would use up the next's."""
+    """Ask the judge about one couple.
+
+    Questions go one at a time, so that none uses up its time-out waiting behind another.
+    """
     from matching.worker.judge import ask_judge  # httpx loads only where there is a judge
 
     answer = ask_judge(asked.first, asked.second)

@@ -128,7 +128,7 @@ async def _post(
 
 
 def _rest_in(response: httpx.Response) -> timedelta | None:
-    """`Retry-After` is a number of seconds or a date."""
+    """How long a `Retry-After` header says to wait. It is a number of seconds or a date."""
     asked = response.headers.get("Retry-After", "")
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", asked):
         seconds = float(asked)
@@ -140,7 +140,10 @@ def _rest_in(response: httpx.Response) -> timedelta | None:
 
 
 def _read_verdict(body: bytes) -> Verdict:
-    """The whole answer must be the verdict: one found amid prose could be quoted from a need."""
+    """Parse the judge's answer, all of which must be the verdict.
+
+    A verdict amid prose could have been quoted from a need.
+    """
     content = json.loads(body)["choices"][0]["message"]["content"]
     said = json.loads(_FENCE.sub("", _THINKING.sub("", content).strip()))
     if said["match"] is False:  # a no reveals nothing, so it needs no reason and no confidence
@@ -153,7 +156,10 @@ def _read_verdict(body: bytes) -> Verdict:
 
 
 def _as_share(confidence: object) -> float:
-    """From a share or a percentage. A bare 7 may be out of 10 or of 100, and stays out of range."""
+    """Read a confidence that is given as a share or a percentage.
+
+    A bare 7 may be out of 10 or of 100, so it stays out of range.
+    """
     text = str(confidence).strip()
     number = float(text.removesuffix("%"))
     return number / 100 if number > 10 or text.endswith("%") else number

@@ -18,7 +18,7 @@ class Leases:
         self._taken: set[JobName] = set()
 
     def hold(self, job: JobName, length: timedelta, *, take_over: bool = True) -> bool:
-        """Whether the job is this worker's for at least `length` from now.
+        """Take or renew the job's lease for at least `length`, and say whether that worked.
 
         Without `take_over`, a lease that has run out is left to its last holder.
         """

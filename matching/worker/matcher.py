@@ -84,7 +84,11 @@ def _eligible(need: Need, ranked: Iterator[tuple[int, float]]) -> Iterator[tuple
 
 
 def _add_candidate(one: UUID, other: UUID, score: float) -> None:
-    """A couple that has met keeps its place among the best, so that editing pages no further."""
+    """Record two needs as a candidate couple, unless they have met already.
+
+    A couple that has met still takes one of the best places, so that editing a need again and again
+    does not reveal ever more of the pool.
+    """
     first, second = sorted([one, other])
     match, _ = Match.objects.get_or_create(
         first_id=first, second_id=second, defaults={"confidence": min(score, 1)}

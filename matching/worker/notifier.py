@@ -26,7 +26,10 @@ def notify_next() -> bool:
 
 @writer("match-notification")
 def write_notification(side_id: int) -> EmailMessage | None:
-    """None if the side has been seen or has ended since, or its owner could not accept it."""
+    """Write the mail about a proposal or a reveal.
+
+    Returns None if it has been seen or has ended since, or if its owner could not accept it.
+    """
     is_news = Q(status=Side.Status.NOTIFIED) | Q(
         ~frozen("need__identity"), status=Side.Status.PROPOSED
     )

@@ -23,7 +23,7 @@ Ids = NDArray[np.int64]
 
 
 def vectors_of(i_seek: str, i_offer: str) -> bytes:
-    """Raises `ModelUnavailable`."""
+    """Embed a need's texts. Raises `ModelUnavailable`."""
     return pack(embed([f"{i_seek} {i_offer}", i_seek, i_offer]))
 
 

@@ -12,13 +12,13 @@ _MEGABYTE = 1024 * 1024
 
 
 def tune_for_starting() -> None:
-    """By default about a quarter of a start is spent searching imports for garbage."""
+    """Collect garbage less often, which saves about a quarter of a start."""
     gc.set_threshold(_NEW_OBJECTS)
     atexit.register(gc.freeze)
 
 
 def tune_for_serving() -> None:
-    """Call once all is imported, and before threads start."""
+    """Keep a worker's memory flat. Call once all is imported, and before threads start."""
     gc.freeze()
     gc.set_threshold(_NEW_OBJECTS, 3, 3)
     # Each index update runs in new threads. Left alone, glibc gives those arenas of their own and

@@ -40,7 +40,7 @@ async def metrics(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 class _Instance(Collector):
-    """A figure that cannot be read just now is left out, and the rest are still reported."""
+    """Collects this instance's metrics, leaving out any that cannot be read just now."""
 
     def collect(self) -> Iterator[Metric]:
         shared = FOLDER_VARIABLE in os.environ

@@ -23,7 +23,7 @@ KEPT_CHANGES = 100_000
 
 
 def prune() -> None:
-    """Safe to run on every worker at once."""
+    """Delete what is old or expired. It is safe to run on every worker at once."""
     now = timezone.now()
     old = now - timedelta(days=settings.PAIRGORA_ENVELOPE_DAYS)
     for envelopes in (
@@ -53,7 +53,10 @@ def prune() -> None:
 
 
 def _old_changes() -> QuerySet[Change]:
-    """An index that is further behind than the log reaches builds itself anew."""
+    """The entries of the change log that are no longer kept.
+
+    An index that still needs one of them rebuilds itself.
+    """
     log = Change.objects.order_by("id")
     newest_old = log.reverse().values_list("id", flat=True)[KEPT_CHANGES : KEPT_CHANGES + 1]
     return log.filter(id__lte=max(newest_old, default=0))

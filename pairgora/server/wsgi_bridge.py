@@ -61,7 +61,7 @@ async def pages(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def _download(messages: Generator[Message, None, None], receive: Receive, send: Send) -> None:
-    """A long response is made only as fast as it is read, and between other people's seeks."""
+    """Send a long response, making it only as fast as it is read, and between seeks."""
     loop = asyncio.get_running_loop()
     gone = asyncio.ensure_future(receive())
 
@@ -95,7 +95,7 @@ def _pool_for(scope: Scope) -> thread_pools.ThreadPool:
 
 
 def _messages(scope: Scope, body: bytes) -> Generator[Message, None, None]:
-    """Django's response. One thread must take all of it."""
+    """Yield Django's response as ASGI messages. One thread must take all of them."""
     start: Message = {"type": "http.response.start"}
 
     def start_response(status: str, headers: list[tuple[str, str]]) -> None:
