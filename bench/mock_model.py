@@ -8,10 +8,11 @@ import json
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
-Step = tuple[str, Json]  # a tool's name and its arguments; the name "" ends the turn
+Step = tuple[str, Json]  # a tool's name and its arguments; "" ends the turn, with a `text`
 
 HINT = re.compile(r"strongly matches this failure: ([0-9a-f-]{36})")
 _SHELLS = {"Bash": "command", "run_shell_command": "command", "exec_command": "cmd"}
@@ -52,6 +53,45 @@ class MockModel(ThreadingHTTPServer):
         return search, {"query": wanted}
 
 
+class ScriptedModel(MockModel):
+    """Plays a fixed script, and ends the turn with `closing`.
+
+    A step is a command, `{"write": path, "text": ...}`, or `{"tool": name, "arguments": ...}`.
+    """
+
+    def __init__(self, script: list[str | Json], folder: Path, closing: str = "Done.") -> None:
+        super().__init__("", "")
+        self.script, self.folder, self.closing = list(script), folder, closing
+
+    def next_step(self, request: Json) -> Step:
+        self.requests.append(request)
+        tools = _tools_in(request)
+        shell = next((name for name in tools if name in _SHELLS), None)
+        if shell is None or not self.script:
+            return "", {"text": self.closing}
+        step = self.script.pop(0)
+        if isinstance(step, str):
+            return shell, {_SHELLS[shell]: step}
+        if "write" in step:
+            return self._write(step, tools)
+        name, arguments = self._call(tools, step["tool"], step["arguments"])
+        if name and not name.endswith(step["tool"]):  # the tool had to be loaded first
+            self.script.insert(0, step)
+        return name, arguments
+
+    def _write(self, step: Json, tools: list[str]) -> Step:
+        path = self.folder / step["write"]
+        if "apply_patch" in tools:
+            added = "".join(f"+{line}\n" for line in step["text"].splitlines())
+            patch = f"*** Begin Patch\n*** Add File: {step['write']}\n{added}*** End Patch\n"
+            return "apply_patch", {"patch": patch}
+        if "Read" in tools and path.exists() and "is_read" not in step:  # Claude Code insists
+            self.script.insert(0, step | {"is_read": True})
+            return "Read", {"file_path": str(path)}
+        tool = "Write" if "Write" in tools else "write_file"
+        return tool, {"file_path": str(path), "content": step["text"]}
+
+
 def _tools_in(request: Json) -> list[str]:
     """The names of the tools that the model may call. One in a namespace is `space/name`."""
     listed = list(request.get("tools", []))
@@ -66,7 +106,7 @@ def _tools_in(request: Json) -> list[str]:
 
 def _anthropic(name: str, arguments: Json, call_id: str) -> list[Json]:
     block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": "Done."}
+    delta = {"type": "text_delta", "text": arguments.get("text", "Done.")}
     if name:
         block = {"type": "tool_use", "id": f"toolu_{call_id}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
@@ -84,10 +124,12 @@ def _anthropic(name: str, arguments: Json, call_id: str) -> list[Json]:
 
 
 def _openai(name: str, arguments: Json, call_id: str) -> list[Json]:
-    text = {"type": "output_text", "text": "Done."}
+    text = {"type": "output_text", "text": arguments.get("text", "Done.")}
     item: Json = {"type": "message", "role": "assistant", "content": [text]}
     if name == "tool_search":
         item = {"type": "tool_search_call", "execution": "client", "arguments": arguments}
+    elif name == "apply_patch":
+        item = {"type": "custom_tool_call", "name": name, "input": arguments["patch"]}
     elif name:
         space, _, name = name.rpartition("/")
         item = {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
@@ -100,7 +142,8 @@ def _openai(name: str, arguments: Json, call_id: str) -> list[Json]:
 
 
 def _gemini(name: str, arguments: Json, call_id: str) -> list[Json]:
-    part = {"functionCall": {"name": name, "args": arguments}} if name else {"text": "Done."}
+    text = {"text": arguments.get("text", "Done.")}
+    part = {"functionCall": {"name": name, "args": arguments}} if name else text
     return [
         {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
     ]
