@@ -62,7 +62,7 @@ def isolate() -> None:
         if "--isolated" in sys.argv:
             raise SystemExit("The new network namespace has more than loopback.")
         as_root = ["--map-root-user"] if os.geteuid() else []
-        again = [sys.executable, "-m", "bench.clients", *sys.argv[1:], "--isolated"]
+        again = [sys.executable, *sys.orig_argv[1:], "--isolated"]
         os.execvp("unshare", ["unshare", "--net", *as_root, *again])
     set_flags, up = 0x8914, 1  # SIOCSIFFLAGS and IFF_UP
     with socket.socket() as handle:
