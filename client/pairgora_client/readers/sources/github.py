@@ -2,44 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from pydantic import ValidationError
 
 from pairgora_client.readers.markdown import answered_card, cleaned
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
+from pairgora_client.readers.sources.github_fixes import (
+    closing_changes,
+    fix_comment,
+    lacks_last_comments,
+)
 from pairgora_client.readers.sources.github_shapes import Post, Thread
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Item
 
-_ENDED_WITHOUT = "It ended with no fix."
+_NO_FIX = "It ended with no fix."
+_CUT_SHORT = "The file lacks its last comments and what closed it; the import guide has a query."
+_ONLY_LINKED = "The file does not say that the linked pull request closed it; see the import guide."
 _BESIDE = {"events", "event", "timeline", "comments"}  # what backups keep beside an issue
-_CLOSING_WORDS = timedelta(minutes=10)  # a comment this soon after closing still explains it
-_LAST_COMMENTS = 3  # the fix is looked for among these
-_BOT = re.compile(r"(\[bot\]|[-_]bot|Bot)$|^(github-actions|stale|dependabot)$")
-_NO_FIX = re.compile(
-    r"\b((as|is|marked|gone) (an? )?(stale|duplicate|dupe?|spam)|(duplicate|dupe?) of|inactivity"
-    r"|won'?t ?fix|not planned|out of scope|off.topic|closing for now|no (response|reply)"
-    r"|(can ?not|can'?t|could ?n[o']t|unable to|not able to) repro\w*|in favou?r of"
-    r"|lack of (interest|activity|progress|info\w*)|(same as|moved to) (\S*#\d+|https?)"
-    r"|not (been )?(fixed|solved|resolved)|(did|does) ?n[o']t (work|help)"
-    r"|still (\w+ ){0,2}(happen|broken|fail|see|get|occur)\w*)\b",
-    re.IGNORECASE,
-)
-_CONDITION = re.compile(r"\bif\b[^.,;\n]*", re.IGNORECASE)  # "Reopen if it still happens"
-_FIX = re.compile(
-    r"`|\b(fix(ed|es)?|(re)?solve[ds]|solution|work-?around|addressed|implemented|turn(s|ed) out"
-    r"|(closed|done|merged|released|added) (by|in|via|with)|(up|down)grad(e|ed|ing)|caused by"
-    r"|the (problem|cause|issue|culprit) (was|is that)|you (need|have) to|did the trick"
-    r"|(should work|works) now|root cause|instead)\b"
-    r"|(^|[.:,;] |\bplease |\bjust |\btry )(set|use|run|add|remove|delete|install|update|pin|pass"
-    r"|enable|disable|change|restart|clear|switch|increase|raise|lower|bump)(t?ing)?\b",
-    re.IGNORECASE | re.MULTILINE,
-)
-# Says that something above it worked, and not what.
-_THANKS = re.compile(r"\b(thanks?|thx|(that|this|it) (work|fix|solv|did)\w*)\b", re.IGNORECASE)
-_MAX_THANKS = 80
 
 
 def claims(value: dict[str, Any]) -> bool:
@@ -52,7 +33,7 @@ def claims(value: dict[str, Any]) -> bool:
 
 
 def labels(value: dict[str, Any]) -> list[str]:
-    """REST lists a repository's comments and events apart from its issues."""
+    """File a comment or event under its issue, as REST lists them apart from the issues."""
     if "issue_url" in value and "title" not in value:
         return [f"on {value['issue_url']}"]
     if "event" in value and isinstance(value.get("issue"), dict):
@@ -77,33 +58,38 @@ def items(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
         raise Refusal(422, "invalid_record", "This thread has no `title`.")
     posts = [*thread.comments, *thread.events, *apart]
     posts = [post for top in posts for post in (top, *top.replies)]
-    item = _item(thread, posts)
-    if item.skipped == _ENDED_WITHOUT and not posts and value.get("comments") not in (0, []):
-        item.skipped = "The file has neither its comments nor what closed it."
-    yield item
+    yield _item(thread, posts)
 
 
 def _item(thread: Thread, posts: list[Post]) -> Item:
     accepted = (one for one in posts if one.is_answer or (one.url and one.url == thread.answer_url))
-    answer, closers, warnings = thread.answer or next(accepted, None), [], []
-    if answer is None:
-        if thread.state.lower() == "open" or not (
-            thread.state or thread.closed_at or thread.closed
-        ):
-            return Item(skipped="It is open, or has no accepted answer.")
-        labelled = re.search(
-            r"\b(duplicate|won'?t ?fix|invalid)\b", " ".join(thread.labels).lower()
-        )
-        if labelled or thread.reason.lower() in ("not_planned", "duplicate", "outdated"):
-            return Item(skipped=_ENDED_WITHOUT)
-        closers, answer = _closers(thread, posts), _closing_comment(thread, posts)
-        if answer and closers and answer.body.lstrip().startswith(">"):
-            answer = None  # a reply within the discussion
-        if answer:
-            warnings.append("No answer was accepted, so the fix is taken from a last comment.")
-    fix = "\n\n".join([cleaned(answer.body).text, *closers] if answer else closers)
+    if answer := thread.answer or next(accepted, None):
+        return _solved(thread, answer, [])
+    if thread.state.lower() == "open" or not (thread.state or thread.closed_at or thread.closed):
+        return Item(skipped="It is open, or has no accepted answer.")
+    labelled = re.search(r"\b(duplicate|won'?t ?fix|invalid)\b", " ".join(thread.labels).lower())
+    if labelled or thread.reason.lower() in ("not_planned", "duplicate", "outdated"):
+        return Item(skipped=_NO_FIX)
+    changes, is_cut_short = closing_changes(thread, posts), lacks_last_comments(thread, posts)
+    comment = None if is_cut_short else fix_comment(thread, posts)
+    # Beside a known change, a doubtful comment or a reply within the discussion adds only risk.
+    if changes and not (comment and comment.is_backed and comment.post.body.lstrip()[:1] != ">"):
+        return _solved(thread, None, changes)
+    if comment is None:
+        is_linked = bool(thread.pull_requests)
+        return Item(skipped=_CUT_SHORT if is_cut_short else _ONLY_LINKED if is_linked else _NO_FIX)
+    item = _solved(thread, comment.post, changes)
+    item.warnings.append("No answer was accepted, so the fix is taken from a last comment.")
+    if not comment.is_backed:
+        item.draft = True
+        item.warnings.append("Nobody of the project confirmed that comment, so it stays private.")
+    return item
+
+
+def _solved(thread: Thread, answer: Post | None, changes: list[str]) -> Item:
+    fix = "\n\n".join([cleaned(answer.body).text, *changes] if answer else changes)
     if not fix.strip():
-        return Item(skipped=_ENDED_WITHOUT)
+        return Item(skipped=_NO_FIX)
     card = answered_card(thread.title, cleaned(thread.body).text, fix)
     card["tags"] = [*thread.labels, thread.category]
     people = {"report": thread.author, "fix": answer.author if answer else ""}
@@ -113,52 +99,4 @@ def _item(thread: Thread, posts: list[Post]) -> Item:
         universal=bool(thread.url),
         link=thread.url or str(thread.number),
         author=", ".join(f"{name} ({part})" for part, name in people.items() if name),
-        warnings=warnings,
     )
-
-
-def _closers(thread: Thread, posts: list[Post]) -> list[str]:
-    """A sentence for each pull request or commit that closed the thread."""
-    closings = [post for post in posts if post.event == "closed" or post.closer][-1:]
-    changes = [*thread.pull_requests, *(post.closer for post in closings if post.closer)]
-    links = {change.url: change.title for change in changes if change.url}
-    for closing in closings:
-        if closing.commit_id:
-            url = re.sub(
-                r"//api\.(.+?)/repos/(.+)/commits/", r"//\1/\2/commit/", closing.commit_url
-            )
-            links[url] = ""
-    return [
-        f"Closed by {_link(url)}{f': {title}' if title else '.'}" for url, title in links.items()
-    ]
-
-
-def _link(url: str) -> str:
-    last = url.rstrip("/").rpartition("/")[2]
-    return f"[pull request #{last}]({url})" if "/pull/" in url else f"[commit {last[:10]}]({url})"
-
-
-def _closing_comment(thread: Thread, posts: list[Post]) -> Post | None:
-    """The last comment before closing that tells of a fix, unless a later one denies it."""
-    end = thread.closed_at and thread.closed_at + _CLOSING_WORDS
-    comments = [
-        post
-        for post in posts
-        if post.event == "commented" and post.body and not post.is_hidden
-        if not (end and post.at and post.at > end)
-    ]
-    if all(post.at for post in comments):
-        comments.sort(key=lambda post: str(post.at))
-    was_thanked = False
-    for post in reversed(comments[-_LAST_COMMENTS:]):
-        own_words = re.sub(r"(?m)^>.*", "", post.body).strip()
-        if _NO_FIX.search(_CONDITION.sub("", own_words)):
-            return None
-        if _BOT.search(post.author) or (own_words.endswith("?") and not was_thanked):
-            continue
-        is_thanks = len(own_words) <= _MAX_THANKS and _THANKS.search(own_words)
-        if is_thanks and not re.search(r"[`#\d]", own_words):
-            was_thanked = was_thanked or bool(re.search(r"(?i)work|fix|solv|did", own_words))
-        elif was_thanked or _FIX.search(own_words):
-            return post
-    return None
