@@ -56,3 +56,16 @@ def compact_json(value: object) -> str:
 def fingerprint(*parts: object) -> str:
     """A hash that is equal for equal JSON values, whatever the order of their keys."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()
+
+
+def start_and_end(text: str, length: int) -> str:
+    """Return at most `length` characters: the text, or its first and mostly its last lines.
+
+    It cuts between lines where it can, as half a line may hold half a secret.
+    """
+    if len(text) <= length:
+        return text
+    start, end = text[: length // 3], text[len(text) - (length - length // 3 - 1) :]
+    start = start.rpartition("\n")[0] or start.rpartition(" ")[0]
+    end = end.partition("\n")[2] or end.partition(" ")[2] or end
+    return f"{start}\n{end}"

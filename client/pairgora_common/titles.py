@@ -16,6 +16,7 @@ _NO_END = re.compile(
     r"|Mrs?|Ms|Dr|Prof|St|Inc|Ltd|Corp|Nr|(?:[^\W\d]\. ?)+[^\W\d])\.$"
     r"|(?:^|[:;,] |[Ss]tep )\d{1,2}\.$"
     r"|(?:^|\bby )[A-Z]\.$"  # an initial
+    r"|\b(?:ERR|WARN)!$"  # npm's prefix of a line
 )
 # These end a sentence only before a capital.
 _MAYBE_END = re.compile(r"\b(?i:etc|no|min|max|sec|ver|rev|avg|\d{1,2})\.$")

@@ -111,6 +111,11 @@ def applies(applies_to: Sequence[str], versions: Sequence[str]) -> Applies:
     return "no" if False in verdicts else "yes" if True in verdicts else "unknown"
 
 
+def package_names(applies_to: Sequence[str]) -> list[str]:
+    """Return the packages that these ranges name, as they are spelled there but in lower case."""
+    return list(dict.fromkeys(_name_and_rest(entry)[0] for entry in applies_to))
+
+
 def _any(verdicts: Iterable[bool | None]) -> bool | None:
     found = set(verdicts)
     return True if True in found else None if None in found else False
@@ -167,12 +172,16 @@ def _only_excludes(range_: _Range) -> bool:
 
 
 def _package_and_rest(entry: str) -> tuple[str, str]:
+    name, rest = _name_and_rest(entry)
+    package = re.sub(r"/v\d+$|[ ._-]", "", name)  # Go writes a major version into the path
+    return _OTHER_NAMES.get(package, package), rest
+
+
+def _name_and_rest(entry: str) -> tuple[str, str]:
     text = _REMARK.sub(_unless_a_version, entry.casefold())
     for pattern in _NAME_THEN_REST:
         if match := pattern.fullmatch(text):
-            # Go writes a major version into the path.
-            package = re.sub(r"/v\d+$|[ ._-]", "", match["name"])
-            return _OTHER_NAMES.get(package, package), match["rest"]
+            return match["name"], match["rest"]
     raise ValueError(entry)
 
 

@@ -21,6 +21,7 @@ from pairgora_common.titles import MAX_TITLE, after_title, excerpt_of, title_of,
         "2. Implement as shell scripts.",
         "Is $? always zero?",
         "Deleting build/*.o and dist/*.so helps!",
+        "npm ERR! code ERESOLVE stops every install.",
         "迁移卡住了。",
     ],
 )

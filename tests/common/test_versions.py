@@ -5,7 +5,7 @@ from packaging.specifiers import SpecifierSet
 
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import Input, parse
-from pairgora_common.versions import AppliesTo, Versions, applies
+from pairgora_common.versions import AppliesTo, Versions, applies, package_names
 
 
 class Both(Input):
@@ -153,3 +153,8 @@ def test_any_text_is_judged_or_refused(text):
         assert judge([f"x{text}", "x >1"], "x 1.2") in ("yes", "no", "unknown")
     except Refusal as refusal:
         assert refusal.status == 422  # noqa: PT017
+
+
+def test_package_names_keep_their_spelling():
+    ranges = ["React-DOM ^18", "@types/node >=20", "go1.22", "react-dom <19"]
+    assert package_names(ranges) == ["react-dom", "@types/node", "go"]
