@@ -4,7 +4,7 @@ from django.contrib.admin.apps import SimpleAdminConfig
 
 
 class StaffConfig(SimpleAdminConfig):
-    """It skips the pages that libraries bring, which edit freely and show hashes and tokens."""
+    """The admin app, less the libraries' own pages, which allow edits and show secrets."""
 
     default_site = "website.admin_site.StaffSite"
 

@@ -31,7 +31,7 @@ class StaffSite(admin.AdminSite):
         )
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        """Django's own form has no throttle and no second factor, so it is never served."""
+        """Redirect to the site's sign-in: Django's form has no throttle and no second factor."""
         if not request.user.is_authenticated:
             return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
         if not request.user.is_staff:

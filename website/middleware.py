@@ -1,4 +1,4 @@
-"""What holds for every page: its headers, its reader, who may use it, and how often."""
+"""Middleware for all pages: security headers, the signed-in pair, access and rate limits."""
 
 import re
 from collections.abc import Callable
@@ -107,7 +107,7 @@ class SiteMiddleware:
             request.POST = fields  # type: ignore[assignment]
         response = self.get_response(request)
         if request.resolver_match is None:
-            response = _closed_door(request) or response
+            response = _private_site_refusal(request) or response
         elif _sent_while_signed_out(request, response):
             response = keep_form(request)
         if kept_mark and response.status_code < 400:
@@ -123,16 +123,16 @@ class SiteMiddleware:
     def process_view(
         self, request: PageRequest, view: Callable[..., Any], *_: object
     ) -> HttpResponse | None:
-        """Runs after the CSRF check, so another site's form never gets this far."""
+        """Check access. This runs after the CSRF check, so another site's form is never kept."""
         if _NOT_PAGES.match(request.path):
             return None
-        if closed := _closed_door(request):
-            return closed
+        if turned_away := _private_site_refusal(request):
+            return turned_away
         try:
             if not settings.PAIRGORA_PASSWORDS and request.path.startswith("/accounts/password/"):
                 raise forbidden("Passwords are turned off on this site; use single sign-on.")
             if request.method == "POST" and not getattr(view, "csrf_exempt", False):
-                _admit_change(request)
+                _check_form_allowed(request)
         except Refusal as refusal:
             return refusal_page(request, refusal)
         return None
@@ -145,8 +145,8 @@ def needs_no_sign_in(path: str) -> bool:
     return bool(_OPEN_PAGES.match(path))
 
 
-def _admit_change(request: PageRequest) -> None:
-    """Every form passes here, also one added later."""
+def _check_form_allowed(request: PageRequest) -> None:
+    """Refuse a form from a suspended pair, or one over the rate limit."""
     if request.pair and not (needs_no_sign_in(request.path) or _TAKING_BACK.search(request.path)):
         require_active(request.pair)
     if request.user.is_authenticated:
@@ -161,13 +161,13 @@ def _sent_while_signed_out(request: HttpRequest, response: HttpResponse) -> bool
 
 
 def _has_stray_slash(request: HttpRequest) -> bool:
-    """People type /trail/ as often as /trail."""
+    """Whether the path would be valid without its final slash, as /trail/ would."""
     unrouted = request.resolver_match is None and request.method == "GET"
     return unrouted and request.path.endswith("/") and bool(is_valid_path(request.path[:-1]))
 
 
-def _closed_door(request: PageRequest) -> HttpResponse | None:
-    """A private site refuses every page that is not listed as open, also one added later."""
+def _private_site_refusal(request: PageRequest) -> HttpResponse | None:
+    """On a private site, the response for a reader who may not see this page; else None."""
     if not settings.PAIRGORA_PRIVATE or needs_no_sign_in(request.path):
         return None
     try:

@@ -45,7 +45,7 @@ class ReasonForm(forms.Form):
 
 
 class ActingAdmin(ReadOnlyAdmin[ModelT]):
-    """Offers its acts for the rows of a list, and as buttons on a row's page."""
+    """An admin that offers its `acts` on a list's rows, and as buttons on a row's page."""
 
     acts: tuple[Act, ...] = ()
     change_form_template = "admin/pairgora/row.html"

@@ -58,7 +58,7 @@ class QueueFilter(admin.SimpleListFilter):
 
 
 class ReadOnlyAdmin(admin.ModelAdmin[ModelT]):
-    """Open to all staff. Subclasses name their `fields`, so a new column stays unseen."""
+    """A read-only admin for all staff. Subclasses name their `fields`, so new columns hide."""
 
     queues: Mapping[str, Q] = {}  # named states to filter by
     url_filters: tuple[str, ...] = ()  # relations that other pages' links filter by

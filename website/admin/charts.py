@@ -27,7 +27,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    """Its series are stacked, the first at the bottom."""
+    """A stacked bar chart, with the first series at the bottom."""
 
     title: str
     note: str

@@ -30,7 +30,7 @@ register_metadata(SiteSecret, "id")
 
 @admin.register(User)
 class UserAdmin(ActingAdmin[User]):
-    """No page sets a password: with one, staff could sign in and read a pair's interior."""
+    """Accounts, with no way to set a password: staff could then read a pair's private data."""
 
     acts = (
         Act(

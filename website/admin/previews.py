@@ -1,4 +1,4 @@
-"""What an act would take or decide, shown before staff give their reason."""
+"""Previews of what an admin action would affect, shown before staff give their reason."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -19,14 +19,14 @@ _START_OF_ID = re.compile(r"(?:[a-z]+ )?([0-9a-f]{8}(?:-?[0-9a-f]){0,24})-?", re
 
 
 def with_words(columns: Sequence[str], search: str) -> Q:
-    """Each word, or phrase in quotes, stands in one of the columns."""
+    """The condition that each word, or quoted phrase, is in one of the columns."""
     words = [word.strip('"') or word for word in smart_split(search)][:MAX_WORDS]
     anywhere = (reduce(or_, (_holds(column, word) for column in columns)) for word in words)
     return reduce(and_, anywhere, Q())
 
 
 def with_id(rows: QuerySet[Any], search: str) -> Q:
-    """The rows whose id starts as the search says. It holds for none if that is no id."""
+    """The condition that a row's id starts with the search. No row passes if that is no id."""
     match = _START_OF_ID.fullmatch(search.strip())
     if not match or not isinstance(rows.model._meta.pk, UUIDField):
         return Q(pk__in=[])

@@ -1,8 +1,8 @@
-"""A form that is sent again gets its first answer again, and its act is not done twice.
+"""Make forms idempotent: a form that is sent twice gets its first response again.
 
-Django masks the CSRF token anew for each page that it renders, so that token names one showing of
-one page. The answer to the last form sent from it is stored, sealed with the token and the form's
-content. Only the browser has those, so the database cannot give away a secret in the answer.
+Django masks the CSRF token anew for each page that it renders, so that token identifies one load
+of one page. The response to the last form sent from it is stored, encrypted with the token and the
+form's content. Only the browser has those, so the database cannot give away a secret in it.
 """
 
 import hashlib
@@ -42,17 +42,19 @@ def page_token(request: HttpRequest) -> str:
 
 
 def answer_once(get_response: Handler) -> Handler:
-    """Stands before the middleware that sets cookies, because they are part of the answer."""
+    """Middleware that replays responses. It must precede any that sets their cookies."""
 
     def answer(request: HttpRequest) -> HttpResponse:
         token = page_token(request)
         if not token:
             return get_response(request)
-        row, key = digest_of(token), _content_of(request)
-        if earlier := _earlier_answer(request, row, key):
+        row, key = digest_of(token), _key_of(request)
+        if earlier := _stored_response(request, row, key):
             return earlier
         response = get_response(request)
-        sealed = seal(_packed(request, response), key) if _is_done(request, response) else ""
+        sealed = (
+            seal(_serialize(request, response), key) if _was_accepted(request, response) else ""
+        )
         with writing():
             if sealed:
                 _put(row, sealed, ANSWER_LIFETIME)
@@ -63,8 +65,8 @@ def answer_once(get_response: Handler) -> Handler:
     return answer
 
 
-def _content_of(request: HttpRequest) -> str:
-    """Not the body itself, as a browser frames an upload differently each time."""
+def _key_of(request: HttpRequest) -> str:
+    """A key for the form's fields and files. The raw body differs each time for an upload."""
     files = []
     for field, uploads in request.FILES.lists():
         for upload in uploads:
@@ -76,8 +78,8 @@ def _content_of(request: HttpRequest) -> str:
     return json.dumps([request.get_full_path(), sorted(request.POST.lists()), files])
 
 
-def _earlier_answer(request: HttpRequest, row: str, key: str) -> HttpResponse | None:
-    """Waits while a form of this page is being answered. None makes it this request's turn."""
+def _stored_response(request: HttpRequest, row: str, key: str) -> HttpResponse | None:
+    """Return the stored response, or None after claiming the form. It waits for a twin."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         live = SealedForm.objects.filter(id=row, expires_at__gt=timezone.now())
@@ -86,7 +88,7 @@ def _earlier_answer(request: HttpRequest, row: str, key: str) -> HttpResponse | 
                 found = live.first()
                 if found is None or found.sealed:
                     opened = unseal(found.sealed, key) if found else None
-                    if opened and (response := _unpacked(request, opened)):
+                    if opened and (response := _deserialize(request, opened)):
                         return response
                     _put(row, "", WORK_LIFETIME)
                     return None
@@ -99,8 +101,8 @@ def _put(row: str, sealed: str, lifetime: timedelta) -> None:
     SealedForm(id=row, sealed=sealed, expires_at=timezone.now() + lifetime).save()
 
 
-def _is_done(request: HttpRequest, response: HttpResponse) -> bool:
-    """A refused form changed nothing, and may be tried again. allauth refuses with a 200."""
+def _was_accepted(request: HttpRequest, response: HttpResponse) -> bool:
+    """Whether the form was accepted, and so must not run again. allauth refuses with a 200."""
     refused = response.status_code == 200 and request.path.startswith("/accounts/")
     return response.status_code < 400 and not refused and not response.streaming
 
@@ -110,7 +112,7 @@ def _browser(cookies: dict[str, str]) -> list[str]:
     return [cookies.get(name, "") for name in names]
 
 
-def _packed(request: HttpRequest, response: HttpResponse) -> str:
+def _serialize(request: HttpRequest, response: HttpResponse) -> str:
     given = {name: cookie.value for name, cookie in response.cookies.items()}
     answer = {
         # The second click may come before or after the first answer's cookies have arrived.
@@ -123,8 +125,8 @@ def _packed(request: HttpRequest, response: HttpResponse) -> str:
     return json.dumps(answer)
 
 
-def _unpacked(request: HttpRequest, packed: str) -> HttpResponse | None:
-    """None for another browser, into which someone might be planting a sign-in of their own."""
+def _deserialize(request: HttpRequest, packed: str) -> HttpResponse | None:
+    """Rebuild a stored response, but not for another browser, which it could sign in."""
     answer: dict[str, Any] = json.loads(packed)
     if _browser(request.COOKIES) not in answer["browsers"]:
         return None

@@ -52,7 +52,7 @@ def _fresh_proofs(request: HttpRequest) -> set[str]:
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def is_open_for_signup(self, request: HttpRequest) -> bool:
-        """allauth's own form makes no pair; `website.views.signup` stands in its place."""
+        """Close allauth's sign-up, which makes no pair; `website.views.signup` replaces it."""
         return False
 
     def pre_authenticate(self, request: HttpRequest, **credentials: Any) -> None:
@@ -61,7 +61,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         super().pre_authenticate(request, **credentials)
 
     def login(self, request: HttpRequest, user: User) -> None:
-        """The account may have been deactivated while its human was typing the second factor."""
+        """Sign in, unless the account was deactivated while its human typed the second factor."""
         if not user.is_active:
             raise forbidden("This account is deactivated; staff can undo that.")
         super().login(request, user)
@@ -72,7 +72,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         return response
 
     def set_password(self, user: User, password: str) -> None:
-        """A reset lifts the lock that wrong passwords put on the user name."""
+        """Save the password. A reset also lifts the lock that wrong passwords caused."""
         user.set_password(password)
         user.save(update_fields=["password"])
         if came_by_login_link(self.request) or "/reset/" in self.request.path:

@@ -1,4 +1,4 @@
-"""What the sign-in pages know of the ways in."""
+"""Template tags that tell which ways of signing in the site offers."""
 
 from allauth.mfa.utils import is_mfa_enabled
 from django import template

@@ -9,6 +9,6 @@ register = template.Library()
 
 @register.filter
 def waiting_imports(pair: Pair) -> QuerySet[Import]:
-    """Those with held Cards, whose number is their `held`."""
+    """The pair's imports that have Cards to review, each with their number as `held`."""
     with_held = pair.imports.filter(rows__card__held=True, rows__card__hidden_at=None)
     return with_held.annotate(held=Count("rows")).order_by("-read_at")

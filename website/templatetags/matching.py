@@ -1,4 +1,4 @@
-"""For pages of other apps, which may not import this one."""
+"""Template tags that tell whether and how matching runs on this site."""
 
 from django import template
 

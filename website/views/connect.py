@@ -35,7 +35,7 @@ def hand_over_token(response: HttpResponse, agent: Agent) -> HttpResponse:
 
 
 def with_token(response: HttpResponse, token: str, path: str) -> HttpResponse:
-    """A token crosses a redirect in a cookie, as the session would write it to the database."""
+    """Carry a token across a redirect in a cookie. A session would write it to the database."""
     response.set_cookie(
         TOKEN_COOKIE,
         token,
@@ -80,7 +80,7 @@ def connect(request: PageRequest) -> HttpResponse:
 
 @pair_page
 def connection_check(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpResponse:
-    """JSON for the page's script. Without script it is a page, so the token need not be left."""
+    """Tell whether the agent has called: as JSON for the page's script, or else as a page."""
     agent = get_agent(pair, agent_id)
     context = {"agent": agent, "connected": _has_called(agent)}
     if request.get_preferred_type(["text/html", "application/json"]) == "application/json":
@@ -108,6 +108,6 @@ def _download(name: str, content: bytes, content_type: str) -> HttpResponse:
 
 
 def _has_called(agent: Agent) -> bool:
-    """With its present token, if it has one: after a rotation the check starts again."""
+    """Whether the agent has called with its present token, or at all if it has none."""
     token = getattr(agent, "token", None)
     return agent.last_used_at is not None and (not token or agent.last_used_at >= token.created_at)

@@ -45,7 +45,7 @@ _LIKELY_MODELS = {
 
 
 @dataclass(frozen=True)
-class Ask:
+class AuthorizationRequest:
     """An authorization request that passed every check."""
 
     uri: str
@@ -56,7 +56,7 @@ class Ask:
 
     @property
     def destination(self) -> str:
-        """Anyone can register under any name, so the page also says where the access goes."""
+        """Where the access goes, which the page shows because a client can claim any name."""
         parts = urlsplit(self.redirect_uri)
         if parts.hostname in LOOPBACK:
             return f"a program on this device, at {parts.netloc}"
@@ -84,12 +84,12 @@ def authorize(request: HttpRequest) -> HttpResponse:
 
 
 def _audience_by_scope(request: HttpRequest) -> Audience:
-    """For clients from before `resource`. Scopes of other servers' making are ignored."""
+    """Pick the audience by scope, for clients that send no `resource`."""
     scopes = request.GET.get("scope", "").split()
     return next((audience for audience in audiences() if audience.scope in scopes), COMMUNITY)
 
 
-def _checked(request: HttpRequest, audience: Audience) -> Ask:
+def _checked(request: HttpRequest, audience: Audience) -> AuthorizationRequest:
     asked = parameters(request.GET, *_ASKED, *_PKCE)
     if asked.get("response_type") != "code":
         raise oauth_error("unsupported_response_type", "`response_type` must be code.")
@@ -104,7 +104,9 @@ def _checked(request: HttpRequest, audience: Audience) -> Ask:
     except (OAuth2Error, ValueError):
         message = "`client_id` is missing, or `redirect_uri` is not one that the client registered."
         raise oauth_error("invalid_request", message) from None
-    return Ask(uri, audience, facts["request"].client, facts["redirect_uri"], facts["state"])
+    return AuthorizationRequest(
+        uri, audience, facts["request"].client, facts["redirect_uri"], facts["state"]
+    )
 
 
 def _why_unknown(client_id: str) -> str:
@@ -121,7 +123,7 @@ def _why_unknown(client_id: str) -> str:
     )
 
 
-def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:
+def _consent(request: HttpRequest, ask: AuthorizationRequest) -> HttpResponse:
     pair = None
     if ask.audience == COMMUNITY:
         pair = Pair.objects.filter(user=request.user.pk).select_related("user").first()
@@ -152,7 +154,7 @@ def _consent(request: HttpRequest, ask: Ask) -> HttpResponse:
     return response
 
 
-def _send_back(ask: Ask, location: str) -> HttpResponse:
+def _send_back(ask: AuthorizationRequest, location: str) -> HttpResponse:
     location = add_params_to_uri(location, [("iss", absolute_url(""))])
     response: HttpResponse = OAuth2ResponseRedirect(location, ask.client.get_allowed_schemes())
     return response

@@ -40,7 +40,7 @@ def mail_panel(user: User) -> dict[str, Any]:
 
 @login_required
 def mail_settings(request: PageRequest) -> HttpResponse:
-    """A page of its own, because staff may have no pair and so no settings."""
+    """Set how often mail comes. It has its own page because staff may have no pair."""
     user = cast(User, request.user)
 
     def save(given: dict[str, Any]) -> HttpResponse:
@@ -56,7 +56,7 @@ def mail_settings(request: PageRequest) -> HttpResponse:
 @csrf_exempt  # a mail program posts here with no cookie, and the code in the path is the proof
 @require_http_methods(["GET", "HEAD", "POST"])
 def unsubscribe(request: HttpRequest, code: str) -> HttpResponse:
-    """Opening it changes nothing, because mail scanners open every link."""
+    """Stop mail on a POST. A GET changes nothing, because mail scanners open every link."""
     user = notifications.unsubscriber(code)
     if user is None:
         message = "This link does not work; sign in and turn mail off in your settings."

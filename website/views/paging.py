@@ -27,7 +27,7 @@ class Page(Generic[Row]):
 
 
 def page_number(request: HttpRequest, parameter: str = "page") -> int:
-    """Anything but a page number means the first."""
+    """The page number in the query string, or 1 if there is no valid one."""
     asked = request.GET.get(parameter, "")
     return max(1, int(asked)) if asked.isdecimal() and len(asked) <= _MAX_DIGITS else 1
 

@@ -1,4 +1,4 @@
-"""A pair's public trail."""
+"""A pair's public page."""
 
 from django.http import HttpResponse
 from django.shortcuts import render

@@ -10,7 +10,7 @@ from website.sign_in.adapters import came_by_login_link
 
 
 class ChangePassword(PasswordChangeView):  # type: ignore[misc]
-    """A login link is for a human who has lost the old password, so it stands in for that."""
+    """Change the password. After a login link the old one, which is lost, is not asked for."""
 
     def get_form(self, form_class: Any = None) -> Any:
         form = super().get_form(form_class)

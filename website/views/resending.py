@@ -93,9 +93,9 @@ def kept_form_page(request: HttpRequest, mark: str) -> HttpResponse:
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
-    """Django's CSRF failure view. A page's token goes stale with each new sign-in.
+    """Django's CSRF failure view, which offers a form again if a new sign-in made it stale.
 
-    A browser says truly which site a form comes from, and only this site's own get another chance.
+    Only this site's own forms get that chance; the Origin header tells which those are.
     """
     ours = request.headers.get("Origin") == f"{request.scheme}://{request.get_host()}"
     if ours and page_token(request):
