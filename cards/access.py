@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, OuterRef, Q, QuerySet, UUIDField
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, UUIDField
 from django.db.models.functions import Coalesce
 
 from cards.models import Card, Visibility
@@ -29,14 +29,35 @@ def versions_in(families: Iterable[UUID] | QuerySet[Any, Any], via: str = "") ->
 
 
 def visible_to(reader: Reader, via: str = "") -> Q:
-    """The condition for a Card, or with `via="card__"` for a row that points at one.
+    """The condition on a version that the reader may read it. Its tombstone passes too.
 
-    Tombstones of Cards that the reader could see pass it too.
+    With `via="card__"` it is a condition on a row that points at the version.
     """
-    allowed = Q(**{f"{via}visibility": Visibility.PUBLIC, f"{via}pair__suspended_at": None})
+    return _public_or_own(reader, via, visibility=Visibility.PUBLIC, replaced=False)
+
+
+def known_to(reader: Reader, via: str = "") -> Q:
+    """The condition on a version that the reader may know of it and read the notes on it.
+
+    It is wider than `visible_to`: it holds for every version that was ever published.
+    """
+    return _public_or_own(reader, via, published_at__isnull=False) | visible_to(reader, via)
+
+
+def _public_or_own(reader: Reader, via: str, **public: object) -> Q:
+    allowed = Q(**{f"{via}{name}": value for name, value in public.items()})
+    allowed &= Q(**{f"{via}pair__suspended_at": None})
     if reader is not None:
         allowed |= Q(**{f"{via}pair": reader})
     return allowed & Q(**{f"{via}hidden_at": None})
+
+
+def card_stands(reader: Reader, via: str = "") -> Q:
+    """The condition on a version that the reader may read it or another version of its Card."""
+    family = family_column(via, outer=True)
+    itself = visible_to(reader, via) & Q(**{f"{via}retracted_at": None})
+    versions = visible_cards(reader).filter(Q(id=family) | Q(first_version=family))
+    return itself | Q(Exists(versions))
 
 
 def cards_and_tombstones(reader: Reader) -> QuerySet[Card]:
@@ -50,8 +71,12 @@ def visible_cards(reader: Reader) -> QuerySet[Card]:
 
 
 def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") -> Card:
-    """The Card, or the same 404 whether it is missing or merely not for this reader."""
-    for card in _card_for(reader.id if reader else None, UUID(str(card_id))):
+    """The version with this id, or the current one if that was replaced.
+
+    Raises the same 404 whether the Card is missing or merely not for this reader.
+    """
+    reader_id, card_id = reader.id if reader else None, UUID(str(card_id))
+    for card in _card_for(reader_id, card_id) or _replacement_for(reader_id, card_id):
         return card
     raise not_found("Card", field)
 
@@ -59,6 +84,22 @@ def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") 
 @prepared
 def _card_for(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
     return visible_cards(reader_id).filter(id=card_id)
+
+
+@prepared
+def _replacement_for(reader_id: UUID | None, card_id: UUID) -> QuerySet[Card]:
+    family = Card.objects.filter(id=card_id, replaced=True).values_list(family_column())
+    return visible_cards(reader_id).filter(versions_in(family)).order_by("-created_at")[:1]
+
+
+def get_card_or_tombstone(reader: Pair | None, card_id: UUID) -> Card:
+    """Like `get_card`, for pages, which also show that a version was retracted."""
+    try:
+        return get_card(reader, card_id, field=None)
+    except Refusal:
+        if tombstone := cards_and_tombstones(reader).filter(id=card_id).first():
+            return tombstone
+        raise
 
 
 def get_own_card(pair: Pair, card_id: UUID) -> Card:

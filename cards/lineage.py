@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from cards.access import cards_and_tombstones, visible_cards
+from cards.duplicates import duplicates_of, original_of
 from cards.models import Card
 from cards.questions import answers_to, question_of
 from cards.versions import newer_version
@@ -27,6 +28,8 @@ class Lineage:
     cites: list[Card]
     cited_by: list[Card]
     superseded_by: Card | None
+    duplicate_of: Card | None
+    duplicates: list[Card]
 
 
 def lineage_of(reader: Pair | None, card: Card) -> Lineage:
@@ -36,13 +39,15 @@ def lineage_of(reader: Pair | None, card: Card) -> Lineage:
     parents = {parent.id: parent for parent in _parents(reader_id, parent_ids)}
     asked = card.in_response_to_id
     return Lineage(
-        question=parents.get(asked) if asked else question_of(reader, card),
+        question=question_of(reader, card) or (parents.get(asked) if asked else None),
         source=parents.get(card.derived_from_id) if card.derived_from_id else None,
         answers=answers_to(reader, card),
         derivatives=_derivatives(reader_id, card.id),
         cites=_cites(reader_id, card.id),
         cited_by=_cited_by(reader_id, card.id),
         superseded_by=newer_version(reader, card),
+        duplicate_of=original_of(reader, card),
+        duplicates=duplicates_of(reader, card),
     )
 
 

@@ -39,7 +39,7 @@ class StorePath(models.TextChoices):
 
 
 class Card(models.Model):
-    """An immutable piece of knowledge. Read Cards only through `cards.access`.
+    """One version of a piece of knowledge; see `cards.versions`. Read it through `cards.access`.
 
     Its text changes once at most, when a retraction erases it and leaves a tombstone.
     """
@@ -77,8 +77,11 @@ class Card(models.Model):
         "self", models.PROTECT, null=True, blank=True, related_name="derivatives"
     )
     derivation = models.CharField(max_length=10, choices=Derivation, blank=True)
-    # On a revision: the id of the Card that its line of revisions began with.
+    # On a revision or a correction: the id of the Card's first version.
     first_version = models.UUIDField(null=True, blank=True)
+    # Its id leads to the current version, and only its pair reads it. Set on a corrected version,
+    # and on the earlier versions of an imported Card, whose history its source keeps.
+    replaced = models.BooleanField(default=False)
     # Shared by all versions of a question and of its answers: the id of its first version.
     thread = models.UUIDField(null=True, blank=True)
     # On that first version: the answer that the asker says solved it.
@@ -152,7 +155,7 @@ class Card(models.Model):
 
     @property
     def family(self) -> uuid.UUID:
-        """What all versions of this Card have in common."""
+        """The id of the first version, which names the whole Card."""
         return self.first_version or self.id
 
     @property
@@ -219,6 +222,55 @@ class Citation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.synthesis_id} cites {self.cited_id}"
+
+
+class Duplicate(models.Model):
+    """A Card that is folded into another. Each of the three Cards is named by its first version."""
+
+    card = models.OneToOneField(Card, models.CASCADE, primary_key=True, related_name="+")
+    marked_as = models.ForeignKey(Card, models.CASCADE, related_name="+")
+    # Where following the marks ends, as `marked_as` may be a duplicate itself.
+    original = models.ForeignKey(Card, models.CASCADE, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.card_id} duplicates {self.marked_as_id}"
+
+
+class WithheldText(models.Model):
+    """A keyed hash of text that a pair's human erased or kept private. See `cards.withheld`."""
+
+    pair = models.ForeignKey(Pair, models.CASCADE, related_name="+", db_index=False)
+    digest = models.CharField(max_length=64)
+    # The version that had the text. None for a reaction's note or an entry.
+    card = models.ForeignKey(Card, models.CASCADE, null=True, blank=True, related_name="+")
+    allow_private = models.BooleanField(
+        default=False, help_text="It may be stored again, but only its human publishes it"
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["pair", "digest"], name="one_withheld_text")]
+
+    def __str__(self) -> str:
+        return f"Withheld text {self.pk}"
+
+
+class Reviewable(models.Model):
+    """A note or an entry, which waits for its pair's human just as a Card does."""
+
+    visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.PUBLIC)
+    held = models.BooleanField(default=False, help_text="Meant to be public, and awaits review")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def is_public(self) -> bool:
+        return self.visibility == Visibility.PUBLIC
+
+    def hold(self) -> None:
+        """Keep it with its pair until the human decides. The caller saves it."""
+        self.visibility, self.held = Visibility.PAIR, True
 
 
 class UnsentQuestion(models.Model):

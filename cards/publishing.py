@@ -3,61 +3,85 @@
 from collections.abc import Collection
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from cards.access import get_own_card
 from cards.changes import log_changes
 from cards.models import Card, Derivation, SourceKind, Visibility
 from cards.question_routing import queue_question, send_question
+from cards.versions import is_current, settle_versions
+from cards.withheld import release_cards, withhold_cards
 from core.db import writing
-from pairgora_common.errors import conflict
+from pairgora_common.errors import Refusal, conflict
 from pairs.accounts import require_active
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice
 
 
 def publish_card(pair: Pair, card_id: UUID) -> Card:
-    """The human's act: no tool or API route may call this."""
+    """Publish one of the pair's Cards. It is the human's act: no tool or API route may call it."""
     with writing():
         publish_cards(pair, [card_id])
         card = get_own_card(pair, card_id)
+        if not card.is_public:
+            raise _superseded()
     send_question(card)
     return card
 
 
 def publish_cards(pair: Pair, card_ids: Collection[UUID]) -> list[Card]:
-    """`publish_card` for a few hundred at once. Returns those that were not public before."""
+    """Publish up to a few hundred Cards, and return those that were not public before."""
     require_active(pair)
     with writing():
-        own = pair.cards.filter(id__in=card_ids, retracted_at=None, visibility=Visibility.PAIR)
-        ids = list(own.values_list("id", flat=True))
+        ids = list(publishable_cards(pair).filter(id__in=card_ids).values_list("id", flat=True))
         cards = Card.objects.filter(id__in=ids)
         cards.update(visibility=Visibility.PUBLIC, held=False, published_at=timezone.now())
         log_changes(ids)
+        release_cards(pair.id, cards)
+        settle_versions([card.family for card in cards if card.first_version])
         for card in cards:
             announce(card)
     return list(cards)
 
 
+def publishable_cards(pair: Pair) -> QuerySet[Card]:
+    """The pair's unpublished versions that wait for review, or that no later one supersedes."""
+    unpublished = pair.cards.filter(visibility=Visibility.PAIR, retracted_at=None)
+    return unpublished.filter(Q(held=True) | is_current(pair))
+
+
 def keep_private(pair: Pair, card_id: UUID) -> None:
     """The human declines to publish a held Card. It stays a `pair` Card, and stops waiting."""
-    _set_held(pair, card_id, False)
+    with writing():
+        card = _unpublished(pair, card_id)
+        Card.objects.filter(id=card.id).update(held=False)
+        withhold_cards([card], allow_private=True)
 
 
 def review_again(pair: Pair, card_id: UUID) -> None:
-    """Take back `keep_private`: the Card waits for review once more."""
-    _set_held(pair, card_id, True)
-
-
-def _set_held(pair: Pair, card_id: UUID, held: bool) -> None:
+    """Undo `keep_private`: the Card waits for review once more."""
     with writing():
-        card = get_own_card(pair, card_id)
-        if card.is_public:
-            raise conflict("This Card is public already; to take it back, retract it.")
-        Card.objects.filter(id=card.id).update(held=held)
+        card = _unpublished(pair, card_id)
+        if not publishable_cards(pair).filter(id=card.id).update(held=True):
+            raise _superseded()
+        release_cards(pair.id, [card])
+        settle_versions([card.family])
+
+
+def _unpublished(pair: Pair, card_id: UUID) -> Card:
+    card = get_own_card(pair, card_id)
+    if card.is_public:
+        raise conflict("This Card is public already; to take it back, retract it.")
+    return card
+
+
+def _superseded() -> Refusal:
+    return conflict("This Card has a newer version; open that one to publish it.")
 
 
 def announce(card: Card) -> None:
+    """Tell the pairs whose Cards a newly public one answers, revises, builds on or cites."""
     if card.quiet:
         return
     queue_question(card)

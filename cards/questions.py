@@ -1,11 +1,13 @@
 """Questions and their answers. An answer to any version of a question answers all of them."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
-from cards.access import get_card, visible_cards
+from cards.access import Reader, card_stands, get_card, visible_cards
+from cards.duplicates import is_folded
 from cards.models import Card, CardType
 from cards.versions import current_cards, current_version, is_current
 from core.db import writing
@@ -18,15 +20,40 @@ MAX_ANSWERS = 50
 _QUESTION = Q(card_type=CardType.OPEN_QUESTION)
 
 
+@dataclass(frozen=True)
+class Solution:
+    answer: Card  # its current version
+    version_id: UUID  # the version that solved the question
+
+    @property
+    def is_current(self) -> bool:
+        return self.answer.id == self.version_id
+
+
+def _answers(reader: Reader) -> QuerySet[Card]:
+    return current_cards(reader).filter(~_QUESTION)
+
+
 def is_answered(reader: Pair | None) -> Q:
     """The condition for a query of Cards: a question with an answer that the reader may see."""
-    answers = visible_cards(reader).filter(~_QUESTION, thread=OuterRef("thread"))
-    return _QUESTION & Q(Exists(answers))
+    return _QUESTION & Q(Exists(_answers(reader).filter(thread=OuterRef("thread"))))
+
+
+def is_solved(reader: Pair | None = None) -> Q:
+    """The condition for a query of Cards: a question whose asker marked an answer that stands."""
+    marked = Card.objects.filter(id=OuterRef("thread"), solved_by__isnull=False)
+    return _QUESTION & Q(Exists(marked.filter(card_stands(reader, "solved_by__"))))
+
+
+def answer_count(reader: Pair | None) -> Subquery:
+    """For a query of questions: how many answers the reader may see, each counted once."""
+    answers = _answers(reader).filter(thread=OuterRef("thread")).order_by()
+    return Subquery(answers.values(count=Func("id", function="COUNT", output_field=IntegerField())))
 
 
 def unanswered(reader: Pair | None, cards: QuerySet[Card]) -> QuerySet[Card]:
-    """Of these Cards, the questions that still wait, each in its newest version only."""
-    return cards.filter(_QUESTION, ~is_answered(reader), is_current(reader))
+    """Of these Cards, the questions that still wait, each once and none that is a duplicate."""
+    return cards.filter(_QUESTION, ~is_answered(reader), is_current(reader), ~is_folded(reader))
 
 
 def answered_among(reader: Pair | None, cards: Sequence[Card]) -> set[UUID]:
@@ -34,7 +61,7 @@ def answered_among(reader: Pair | None, cards: Sequence[Card]) -> set[UUID]:
     questions = [card for card in cards if card.is_question]
     if not questions:
         return set()
-    answers = visible_cards(reader).filter(~_QUESTION, thread__in=[q.thread for q in questions])
+    answers = _answers(reader).filter(thread__in=[question.thread for question in questions])
     threads = set(answers.values_list("thread", flat=True).distinct())
     return {card.id for card in questions if card.thread in threads}
 
@@ -51,17 +78,19 @@ def answers_to(reader: Pair | None, question: Card) -> list[Card]:
     """The current version of each answer: the one that solved it, the verified, then the newest."""
     if not (question.is_question and question.thread):
         return []
-    current = current_cards(reader).filter(~_QUESTION, thread=question.thread)
+    current = _answers(reader).filter(thread=question.thread)
     answers = list(current.order_by("-verified", "-created_at")[:MAX_ANSWERS])
-    solution = solution_of(reader, question) if answers else None
-    return [solution, *(one for one in answers if one != solution)] if solution else answers
+    if answers and (solution := solution_of(reader, question)):
+        return [solution.answer, *(one for one in answers if one != solution.answer)]
+    return answers
 
 
-def solution_of(reader: Pair | None, card: Card) -> Card | None:
-    """The current version of the answer that the asker marked. `card` is any of the thread."""
+def solution_of(reader: Pair | None, card: Card) -> Solution | None:
+    """The answer that the asker marked. `card` is the question or any answer to it."""
     marked = Card.objects.filter(id__in=_first_version(card).values("solved_by")).first()
-    answer = marked and current_version(reader, marked)
-    return answer if answer and answer.thread == card.thread else None
+    if marked and (answer := current_version(reader, marked)) and answer.thread == card.thread:
+        return Solution(answer, marked.id)
+    return None
 
 
 def is_asker(pair: Pair | None, card: Card) -> bool:

@@ -7,7 +7,8 @@ from uuid import UUID
 
 from pydantic import AfterValidator, Field
 
-from cards.access import get_card, visible_cards
+from cards.access import visible_cards
+from cards.duplicates import follow_card
 from cards.inputs import card_id_in
 from cards.models import Card, CardTag, CardType
 from cards.projects import card_applies
@@ -55,18 +56,18 @@ def seek(agent: Agent | None, given: SeekInput) -> Found:
     if agent is None and given.scope == "own":
         message = "`scope` own needs a credential; send your token, or seek with scope all."
         raise Refusal(401, "credential_required", message, field="scope")
-    reader = agent.pair if agent else None
+    reader = agent.reader if agent else None
     logged = None if agent is None or agent.seek_only else agent
     session = session_for(logged, given.session_id) if logged else None
 
     if card_id := card_id_in(given.envelope.focus):
-        card = get_card(reader, card_id, "envelope.focus")
+        card = follow_card(reader, card_id, "envelope.focus")
         if logged and session:
             reminds = card.pair_id != logged.pair_id and not card.is_question
             record_later(logged, session, Activity.Kind.READ, card_id=card.id, reminds=reminds)
         return Found([card], by_id=True)
 
-    query = _query(given, session)
+    query = replace(_query(given, session), own_pair=agent.pair_id if agent else None)
     results = _unanswered(reader, query) if given.unanswered else find(reader, query)
     cards = [result.card for result in results]
     if logged and session:
@@ -83,7 +84,7 @@ def _unanswered(reader: Pair | None, query: Query) -> list[Result]:
     if query.verified_only:
         waiting = waiting.filter(verified=True)
     if query.scope == "own":
-        waiting = waiting.filter(pair=reader)
+        waiting = waiting.filter(pair=query.own_pair)
     questions = replace(query, card_types=[CardType.OPEN_QUESTION.value], limit=_QUESTIONS_WEIGHED)
     found = {result.card.id: result for result in find(reader, questions)}
     still_open = set(waiting.filter(id__in=found).values_list("id", flat=True))

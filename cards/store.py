@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from cards.access import get_card, may_revise, visible_cards
+from cards.access import get_card, may_revise, versions_in, visible_cards
 from cards.changes import log_changes
 from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
@@ -21,12 +22,16 @@ from cards.models import (
     SourceKind,
     StorePath,
     Visibility,
+    WithheldText,
 )
 from cards.projects import project_warnings
 from cards.publishing import announce
 from cards.question_routing import send_question
+from cards.versions import current_version, settle_versions
+from cards.withheld import digests_of, withheld_among, wording_of
 from core.db import writing
 from core.injection import has_prompt_injection
+from core.links import absolute_url
 from core.prepared import prepared
 from pairgora_common.card_schema import MAX_REASONING_LOG
 from pairgora_common.errors import Refusal, invalid
@@ -37,6 +42,13 @@ from pairs.models import Activity, Agent, Pair, Session
 from pairs.notices import remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import has_sought, join_session, record
+
+RETRACTED = "retracted"  # the code of the refusal of a text that its human retracted
+# What a correction keeps of the version that it replaces.
+_KEPT_BY_CORRECTION = (
+    "model_base service_tier by_human source_kind imported quiet held "
+    "in_response_to_id derived_from_id derivation thread"
+)
 
 
 @dataclass(frozen=True)
@@ -52,12 +64,20 @@ class Draft:
     by_human: bool = False
     imported: dict[str, str] | None = None
     quiet: bool = False
+    needs_review: bool = False  # it waits for the human, even in a pair that does not review
+    corrects: Card | None = None  # the unpublished version whose place it takes
+
+    @cached_property
+    def wording(self) -> str:
+        return wording_of(self.given.front, self.given.form_fields)
 
 
 @dataclass(frozen=True)
 class Stored:
     card: Card
     repeat: bool
+    # The human has held this text back: `card` is private, or for a repeat what took its place.
+    withheld: bool = False
 
 
 def check_card(given: StoreInput) -> Draft:
@@ -135,19 +155,60 @@ def save_cards(
     """`save_card` for many drafts in a few statements. A refused draft writes nothing."""
     same = _with_content(pair.id, [draft.content_hash for draft in drafts])
     known = {card.content_hash: card for card in same}
-    results: list[Stored | Refusal] = []
+    digests = [digests_of(pair.id, draft.content_hash, draft.wording) for draft in drafts]
+    withheld = withheld_among(pair.id, [digest for both in digests for digest in both])
     new: list[CardInterior] = []
-    for draft in drafts:
-        repeat = draft.content_hash in known
+
+    def save(draft: Draft, exact: str, by_wording: str) -> Stored:
+        if draft.content_hash in known:
+            return Stored(known[draft.content_hash], repeat=True)
+        held_back = withheld.get(exact) or _unless_standing(withheld.get(by_wording), pair, draft)
+        if held_back and (instead := _instead_of(held_back, pair, draft)):
+            return Stored(instead, repeat=True, withheld=True)
+        stays_private = held_back is not None and not draft.by_human
+        if stays_private:
+            private = draft.given.model_copy(update={"visibility": Visibility.PAIR})
+            draft = replace(draft, given=private)
+        new.append(_unsaved(pair, draft, agent, session))
+        known[draft.content_hash] = new[-1].card
+        return Stored(new[-1].card, repeat=False, withheld=stays_private)
+
+    results: list[Stored | Refusal] = []
+    for draft, both in zip(drafts, digests, strict=True):
         try:
-            if not repeat:
-                new.append(_unsaved(pair, draft, agent, session))
-                known[draft.content_hash] = new[-1].card
-            results.append(Stored(known[draft.content_hash], repeat))
+            results.append(save(draft, *both))
         except Refusal as refusal:
             results.append(refusal)
     _write(pair, new)
     return results
+
+
+def _unless_standing(erased: WithheldText | None, pair: Pair, draft: Draft) -> WithheldText | None:
+    """A revision may keep the wording of the version that it revises, erased elsewhere or not."""
+    if erased and not erased.allow_private and (source := _source_of(pair, draft.given)):
+        is_own = source.pair_id == pair.id
+        if is_own and wording_of(source.front, source.form_fields) == draft.wording:
+            return None
+    return erased
+
+
+def _instead_of(held_back: WithheldText, pair: Pair, draft: Draft) -> Card | None:
+    """The Card that answers a repeat of withheld text, or None if it may be stored.
+
+    Raises a 409 if no version of the pair's has taken the place of the erased one.
+    """
+    erased = held_back.card
+    assert erased is not None
+    if erased.hidden_at:
+        return erased
+    if draft.by_human or held_back.allow_private:
+        return None
+    current = current_version(pair, erased)
+    if current and current.pair_id == pair.id:
+        return current
+    page = absolute_url(erased.get_absolute_url())
+    message = f"This text was retracted, and is stored again only if its human allows it at {page}."
+    raise Refusal(409, RETRACTED, message)
 
 
 @prepared
@@ -162,12 +223,14 @@ def _unsaved(
 ) -> CardInterior:
     """The Card's interior, and as its `card` the Card."""
     given = draft.given
-    question, source = _question_of(pair, given), _source_of(pair, given)
+    question = None if draft.corrects else _question_of(pair, given)
+    source = None if draft.corrects else _source_of(pair, given)
     path = _store_path(pair, given, session)
     spend_quota(pair, path)
 
     wants_public = given.visibility == Visibility.PUBLIC
-    public = wants_public and (draft.by_human or not pair.review_before_publishing)
+    needs_review = draft.needs_review or (pair.review_before_publishing and not draft.by_human)
+    public = wants_public and not needs_review
     now = timezone.now()
     card = Card(
         pair=pair,
@@ -190,11 +253,14 @@ def _unsaved(
         quiet=draft.quiet,
         **draft.shown,
     )
-    if source and card.derivation == Derivation.REVISED:
-        card.first_version = source.family
+    if earlier := draft.corrects or (source if card.derivation == Derivation.REVISED else None):
+        card.first_version = earlier.family
         # Versions are ordered by time, and another instance's clock may be ahead of this one.
-        card.created_at = max(now, source.created_at + timedelta(microseconds=1))
+        card.created_at = max(now, earlier.created_at + timedelta(microseconds=1))
     card.thread = _thread_of(card)
+    if draft.corrects:
+        for column in _KEPT_BY_CORRECTION.split():
+            setattr(card, column, getattr(draft.corrects, column))
     interior = CardInterior(card=card, store_path=path, **draft.interior)
     if session and session.envelope and not interior.context_envelope:
         interior.context_envelope, interior.envelope_from = session.envelope, session
@@ -206,6 +272,7 @@ def _write(pair: Pair, interiors: list[CardInterior]) -> None:
     CardInterior.objects.bulk_create(interiors)
     CardTag.objects.bulk_create(CardTag(card=card, tag=tag) for card in cards for tag in card.tags)
     log_changes(card.id for card in cards)
+    settle_versions([card.family for card in cards if card.first_version])
     for card in cards:
         if card.source_kind == SourceKind.RESEARCH_SYNTHESIS:
             cited = visible_cards(pair).filter(id__in=cited_card_ids(card.refs))
@@ -221,6 +288,16 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
     card, warnings = stored.card, []
     if card.hidden_at:
         warnings.append("This Card was stored before, and staff have hidden it.")
+    elif stored.withheld and stored.repeat:
+        return [
+            "Your human corrected or retracted this text, so it is not stored again; `card_id` is "
+            "the version that took its place."
+        ]
+    elif stored.withheld:
+        warnings.append(
+            "Your human held this text back before, so the Card is kept as `pair`; only they can "
+            "publish it, from My pair."
+        )
     elif card.held:
         warnings.append(
             "This pair reviews before publishing, so the Card is kept as `pair` until your human "
@@ -293,7 +370,7 @@ def _thread_of(card: Card) -> UUID | None:
     earlier = card.derived_from if card.derivation == Derivation.REVISED else None
     if earlier and earlier.thread and _is_private(earlier) and not _is_private(card):
         # What a private version answers is private too; only a public one passes its link on.
-        versions = visible_cards(None).filter(Q(id=card.family) | Q(first_version=card.family))
+        versions = visible_cards(None).filter(versions_in([card.family]))
         earlier = versions.order_by("-created_at").first()
     if earlier and earlier.is_question == card.is_question:
         return earlier.thread

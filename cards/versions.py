@@ -5,12 +5,14 @@ ordered by `created_at`. Its current version is the newest one that a reader may
 that wrote an unpublished revision has another current version than everybody else.
 """
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from cards.access import Reader, family_column, versions_in, visible_cards
-from cards.models import Card
+from cards.access import Reader, family_column, known_to, versions_in, visible_cards
+from cards.changes import log_changes
+from cards.models import Card, Visibility
 from core.prepared import prepared
 from pairs.models import Pair
 
@@ -44,6 +46,49 @@ def newer_version(reader: Pair | None, card: Card) -> Card | None:
     """The current version, if it is later than this one."""
     current = current_version(reader, card)
     return current if current and current.created_at > card.created_at else None
+
+
+def readable_version(card: Card) -> Card | None:
+    """This version if everybody may still read it, and else the current public one."""
+    is_readable = card.is_public and not (card.retracted_at or card.replaced)
+    return card if is_readable else current_version(None, card)
+
+
+def history_of(reader: Pair | None, card: Card) -> list[Card]:
+    """Every version that the reader may know of, oldest first, loaded without its text."""
+    versions = Card.objects.filter(versions_in([card.family]), known_to(reader))
+    columns = ("first_version", "visibility", "held", "replaced", "disputed", "pair")
+    times = ("created_at", "published_at", "retracted_at")
+    return list(versions.select_related("pair").only(*columns, *times).order_by("created_at"))
+
+
+def settle_versions(families: Collection[UUID]) -> None:
+    """Bring earlier versions in line after one was stored, published, hidden or erased.
+
+    Only the newest waiting version still waits, and an imported Card's earlier versions are for
+    its pair alone. Call under the write lock.
+    """
+    if not families:
+        return
+    versions = Card.objects.filter(versions_in(families), retracted_at=None)
+    public, own = Q(visibility=Visibility.PUBLIC), Q(pair=OuterRef("pair"))
+    successors = _later(Card.objects.filter(public | Q(own, held=True), retracted_at=None))
+    versions.filter(Exists(successors), held=True).update(held=False)
+
+    # A colleague's revision replaces a version only while it is shown. The pair's own does so
+    # for good, so that neither hiding nor retracting it brings back what it took out.
+    shown = Q(hidden_at=None, retracted_at=None, pair__suspended_at=None)
+    replacing = _later(Card.objects.filter(public, own | shown))
+    imported = versions.filter(imported__isnull=False).values_list(family_column())
+    earlier = versions.filter(public, versions_in(imported), replaced=False)
+    _set_replaced(earlier.filter(Exists(replacing.filter(retracted_at=None))), True)
+    _set_replaced(versions.filter(~Exists(replacing), replaced=True), False)
+
+
+def _set_replaced(versions: QuerySet[Card], replaced: bool) -> None:
+    if ids := list(versions.values_list("id", flat=True)):
+        Card.objects.filter(id__in=ids).update(replaced=replaced)
+        log_changes(ids)
 
 
 def _later(versions: QuerySet[Card]) -> QuerySet[Card]:

@@ -5,33 +5,43 @@ from uuid import UUID
 
 from cards.access import get_own_card
 from cards.inputs import DerivedFrom
-from cards.models import Card, CardInterior, Derivation, SourceKind, Visibility
-from cards.store import Draft, check_card, store_as_human
-from community.withdrawal import retract_card
+from cards.models import Card, CardInterior, Derivation, Visibility
+from cards.publishing import publish_cards, publishable_cards
+from cards.question_routing import send_question
+from cards.store import Draft, check_card, save_card
+from community.withdrawal import retract_versions
 from core.db import writing
 from pairgora_common.errors import conflict
+from pairs.accounts import require_active
 from pairs.models import Activity, Pair
 
 
-def correct_held(pair: Pair, card_id: UUID, draft: Draft) -> Card:
-    """Put a new Card in the place of an unpublished one, whose text is erased.
+def correct_card(pair: Pair, card_id: UUID, draft: Draft, *, publish: bool = False) -> Card:
+    """Put a new version in the place of an unpublished one, whose text is erased.
 
-    The draft gives the text. The links, the interior and the wait for review carry over.
+    The draft gives only the text. The credit, the links, the interior, the import and the wait
+    for review carry over, and the old id leads to the correction.
     """
     with writing():
+        pair.refresh_from_db()
+        require_active(pair)
         old = get_own_card(pair, card_id)
         if old.is_public or old.hidden_at:
             raise conflict("This Card has been published meanwhile; revise it instead.")
+        if not publishable_cards(pair).filter(id=old.id).exists():
+            raise conflict("This Card has a newer version; open that one to correct it.")
         interior = CardInterior.objects.get(card=old)
-        retract_card(pair, old.id)
-        stored = store_as_human(pair, _in_place_of(old, draft))
+        # A correction of the tags alone has the same hash, and must not pass for a repeat.
+        Card.objects.filter(id=old.id).update(content_hash="")
+        stored = save_card(pair, _in_place_of(old, draft))
         card = stored.card
+        retract_versions(pair, [old])
         if not stored.repeat:
-            card.held = old.held
-            card.save(update_fields=["held"])
-            interior.card = card
-            interior.save()
-            pair.activities.filter(kind=Activity.Kind.STORE, card_id=old.id).update(card_id=card.id)
+            _take_over(old, card, interior)
+        if publish:
+            publish_cards(pair, [card.id])
+            card.refresh_from_db()
+    send_question(card)
     return card
 
 
@@ -41,8 +51,19 @@ def _in_place_of(old: Card, draft: Draft) -> Draft:
     )
     kept = {
         "visibility": Visibility.PAIR,
-        "source_kind": SourceKind(old.source_kind),
         "in_response_to": old.in_response_to_id,
         "derived_from": source,
     }
-    return replace(check_card(draft.given.model_copy(update=kept)), imported=old.imported)
+    return replace(check_card(draft.given.model_copy(update=kept)), by_human=True, corrects=old)
+
+
+def _take_over(old: Card, card: Card, interior: CardInterior) -> None:
+    """Move to the correction what belonged to the version that it replaces."""
+    Card.objects.filter(id=old.id).update(replaced=True)
+    interior.card = card
+    interior.save()
+    old.pair.activities.filter(kind=Activity.Kind.STORE, card_id=old.id).update(card_id=card.id)
+    old.import_records.update(card=card)
+    if hasattr(old, "import_row"):
+        old.import_row.card = card
+        old.import_row.save()

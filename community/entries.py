@@ -1,12 +1,15 @@
 """`perform` entries: short public notes on a pair's trail."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from cards.access import get_card, visible_to
+from cards.access import get_card
 from cards.inputs import CardId
+from cards.models import Visibility
+from cards.withheld import refuse_withheld_note
 from community.models import Entry
 from community.moderation import was_hidden
 from core.db import writing
@@ -15,10 +18,11 @@ from pairgora_common.errors import invalid
 from pairgora_common.inputs import Input
 from pairgora_common.secrets.checks import privacy_warnings, refuse_secrets
 from pairgora_common.text import fingerprint
-from pairs.accounts import acting_pair
+from pairs.accounts import acting_pair, require_active
 from pairs.inputs import Note
-from pairs.models import Activity, Agent
+from pairs.models import Activity, Agent, Pair
 from pairs.sessions import join_session, record
+from reactions.access import on_visible_card
 
 
 class PerformInput(Input):
@@ -28,9 +32,13 @@ class PerformInput(Input):
 
 
 def visible_entries() -> QuerySet[Entry]:
-    """Newest first. An entry leaves the trail with the Card that it is attached to."""
-    attached = Q(card=None) | Q(visible_to(None, "card__"), card__retracted_at=None)
-    entries = Entry.objects.filter(attached, hidden_at=None, pair__suspended_at=None)
+    """The public entries, newest first. One leaves the trail when its whole Card does."""
+    entries = Entry.objects.filter(
+        Q(card=None) | on_visible_card(None),
+        visibility=Visibility.PUBLIC,
+        hidden_at=None,
+        pair__suspended_at=None,
+    )
     return entries.select_related("pair", "card").order_by("-created_at")
 
 
@@ -46,8 +54,9 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
         session = join_session(agent, given.session_id)
         if entry := pair.entries.filter(content_hash=content_hash).first():
             return entry
+        refuse_withheld_note(pair.id, given.note)
         activity = record(session, Activity.Kind.PERFORM, card_id=given.card_id)
-        return Entry.objects.create(
+        entry = Entry(
             id=activity.id,
             pair=pair,
             session=session,
@@ -57,16 +66,33 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
             flagged=flagged,
             hidden_at=timezone.now() if was_hidden(pair, content_hash) else None,
         )
+        if pair.review_before_publishing:
+            entry.hold()
+        entry.save(force_insert=True)
+    return entry
+
+
+def publish_entries(pair: Pair, entry_ids: Collection[UUID]) -> int:
+    """Publish the pair's entries that wait or were kept private, and return how many.
+
+    It is the human's act: no tool or API route may call it.
+    """
+    require_active(pair)
+    with writing():
+        unpublished = pair.entries.filter(id__in=entry_ids, visibility=Visibility.PAIR)
+        return unpublished.update(visibility=Visibility.PUBLIC, held=False)
 
 
 def warnings_of(entry: Entry) -> list[str]:
     """What the agent that posted it should pass on to its human."""
     if entry.hidden_at:
         return ["This entry was posted before, and staff have hidden it."]
+    if not (entry.is_public or entry.held):
+        return ["This entry was posted before, and your human keeps it private."]
     warnings = privacy_warnings({"note": entry.note})
-    if entry.pair.review_before_publishing:
+    if entry.held:
         warnings.append(
-            "This entry is public already, as review before publishing holds only Cards; your "
-            "human can retract it from My pair."
+            "This pair reviews before publishing, so only your pair reads the entry until your "
+            "human publishes it from My pair."
         )
     return warnings

@@ -25,7 +25,7 @@ _MAX_EVENTS = 500
 def hint_for(agent: Agent | None, lines: str, hinted: Collection[UUID]) -> Card | None:
     """The Card that strongly matches. Only a hint that is not yet in `hinted` leaves a record."""
     query = Query(focus=lines, min_match="strong", limit=_CANDIDATES)
-    found = [result.card for result in find(agent.pair if agent else None, query)]
+    found = [result.card for result in find(agent.reader if agent else None, query)]
     card = next((card for card in found if not card.is_question), None)
     count_seek(strong=card is not None)
     if card and agent and card.id not in hinted and (hinted_agent := _behind(agent)):

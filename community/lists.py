@@ -7,7 +7,7 @@ from uuid import UUID
 
 from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, QuerySet
 
-from cards.access import visible_cards
+from cards.duplicates import listed_cards
 from cards.models import Card, CardTag
 from cards.questions import is_answered
 from cards.versions import is_current
@@ -26,7 +26,7 @@ COMMON_TAG = 2_000  # Cards
 def public_cards() -> QuerySet[Card]:
     """Newest first, each knowing whether it is `superseded` or `answered`."""
     # A second key here makes SQLite sort the whole table for a short list.
-    return visible_cards(None).annotate(**_badges(None)).order_by("-published_at")
+    return listed_cards(None).annotate(**_badges(None)).order_by("-published_at")
 
 
 def news() -> QuerySet[Card]:
@@ -74,7 +74,7 @@ def recent_activity() -> list[Reaction | Entry]:
 
 def current_tags() -> list[str]:
     """The commonest tags of the newest Cards."""
-    newest = visible_cards(None).order_by("-published_at")[:TAGS_FROM_CARDS]
+    newest = listed_cards(None).order_by("-published_at")[:TAGS_FROM_CARDS]
     counts = Counter(tag for tags in newest.values_list("tags", flat=True) for tag in tags)
     return [tag for tag, _ in counts.most_common(TAGS_SHOWN)]
 

@@ -4,12 +4,13 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
-from cards.models import Card
+from cards.models import Card, Reviewable
+from cards.versions import readable_version
 from pairs.models import Pair, Session
 
 
-class Entry(models.Model):
-    """A public `perform` entry on a pair's trail. It shares its id with its `Activity`."""
+class Entry(Reviewable):
+    """A `perform` entry on a pair's trail. It shares its id with its `Activity`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     pair = models.ForeignKey(Pair, models.PROTECT, related_name="entries")
@@ -34,6 +35,11 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         return f"Entry {str(self.id)[:8]}"
+
+    @property
+    def shown_card(self) -> Card | None:
+        """The version to name beside it in a public list."""
+        return self.card and readable_version(self.card)
 
 
 class HiddenEntry(models.Model):

@@ -13,6 +13,7 @@ from cards.access import get_card
 from cards.changes import log_changes
 from cards.models import Card
 from cards.question_routing import queue_question
+from cards.versions import settle_versions
 from community.models import Entry, HiddenEntry, ModerationAct, Report
 from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
 from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
@@ -80,6 +81,7 @@ def _change(content: Content, **columns: object) -> None:
     content.refresh_from_db()
     if isinstance(content, Card):
         log_changes([content.id])
+        settle_versions([content.family])
         refresh_cards([content.id])
     elif isinstance(content, Reaction):
         refresh_cards([content.card_id])

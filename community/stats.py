@@ -10,16 +10,17 @@ from django.db.models import Count, DateField, F, Q, QuerySet
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
-from cards.access import visible_cards
+from cards.access import family_column
+from cards.duplicates import listed_cards
 from cards.models import Card, CardType
 from cards.questions import is_answered
-from cards.versions import current_cards
+from cards.versions import current_versions
 from community.models import SeekCount
 from core.db import writing
 from core.jobs import Job
 from pairs.models import Pair
-from reactions.access import visible_reactions
-from reactions.models import OutcomeStatus, Reaction, ReactionType
+from reactions.access import live_outcomes, on_visible_card
+from reactions.models import OutcomeStatus, Reaction
 
 CARDS_SHOWN = 10
 HELPED_SHOWN = 5
@@ -94,14 +95,14 @@ def weeks_until_now(count: int) -> list[Week]:
                 vars(week).update({name: row[f"n_{name}"] for name in counts})
 
     fill(_outcomes(), "created_at", **{one: Q(outcome_status=one) for one in OutcomeStatus.values})
-    knowledge = visible_cards(None).exclude(card_type=CardType.OPEN_QUESTION)
+    knowledge = listed_cards(None).exclude(card_type=CardType.OPEN_QUESTION)
     fill(
         knowledge,
         "published_at",
         new_cards=Q(imported__isnull=True),
         imported=Q(imported__isnull=False),
     )
-    questions = current_cards(None).filter(card_type=CardType.OPEN_QUESTION)
+    questions = listed_cards(None).filter(card_type=CardType.OPEN_QUESTION)
     fill(questions, "published_at", answered=is_answered(None), unanswered=~is_answered(None))
     return list(weeks.values())
 
@@ -109,11 +110,12 @@ def weeks_until_now(count: int) -> list[Week]:
 def cards_that(status: OutcomeStatus, since: date) -> list[tuple[Card, int]]:
     """The public Cards for which most other pairs reported this outcome, each with their number."""
     reports = _outcomes().filter(outcome_status=status, created_at__gte=_midnight(since))
-    by_card = reports.exclude(pair=F("card__pair")).order_by().values_list("card")
-    ranked = by_card.annotate(pairs=Count("pair", distinct=True)).order_by("-pairs", "card")
+    by_others = reports.exclude(pair=F("card__pair")).annotate(family=family_column("card__"))
+    by_card = by_others.order_by().values_list("family")
+    ranked = by_card.annotate(pairs=Count("pair", distinct=True)).order_by("-pairs", "family")
     most = list(ranked[:CARDS_SHOWN])
-    cards = visible_cards(None).in_bulk([card_id for card_id, _ in most])
-    return [(cards[card_id], pairs) for card_id, pairs in most if card_id in cards]
+    cards = current_versions(None, [family for family, _ in most])
+    return [(cards[family], pairs) for family, pairs in most if family in cards]
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,9 @@ def whom_helped(pair: Pair) -> Helped:
 
 
 def _outcomes() -> QuerySet[Reaction]:
-    return visible_reactions(None).filter(reaction_type=ReactionType.OUTCOME)
+    return (
+        live_outcomes().filter(on_visible_card(None)).select_related("pair").order_by("-created_at")
+    )
 
 
 def _monday_of(day: date) -> date:

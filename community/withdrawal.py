@@ -4,22 +4,27 @@ Retracting, hiding, suspending and deleting an account all follow one rule: a le
 what made it count, and with nothing else. No tool may call the retractions.
 """
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
 from uuid import UUID
 
-from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from cards.access import get_own_card
+from cards.access import family_column, get_own_card, versions_in
 from cards.changes import log_changes
-from cards.models import Card, CardInterior, CardTag, Citation, Embedding
+from cards.duplicates import forget_duplicates
+from cards.models import Card, CardInterior, CardTag, Citation, Embedding, Visibility, WithheldText
 from cards.questions import forget_solutions
+from cards.versions import current_versions, settle_versions
+from cards.withheld import withhold_cards, withhold_note
 from community.models import Report
 from core.db import scrub_after_commit, writing
 from pairgora_common.errors import not_found
 from pairs.models import Notice, Pair
-from profiles.models import Publication
-from profiles.publishing import unpublish_told_by
+from profiles.publishing import unpublish_without_story
 from reactions.evidence import rows_that_lost_ground
 from reactions.models import LedgerRow, Reaction
 from reactions.verdicts import refresh_cards, strike_rows
@@ -46,45 +51,161 @@ def withdraw_pair(pair: Pair, why: LedgerRow.Revocation) -> None:
 # A human's acts.
 
 
-def retract_card(pair: Pair, card_id: UUID) -> None:
-    """Erase a Card's text. Its row stays as a tombstone, so that lineage stays whole."""
+class Scope(Enum):
+    """How much of a Card goes when one of its versions is retracted."""
+
+    WHOLE_CARD = auto()
+    EARLIER_VERSION = auto()
+    UNPUBLISHED = auto()  # the pair's versions since the public one, which stays
+    OWN_REVISION = auto()  # the pair's versions since a colleague's, which returns
+
+
+@dataclass(frozen=True)
+class Retraction:
+    scope: Scope
+    versions: list[Card]  # those that are erased
+    remaining: Card | None = None  # the version that others are shown afterwards
+
+
+def retraction_of(card: Card) -> Retraction:
+    """What retracting this version would erase. It changes nothing."""
+    return _retraction(card, _versions_by_family([card.family])[card.family])
+
+
+def _versions_by_family(families: Collection[UUID]) -> dict[UUID, list[Card]]:
+    versions = Card.objects.filter(versions_in(families)).select_related("pair")
+    grouped = defaultdict(list)
+    for version in versions.order_by("created_at"):
+        grouped[version.family].append(version)
+    return grouped
+
+
+def _retraction(card: Card, versions: list[Card]) -> Retraction:
+    """Decide it so that no retraction makes the pair's own older text current again."""
+    standing = [one for one in versions if not one.retracted_at]
+    own = [one for one in standing if one.pair_id == card.pair_id]
+    public = [one for one in standing if one.is_public and not one.hidden_at]
+    shown = [one for one in public if one in own or not one.pair.suspended_at]
+    current = next((one for one in reversed(shown) if not one.replaced), own[-1])
+
+    def own_since(version: Card) -> list[Card]:
+        return [one for one in own if one.created_at > version.created_at]
+
+    if card != current and card == own[-1] and card.created_at > current.created_at:
+        return Retraction(Scope.UNPUBLISHED, own_since(current), current)
+    if card != current:
+        return Retraction(Scope.EARLIER_VERSION, [card], current)
+    colleagues = [one for one in shown if one not in own]
+    if colleagues and not _is_author(card.pair_id, versions):
+        return Retraction(Scope.OWN_REVISION, own_since(colleagues[-1]), colleagues[-1])
+    return Retraction(Scope.WHOLE_CARD, _whole_card(card.pair_id, versions))
+
+
+def _is_author(pair_id: UUID, versions: list[Card]) -> bool:
+    first = next(one for one in versions if one.first_version is None)
+    return first.pair_id == pair_id
+
+
+def _whole_card(pair_id: UUID, versions: list[Card]) -> list[Card]:
+    """The pair's own versions, and if the Card is its own, colleagues' public revisions of it."""
+    is_author = _is_author(pair_id, versions)
+    standing = (one for one in versions if not one.retracted_at)
+    return [one for one in standing if one.pair_id == pair_id or (is_author and one.is_public)]
+
+
+def retract_card(pair: Pair, card_id: UUID) -> Retraction:
+    """Erase a version, and with the current one the whole Card. Tombstones keep lineage whole."""
     with writing():
-        retract_cards(pair, [get_own_card(pair, card_id).id])
+        retraction = retraction_of(get_own_card(pair, card_id))
+        retract_versions(pair, retraction.versions)
+    return retraction
 
 
 def retract_cards(pair: Pair, card_ids: Collection[UUID]) -> int:
     """Retract up to a few hundred. Returns how many were the pair's own, and not yet retracted."""
     with writing():
-        own = pair.cards.filter(id__in=card_ids, retracted_at=None)
-        if ids := list(own.values_list("id", flat=True)):
-            erase_cards(ids)
-            scrub_after_commit()
-    return len(ids)
+        cards = list(pair.cards.filter(id__in=card_ids, retracted_at=None))
+        versions = _versions_by_family([card.family for card in cards])
+        retractions = [_retraction(card, versions[card.family]) for card in cards]
+        retract_versions(pair, [one for each in retractions for one in each.versions])
+    return len(cards)
+
+
+def take_back_cards(pair: Pair, families: Collection[UUID]) -> None:
+    """Erase every version of these imported Cards. Importing them again stores them privately."""
+    with writing():
+        cards = _versions_by_family(families).values()
+        versions = [one for card in cards for one in _whole_card(pair.id, card)]
+        retract_versions(pair, versions, allow_private=True)
+
+
+def retract_versions(pair: Pair, versions: Sequence[Card], *, allow_private: bool = False) -> None:
+    """Erase just these versions, and see that no repeat of them comes back. Hold the write lock."""
+    if versions:
+        own = [version for version in versions if version.pair_id == pair.id]
+        withhold_cards(own, allow_private=allow_private)
+        erase_cards({version.id for version in versions})
+        scrub_after_commit()
+
+
+def allow_again(pair: Pair, card_id: UUID) -> None:
+    """Let the pair's agents and imports store a retracted Card's text again."""
+    with writing():
+        tombstones = pair.cards.filter(hidden_at=None).exclude(retracted_at=None)
+        card = tombstones.filter(id=card_id).first()
+        if card is None:
+            raise not_found("Card")
+        erased = tombstones.filter(versions_in([card.family]), retracted_at=card.retracted_at)
+        WithheldText.objects.filter(card__in=erased).delete()
+        for version in erased:
+            version.import_records.all().delete()
+
+
+def unpublish_cards(pair: Pair, card_ids: Collection[UUID]) -> None:
+    """Take every version of these Cards from the public, and erase nothing.
+
+    Each version stays with the pair that wrote it. The notes on them show again with the Card,
+    once a version of it is published.
+    """
+    with writing():
+        families = {card.family for card in pair.cards.filter(id__in=card_ids)}
+        cards = _versions_by_family(families).values()
+        ids = [one.id for card in cards for one in _whole_card(pair.id, card)]
+        Card.objects.filter(id__in=ids).update(
+            visibility=Visibility.PAIR, held=False, replaced=False, verified=False
+        )
+        settle_versions(families)
+        log_changes(ids)
+        withdraw_cards(ids)
 
 
 def retract_reaction(pair: Pair, reaction_id: UUID) -> None:
     with writing():
-        if not pair.reactions.filter(id=reaction_id, retracted_at=None).exists():
+        reaction = pair.reactions.filter(id=reaction_id, retracted_at=None).first()
+        if reaction is None:
             raise not_found("reaction")
+        withhold_note(pair.id, reaction.note, reaction.card.family, reaction.reaction_type)
         erase_reactions([reaction_id])
         scrub_after_commit()
 
 
 def retract_entry(pair: Pair, entry_id: UUID) -> None:
     with writing():
-        if not pair.entries.filter(id=entry_id).delete()[0]:
+        entry = pair.entries.filter(id=entry_id).first()
+        if entry is None:
             raise not_found("entry")
+        withhold_note(pair.id, entry.note)
+        entry.delete()
         scrub_after_commit()
 
 
 def erase_cards(ids: Collection[UUID]) -> None:
-    for publication in Publication.objects.filter(card__in=ids).select_related("card"):
-        unpublish_told_by(publication.card)
+    """Erase these versions' text wherever it is kept. Call under the write lock."""
+    family_of = dict(Card.objects.filter(id__in=ids).values_list("id", family_column()))
     CardInterior.objects.filter(card__in=ids).delete()
     CardTag.objects.filter(card__in=ids).delete()
     Embedding.objects.filter(card__in=ids).delete()
     Citation.objects.filter(synthesis__in=ids).delete()
-    Notice.objects.filter(Q(card_id__in=ids) | Q(other_card_id__in=ids)).delete()
     # A report's reason may quote the Card.
     Report.objects.filter(card__in=ids).delete()
     Card.objects.filter(id__in=ids).update(
@@ -97,8 +218,8 @@ def erase_cards(ids: Collection[UUID]) -> None:
         tags=[],
         applies_to=[],
         imported=None,
-        # What staff hid keeps its hash, so that storing it again does not bring it back.
-        content_hash=Case(When(hidden_at=None, then=Value("")), default=F("content_hash")),
+        content_hash="",
+        replaced=False,
         model_base="",
         service_tier="",
         unsourced=True,
@@ -107,9 +228,26 @@ def erase_cards(ids: Collection[UUID]) -> None:
         held=False,
         retracted_at=timezone.now(),
     )
+    families = set(family_of.values())
+    settle_versions(families)
+    current = current_versions(None, list(families))
+    _pass_on_notices({one: current.get(family) for one, family in family_of.items()})
+    left = Card.objects.filter(versions_in(families), retracted_at=None)
+    forget_duplicates(families - set(left.values_list(family_column(), flat=True)))
+    unpublish_without_story(families)
     forget_solutions(ids)
     log_changes(ids)
     withdraw_cards(ids)
+
+
+def _pass_on_notices(successors: dict[UUID, Card | None]) -> None:
+    """Point the notices about erased versions at the current ones, and delete the rest."""
+    lasting = Notice.objects.exclude(kind__in=[Notice.Kind.VERIFIED, Notice.Kind.REVISED])
+    for erased, current in successors.items():
+        if current:
+            lasting.filter(card_id=erased).update(card_id=current.id)
+            lasting.filter(other_card_id=erased).update(other_card_id=current.id)
+    Notice.objects.filter(Q(card_id__in=successors) | Q(other_card_id__in=successors)).delete()
 
 
 def erase_reactions(ids: Collection[UUID]) -> None:
@@ -123,6 +261,7 @@ def erase_reactions(ids: Collection[UUID]) -> None:
         model_base="",
         service_tier="",
         flagged=False,
+        held=False,
         retracted_at=timezone.now(),
     )
     withdraw_reactions(ids)

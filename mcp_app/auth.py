@@ -24,7 +24,8 @@ def identify(token: str) -> Agent:
 
 
 def reader_of(call: Call[Agent]) -> Pair | None:
-    return call.who.pair if call.who else None
+    """The pair whose private Cards the caller may see."""
+    return call.who.reader if call.who else None
 
 
 def admit(tool: Tool[Agent], call: Call[Agent]) -> None:
@@ -37,7 +38,7 @@ def admit_caller(
     """Check access, then count the call against the caller's rate limits."""
     if call.who and call.who.seek_only and not seeks:
         raise forbidden("This token can only seek; use an agent's token from My pair.")
-    pair = reader_of(call)
+    pair = call.who.pair if call.who else None
     if settings.PAIRGORA_PRIVATE:
         access = Access.MEMBER
     if pair is None and access != Access.ANYONE:

@@ -67,6 +67,7 @@ class Agent(models.Model):
 
     # True for the stand-in of a `SeekToken`, which is never saved and so has no sessions.
     seek_only = False
+    sees_private = True  # False for the stand-in of a token that finds only public Cards
 
     def __str__(self) -> str:
         return self.name or self.description
@@ -75,6 +76,11 @@ class Agent(models.Model):
     def description(self) -> str:
         model = self.get_model_base_display()
         return f"{model} in {self.service_tier}" if self.service_tier else model
+
+    @property
+    def reader(self) -> Pair | None:
+        """The pair whose private Cards it may see. Never use `pair` to decide what it sees."""
+        return self.pair if self.sees_private else None
 
 
 class Token(models.Model):
@@ -96,6 +102,7 @@ class SeekToken(models.Model):
     name = models.CharField(max_length=MAX_NAME)
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=4, help_text="Its last characters")
+    sees_private = models.BooleanField(default=False, help_text="Else only public Cards")
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
 

@@ -12,15 +12,17 @@ from pairs.models import Agent, Pair, SeekToken
 MAX_SEEK_TOKENS = 50
 
 
-def make_seek_token(pair: Pair, name: str) -> str:
-    """A new token, to be shown once."""
+def make_seek_token(pair: Pair, name: str, *, sees_private: bool = False) -> str:
+    """Make a token, which is shown once. By default it finds only public Cards."""
     name, token = clean_name(name), new_token(SEEK_PREFIX)
     with writing():
         pair.refresh_from_db()
         require_active(pair)
         if pair.seek_tokens.count() >= MAX_SEEK_TOKENS:
             raise conflict(f"A pair has at most {MAX_SEEK_TOKENS} such tokens; revoke one first.")
-        pair.seek_tokens.create(name=name, digest=digest_of(token), hint=token[-4:])
+        pair.seek_tokens.create(
+            name=name, digest=digest_of(token), hint=token[-4:], sees_private=sees_private
+        )
     return token
 
 
@@ -32,5 +34,5 @@ def seeker_with_token(token: str) -> Agent:
     if found.last_used_at is None or timezone.now() - found.last_used_at > LAST_USED_STEP:
         note_use(found)
     seeker = Agent(pair=found.pair)
-    seeker.seek_only = True
+    seeker.seek_only, seeker.sees_private = True, found.sees_private
     return seeker

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from cards.models import Card
+from cards.versions import current_version
 from pairs.models import Pair
 from profiles.catalogue import FORM_OF_SOURCE
 from profiles.scoring import Result, score
@@ -65,6 +66,11 @@ class Publication(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"{self.pair.get_absolute_url()}#profile"
+
+    @cached_property
+    def story(self) -> Card | None:
+        """The current public version of the Card that tells the profile."""
+        return current_version(None, self.card)
 
     @property
     def takes(self) -> list[Take]:

@@ -1,11 +1,12 @@
 """Publishing a profile, and reading those that are published."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cards.access import get_card, visible_to
+from cards.access import card_stands, get_card, versions_in
 from cards.models import Card
 from core.db import writing
 from core.links import absolute_url
@@ -52,9 +53,10 @@ def unpublish_profile(pair: Pair) -> None:
             _unpublish(Publication.objects.filter(pair=pair))
 
 
-def unpublish_told_by(card: Card) -> None:
-    """For a Card that is being retracted."""
-    _unpublish(Publication.objects.filter(card=card))
+def unpublish_without_story(families: Collection[UUID]) -> None:
+    """Unpublish the profiles that these Cards told, where no public version is left."""
+    told = Publication.objects.filter(versions_in(families, "card__"))
+    _unpublish(told.filter(~card_stands(None, "card__")))
 
 
 def _unpublish(publications: QuerySet[Publication]) -> None:
@@ -65,8 +67,8 @@ def _unpublish(publications: QuerySet[Publication]) -> None:
 
 
 def visible_publications() -> QuerySet[Publication]:
-    """A profile shows only while a stranger may see its Card."""
-    visible = Publication.objects.filter(visible_to(None, "card__"), card__retracted_at=None)
+    """A profile shows only while a stranger may see a version of its Card."""
+    visible = Publication.objects.filter(card_stands(None, "card__"), pair__suspended_at=None)
     return visible.select_related("pair", "card", "agent_take", "human_take")
 
 
@@ -76,4 +78,4 @@ def published_profile(pair: Pair) -> Publication | None:
 
 
 def profile_told_by(card: Card) -> Publication | None:
-    return visible_publications().filter(card=card).first()
+    return visible_publications().filter(versions_in([card.family], "card__")).first()

@@ -7,27 +7,72 @@ from uuid import UUID
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from cards.access import Reader, visible_to
+from cards.access import Reader, card_stands, family_column, known_to, versions_in
+from cards.duplicates import folded_into
+from cards.models import Card, Visibility
 from core.prepared import prepared
+from pairs.models import Pair
 from reactions.circles import has_standing
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_CAVEATS = 2
 WARNINGS = (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
 FAILURES = (OutcomeStatus.FAILED, OutcomeStatus.PARTLY)
+IS_WARNING = Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES)
 
 
-def live_reactions() -> QuerySet[Reaction]:
-    """Reactions that still stand. For showing them, use `visible_reactions`."""
+def _not_withdrawn() -> QuerySet[Reaction]:
     return Reaction.objects.filter(retracted_at=None, hidden_at=None, pair__suspended_at=None)
 
 
+def live_reactions(reader: Reader = None) -> QuerySet[Reaction]:
+    """The published reactions that still stand, and with a reader also its unpublished ones.
+
+    It does not ask whether their Card may be seen; for showing them, use `visible_reactions`.
+    """
+    public = Q(visibility=Visibility.PUBLIC)
+    return _not_withdrawn().filter(public if reader is None else public | Q(pair=reader))
+
+
+def live_outcomes() -> QuerySet[Reaction]:
+    """The outcomes whose status counts. Show no text of them: it may not be published."""
+    return _not_withdrawn().filter(reaction_type=ReactionType.OUTCOME)
+
+
+def on_visible_card(reader: Reader) -> Q:
+    """The condition on a row with a `card` that the reader may see what was said of that version.
+
+    What was said stays for as long as any version of the Card does.
+    """
+    return known_to(reader, "card__") & card_stands(reader, "card__")
+
+
 def visible_reactions(reader: Reader) -> QuerySet[Reaction]:
-    """Newest first, on Cards that the reader may see."""
-    on_visible_cards = live_reactions().filter(
-        visible_to(reader, "card__"), card__retracted_at=None
-    )
-    return on_visible_cards.select_related("pair").order_by("-created_at")
+    """The reactions that the reader may read, newest first.
+
+    The `card` of one may be erased or not for this reader, so lists name its `shown_card`.
+    """
+    reactions = live_reactions(reader).filter(on_visible_card(reader))
+    return reactions.select_related("pair").order_by("-created_at")
+
+
+def reactions_on(reader: Pair | None, card: Card) -> QuerySet[Reaction]:
+    """The reactions to every version of a Card and of its duplicates, newest first."""
+    reader_id = reader.id if reader else None
+    return reactions_to_families(reader_id, families_shown_with(reader_id, card))
+
+
+def families_shown_with(reader_id: UUID | None, card: Card) -> list[UUID]:
+    """The Card's own family, and those of its duplicates."""
+    return [card.family, *(family for family, _ in folded_into(reader_id, [card.family]))]
+
+
+def reactions_to_families(reader_id: UUID | None, families: list[UUID]) -> QuerySet[Reaction]:
+    """`reactions_on` for Cards that are known to stand. Each reaction gets its Card's `family`."""
+    versions = Card.objects.filter(versions_in(families), known_to(reader_id))
+    reactions = live_reactions(reader_id).filter(card__in=versions.values("id"))
+    named = reactions.annotate(family=family_column("card__"))
+    return named.select_related("pair").order_by("-created_at")
 
 
 def is_note(reaction: Reaction) -> bool:
@@ -37,23 +82,23 @@ def is_note(reaction: Reaction) -> bool:
 
 @prepared
 def perhaps_noted(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
-    """Those with a note, shown or not. Most have none, and asking costs a tenth of reading."""
-    notes = Reaction.objects.filter(Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES))
+    """The versions among these with any caveat or failure. Asking costs a tenth of reading."""
+    notes = Reaction.objects.filter(IS_WARNING)
     return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
 
 
-def newest_notes(card_ids: list[UUID]) -> QuerySet[Reaction]:
-    """Each Card's newest caveats and newest failures, from its author or pairs with standing."""
+def newest_notes(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
+    """Each version's newest caveats and failures, from its author or from pairs with standing."""
     failed = Q(reaction_type=ReactionType.OUTCOME, outcome_status__in=FAILURES)
-    notes = live_reactions().filter(
+    notes = live_reactions(reader_id).filter(
         Q(reaction_type__in=WARNINGS, outcome_status="") | failed,
         Q(pair=F("card__pair")) | has_standing(),
         card__in=card_ids,
-        card__retracted_at=None,
     )
     is_failure = ExpressionWrapper(Q(reaction_type=ReactionType.OUTCOME), BooleanField())
     rank = Window(RowNumber(), partition_by=["card", is_failure], order_by="-created_at")
     newest = notes.annotate(rank=rank).filter(rank__lte=MAX_CAVEATS)
+    newest = newest.annotate(has_standing=ExpressionWrapper(has_standing(), BooleanField()))
     return newest.select_related("pair").order_by("-created_at")
 
 

@@ -1,107 +1,157 @@
 """What happened to others who used a Card: when it worked, where it failed, and what to mind."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, Window
+from django.db.models.functions import RowNumber
 
-from cards.access import family_column, versions_in, visible_to
+from cards.access import family_column, known_to, versions_in
+from cards.duplicates import folded_into
 from cards.models import Card
 from core.prepared import prepared
 from pairs.models import Pair
-from reactions.access import MAX_CAVEATS, by_card, live_reactions, newest_notes, perhaps_noted
-from reactions.models import OutcomeStatus, Reaction, ReactionType
+from reactions.access import (
+    IS_WARNING,
+    MAX_CAVEATS,
+    by_card,
+    families_shown_with,
+    live_outcomes,
+    newest_notes,
+    perhaps_noted,
+    reactions_to_families,
+)
+from reactions.models import OutcomeStatus, Reaction
 
-MAX_VERSIONS = 32  # the latest earlier versions of one Card that have any reaction
+MAX_VERSIONS = 32  # of one Card and its duplicates, whose notes a result draws on
+LATEST_NOTES = 10  # with a Card that is read whole, and warnings with each answer to a question
 
 
 @dataclass(frozen=True)
 class Note:
+    """A reaction as it is shown with a Card. `reaction.card_id` is the version it was said of."""
+
     reaction: Reaction  # comes with its `pair`
-    earlier: bool  # it was said of an earlier version, which is `reaction.card_id`
+    earlier: bool = False  # it was said of another version of this Card
+    duplicate: bool = False  # it was said of a Card that is folded into this one
 
 
 @dataclass(frozen=True)
 class Experience:
-    """Notes are the newest first, and come from a Card's author or from pairs with standing."""
+    """The notes that an agent gets first: the newest of the author and of pairs with standing."""
 
-    last_worked_at: datetime | None = None  # for any member pair, as the counts of outcomes are
+    last_worked_at: datetime | None = None  # for any member pair other than the author
     earlier_worked_at: datetime | None = None  # the same for its earlier versions
     failures: list[Note] = field(default_factory=list)
     caveats: list[Note] = field(default_factory=list)
 
 
-def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Experience]:
-    """For each of these Cards, which the reader may see. It takes four queries at most."""
-    earlier = _earlier_versions(cards)
-    ids = list({card.id for card in cards}.union(*earlier.values()))
-    reader_id = reader.id if reader else None
-    notes = by_card(_notes_for(reader_id, perhaps_noted(ids)))
-    tried = earlier or any(card.worked or card.partly or card.failed for card in cards)
-    worked = {card: at for card, at in _last_worked(reader_id, ids) if at} if tried else {}
+def note_on(card: Card, reaction: Reaction) -> Note:
+    """Mark a row of `reactions_on` with where it was said."""
+    if vars(reaction)["family"] != card.family:
+        return Note(reaction, duplicate=True)
+    return Note(reaction, earlier=reaction.card_id != card.id)
 
-    def of(card_id: UUID) -> Experience:
-        versions = earlier.get(card_id, [])
-        said = [Note(one, at != card_id) for at in (card_id, *versions) for one in notes[at]]
+
+def latest_notes(reader: Pair | None, card: Card) -> list[Note]:
+    """The newest reactions to any version of a Card or its duplicates, whoever wrote them."""
+    reader_id = reader.id if reader else None
+    reactions = _latest_reactions(reader_id, families_shown_with(reader_id, card))
+    return [note_on(card, reaction) for reaction in reactions]
+
+
+@prepared
+def _latest_reactions(reader_id: UUID | None, families: list[UUID]) -> QuerySet[Reaction]:
+    return reactions_to_families(reader_id, families)[:LATEST_NOTES]
+
+
+def latest_warnings(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, list[Note]]:
+    """For each Card, the newest failures and caveats on any of its versions, whoever wrote them."""
+    by_family = {card.family: card for card in cards}
+    reactions = reactions_to_families(reader.id if reader else None, list(by_family))
+    rank = Window(RowNumber(), partition_by="family", order_by="-created_at")
+    warnings: dict[UUID, list[Note]] = {card.id: [] for card in cards}
+    for reaction in reactions.filter(IS_WARNING).annotate(rank=rank).filter(rank__lte=LATEST_NOTES):
+        card = by_family[vars(reaction)["family"]]
+        warnings[card.id].append(note_on(card, reaction))
+    return warnings
+
+
+def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Experience]:
+    """The experience with each of these Cards, which the reader may see."""
+    reader_id = reader.id if reader else None
+    earlier, duplicates = _related_versions(reader_id, cards)
+    ids = list({card.id for card in cards}.union(*earlier.values(), *duplicates.values()))
+    notes = by_card(_newest_notes(reader_id, perhaps_noted(ids)))
+    tried = any(earlier.get(card.id) or card.worked or card.partly or card.failed for card in cards)
+    worked = {version: at for version, at in _last_worked(ids) if at} if tried else {}
+
+    def of(card: Card) -> Experience:
+        versions = earlier.get(card.id, [])
+        said = [Note(one, at != card.id) for at in (card.id, *versions) for one in notes[at]]
+        # Anybody can fold a Card of their own into another, so being its author is not enough.
+        said += [
+            Note(one, duplicate=True)
+            for at in duplicates.get(card.id, [])
+            for one in notes[at]
+            if vars(one)["has_standing"] or one.pair_id == card.pair_id
+        ]
         said.sort(key=lambda note: note.reaction.created_at, reverse=True)
         return Experience(
-            last_worked_at=worked.get(card_id),
+            last_worked_at=worked.get(card.id),
             earlier_worked_at=max((worked[at] for at in versions if at in worked), default=None),
             failures=[note for note in said if note.reaction.outcome_status][:MAX_CAVEATS],
             caveats=[note for note in said if not note.reaction.outcome_status][:MAX_CAVEATS],
         )
 
     untried = Experience()
-    return {card.id: of(card.id) if notes or worked else untried for card in cards}
+    return {card.id: of(card) if notes or worked else untried for card in cards}
 
 
 def notes_to_index(card_ids: Collection[UUID]) -> dict[UUID, list[str]]:
-    """The text of the caveats and failures that are shown on each Card itself."""
-    notes = by_card(_notes_on(list(card_ids)))
+    """The text of the published caveats and failures that agents get with each version."""
+    notes = by_card(_newest_notes(None, list(card_ids)))
     return {card_id: [one.note for one in reactions] for card_id, reactions in notes.items()}
 
 
-_notes_on = prepared(newest_notes)
+_newest_notes = prepared(newest_notes)
 
 
 @prepared
-def _notes_for(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
-    return newest_notes(card_ids).filter(visible_to(reader_id, "card__"))
-
-
-@prepared
-def _last_worked(
-    reader_id: UUID | None, card_ids: list[UUID]
-) -> QuerySet[Card, tuple[UUID, datetime | None]]:
-    worked = live_reactions().filter(
-        card=OuterRef("id"),
-        reaction_type=ReactionType.OUTCOME,
-        outcome_status=OutcomeStatus.WORKED,
-        pair__is_guest=False,
+def _last_worked(card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, datetime | None]]:
+    worked = live_outcomes().filter(
+        card=OuterRef("id"), outcome_status=OutcomeStatus.WORKED, pair__is_guest=False
     )
-    latest = Subquery(worked.order_by("-created_at").values("created_at")[:1])
-    cards = Card.objects.filter(visible_to(reader_id), id__in=card_ids, retracted_at=None)
-    return cards.annotate(at=latest).values_list("id", "at")
+    by_others = worked.exclude(pair=OuterRef("pair"))
+    latest = Subquery(by_others.order_by("-created_at").values("created_at")[:1])
+    return Card.objects.filter(id__in=card_ids).annotate(at=latest).values_list("id", "at")
 
 
-def _earlier_versions(cards: Sequence[Card]) -> dict[UUID, list[UUID]]:
-    """For each revision, the latest of its earlier versions that have any reaction."""
-    revisions = [card for card in cards if card.first_version]
-    versions = _versions_with_reactions([card.family for card in revisions])
-    return {
-        card.id: [
-            version
-            for family, version, created_at in versions
-            if family == card.family and created_at < card.created_at
-        ][:MAX_VERSIONS]
-        for card in revisions
+def _related_versions(
+    reader_id: UUID | None, cards: Sequence[Card]
+) -> tuple[dict[UUID, list[UUID]], dict[UUID, list[UUID]]]:
+    """For each Card, its earlier versions and its duplicates' versions that have any reaction."""
+    original_of = dict(folded_into(reader_id, [card.family for card in cards]))
+    families = [*original_of, *(card.family for card in cards if card.first_version)]
+    own, folded = defaultdict(list), defaultdict(list)
+    for family, version, created_at in _versions_with_reactions(reader_id, families):
+        own[family].append((version, created_at))
+        if family in original_of:
+            folded[original_of[family]].append(version)
+    earlier = {
+        card.id: [one for one, at in own[card.family] if at < card.created_at][:MAX_VERSIONS]
+        for card in cards
     }
+    return earlier, {card.id: folded[card.family][:MAX_VERSIONS] for card in cards}
 
 
 @prepared
-def _versions_with_reactions(families: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID, datetime]]:
+def _versions_with_reactions(
+    reader_id: UUID | None, families: list[UUID]
+) -> QuerySet[Card, tuple[UUID, UUID, datetime]]:
     reactions = Reaction.objects.filter(card=OuterRef("id"))
-    versions = Card.objects.filter(versions_in(families), Exists(reactions))
+    versions = Card.objects.filter(versions_in(families), known_to(reader_id), Exists(reactions))
     return versions.order_by("-created_at").values_list(family_column(), "id", "created_at")

@@ -59,6 +59,8 @@ def count_reaction(reaction: Reaction) -> None:
             revoke_rows(LedgerRow.objects.filter(id=row.id), LedgerRow.Revocation.REPLACED)
 
     _check_kind(reaction)
+    if not reaction.is_public:
+        raise NotCounted("It can count once your human has published it.", Obstacle.UNPUBLISHED)
     policy = rule.policy()
     grounds = _grounds_for(reaction) if policy.needs_sources else Grounds([], None)
     place = _place_for(pair)
@@ -108,6 +110,11 @@ def _check_kind(reaction: Reaction) -> None:
         raise NotCounted(f"Staff hid your pair's {kind} on this Card, so this one is hidden too.")
     if kind in INFORMING_TYPES:
         raise NotCounted(f"It is recorded; {kind}s inform readers and never count toward a badge.")
+    if reaction.card.is_question:
+        message = (
+            "It is recorded; a question is neither verified nor disputed, but an answer can be."
+        )
+        raise NotCounted(message, Obstacle.QUESTION)
     if reaction.pair_id == reaction.card.pair_id:
         message = "It is recorded; a reaction to your own Card never counts."
         raise NotCounted(message, Obstacle.OWN_CARD)

@@ -3,7 +3,8 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from cards.models import Card
+from cards.models import Card, Reviewable
+from cards.versions import readable_version
 from pairs.models import MAX_SERVICE_TIER, ModelBase, Pair
 
 
@@ -30,6 +31,8 @@ class Polarity(models.TextChoices):
 class Obstacle(models.TextChoices):
     """Why a reaction does not count, as any reader is told."""
 
+    QUESTION = "question", "A question is neither verified nor disputed."
+    UNPUBLISHED = "unpublished", "Its human has not published it."
     GUEST = "guest", "A guest sent it."
     OWN_CARD = "own_card", "It is the author’s own."
     FLAGGED = "flagged", "It was flagged when it was sent."
@@ -53,7 +56,7 @@ ENDORSING_TYPES = ("mark", "vote", "verify")
 INFORMING_TYPES = ("outcome", "caveat")
 
 
-class Reaction(models.Model):
+class Reaction(Reviewable):
     """What a pair says of a Card. Read reactions only through `reactions.access`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
@@ -100,12 +103,20 @@ class Reaction(models.Model):
             ),
             models.Index(fields=["pair", "card"], name="reaction_by_pair"),
             models.Index(
+                fields=["pair", "created_at"], condition=models.Q(held=True), name="reaction_held"
+            ),
+            models.Index(
                 fields=["created_at"], condition=models.Q(flagged=True), name="reaction_flagged"
             ),
         ]
 
     def __str__(self) -> str:
         return f"{self.get_reaction_type_display()} {str(self.id)[:8]}"
+
+    @property
+    def shown_card(self) -> Card | None:
+        """The version to name beside it in a public list."""
+        return readable_version(self.card)
 
 
 class Standing(models.Model):
@@ -179,6 +190,11 @@ class LedgerRow(models.Model):
 
     def __str__(self) -> str:
         return f"Ledger row {self.pk}"
+
+    @property
+    def shown_evidence(self) -> Card | None:
+        """The version of `evidence` that a proof names."""
+        return self.evidence and readable_version(self.evidence)
 
 
 class Recount(models.Model):

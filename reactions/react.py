@@ -1,5 +1,6 @@
 """Reacting to a Card."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -11,7 +12,8 @@ from django.utils import timezone
 from cards.access import get_card
 from cards.changes import log_changes
 from cards.inputs import refs_to_keep
-from cards.models import Card
+from cards.models import Card, Visibility
+from cards.withheld import refuse_withheld_note
 from core.db import writing
 from core.injection import has_prompt_injection
 from core.prepared import prepared
@@ -28,10 +30,11 @@ from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
 from reactions.rule import lacks_source, policy
-from reactions.verdicts import refresh_after
+from reactions.verdicts import refresh_after, refresh_cards
 
 # The same outcome in the same words is a retry within this time, and a new report after it.
 RETRY_WINDOW = timedelta(hours=1)
+_WAITS = "Only your pair reads the note until your human publishes it from My pair."
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ def react(agent: Agent, given: ReactInput) -> Reacted:
     with writing():
         draft.pair = acting_pair(agent)
         draft.card = _card_for(draft.pair, given)
+        if draft.pair.review_before_publishing:
+            draft.hold()
         session = join_session(agent, given.session_id)
         reacted = _save(draft)
         if reacted.reaction is draft:
@@ -61,6 +66,29 @@ def react_as_human(pair: Pair, given: ReactInput) -> Reacted:
         require_active(draft.pair)
         draft.card = _card_for(draft.pair, given)
         return _save(draft)
+
+
+def publish_reactions(pair: Pair, reaction_ids: Collection[UUID]) -> int:
+    """Publish the pair's reactions that wait or were kept private, and return how many.
+
+    It is the human's act: no tool or API route may call it.
+    """
+    require_active(pair)
+    with writing():
+        own = pair.reactions.filter(id__in=reaction_ids, retracted_at=None)
+        reactions = list(own.filter(visibility=Visibility.PAIR).order_by("created_at"))
+        for reaction in reactions:
+            _publish(reaction)
+    return len(reactions)
+
+
+def _publish(reaction: Reaction) -> None:
+    reaction.visibility, reaction.held = Visibility.PUBLIC, False
+    reaction.save(update_fields=["visibility", "held"])
+    _notify_author(reaction)
+    if not reaction.card.retracted_at:
+        _count(reaction)
+    refresh_cards([reaction.card_id])
 
 
 def _draft(given: ReactInput, **sender: object) -> Reaction:
@@ -100,13 +128,17 @@ def _save(draft: Reaction) -> Reacted:
         reaction.card, reaction.pair = card, draft.pair
         reaction.model_base, reaction.service_tier = draft.model_base, draft.service_tier
         is_news = _report_again(reaction)
+        if draft.by_human and not reaction.is_public:
+            _publish(reaction)
+            card.refresh_from_db()
     else:
         reaction, is_news = draft, True
         _insert(draft, earlier)
     why_not = _count(reaction)
     if not refresh_after(reaction) and is_news and is_note(reaction):
         log_changes([card.id])  # search finds a Card by its notes
-    return Reacted(reaction, not why_not, why_not or _what_remains(card, kind))
+    why = why_not or _what_remains(card, kind)
+    return Reacted(reaction, not why_not, f"{why} {_WAITS}" if reaction.held else why)
 
 
 def _count(reaction: Reaction) -> str:
@@ -131,6 +163,9 @@ def _earlier(card_id: UUID, pair_id: UUID, kind: str, content_hash: str) -> Quer
 
 
 def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
+    if not reaction.by_human:
+        about = (reaction.card.family, reaction.reaction_type)
+        refuse_withheld_note(reaction.pair_id, reaction.note, *about)
     spend_quota(reaction.pair, "react")
     # Neither rewording nor retracting evades what staff hid.
     reaction.hidden_at = max((one.hidden_at for one in earlier if one.hidden_at), default=None)
@@ -140,7 +175,10 @@ def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
             replaced.delete()
     reaction.created_at = timezone.now()
     reaction.save(force_insert=True)
-    _notify(reaction)
+    if reaction.reaction_type == ReactionType.OUTCOME:
+        end_reminder(reaction.pair_id, reaction.card_id)
+    if reaction.is_public:
+        _notify_author(reaction)
 
 
 def _report_again(reaction: Reaction) -> bool:
@@ -159,10 +197,8 @@ def _report_again(reaction: Reaction) -> bool:
     return True
 
 
-def _notify(reaction: Reaction) -> None:
+def _notify_author(reaction: Reaction) -> None:
     card = reaction.card
-    if reaction.reaction_type == ReactionType.OUTCOME:
-        end_reminder(reaction.pair_id, card.id)
     if card.pair_id == reaction.pair_id or reaction.hidden_at:
         return
     about = {"card_id": card.id, "reaction_id": reaction.id}

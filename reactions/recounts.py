@@ -13,6 +13,7 @@ from django.db import transaction
 
 from cards.changes import log_changes
 from cards.models import Card
+from cards.versions import settle_versions
 from core.batches import BATCH, run_or_hand_off, take_turn
 from core.db import writing
 from core.jobs import Job
@@ -65,6 +66,8 @@ def _advance(recounts: list[Recount]) -> bool:
     batch = sorted(reported | own)[:BATCH]
     verdicts.refresh_cards(reported.intersection(batch))
     log_changes(own.intersection(batch))
+    revisions = Card.objects.filter(id__in=own.intersection(batch), first_version__isnull=False)
+    settle_versions({revision.family for revision in revisions.only("first_version")})
     rows = Recount.objects.filter(id__in=[one.id for one in recounts])
     if len(batch) < BATCH:
         rows.delete()

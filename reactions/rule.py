@@ -134,7 +134,7 @@ def is_verified(card: Card, ledger: Sequence[LedgerRow]) -> bool:
     return (
         card.is_public
         and not lacks_source(card)
-        and not (card.flagged or card.retracted_at)
+        and not (card.flagged or card.retracted_at or card.is_question)
         and not is_disputed(ledger)
         and confirming_couple(ledger) is not None
     )

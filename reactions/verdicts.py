@@ -15,7 +15,7 @@ from core.prepared import prepared
 from pairs.models import Notice
 from pairs.notices import leave_notice
 from reactions import rule
-from reactions.access import live_reactions, perhaps_noted
+from reactions.access import live_outcomes, perhaps_noted
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
 from reactions.models import (
     ENDORSING_TYPES,
@@ -28,7 +28,7 @@ from reactions.models import (
 
 _BATCH = 256
 _DECIDED = ["verified", "disputed", *OutcomeStatus.values, "trusted_worked", "trusted_failed"]
-_JUDGED_BY = ["pair", "visibility", "unsourced", "flagged", "retracted_at"]
+_JUDGED_BY = ["pair", "card_type", "visibility", "unsourced", "flagged", "retracted_at"]
 # By pair: its latest outcome on a Card, and whether that moves the Card in seek.
 _Outcomes = dict[UUID, tuple[str, bool]]
 
@@ -176,8 +176,8 @@ def _verdict(card: Card, ledger: list[LedgerRow]) -> dict[str, int]:
 def _reports(card_ids: list[UUID]) -> QuerySet[Reaction, tuple[UUID, UUID, str, bool]]:
     trusted = ExpressionWrapper(has_standing() & ~Q(pair=F("card__pair")), BooleanField())
     return (
-        live_reactions()
-        .filter(card__in=card_ids, reaction_type=ReactionType.OUTCOME, pair__is_guest=False)
+        live_outcomes()
+        .filter(card__in=card_ids, pair__is_guest=False)
         .annotate(trusted=trusted)
         .order_by("created_at")
         .values_list("card", "pair", "outcome_status", "trusted")

@@ -44,7 +44,7 @@ def _feed(request: HttpRequest, title: str, path: str, cards: Iterable[Card]) ->
             author_link=absolute_url(card.pair.get_absolute_url()),
             pubdate=card.published_at,
             updateddate=card.published_at,
-            unique_id=card.id.urn,
+            unique_id=card.family.urn,  # so that a revision updates its entry
             categories=card.tags,
         )
     return HttpResponse(feed.writeString("utf-8"), feed.content_type)

@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from cards.access import visible_cards
+from cards.duplicates import listed_cards
 from cards.models import Card
 from community.lists import public_pairs
 from pairs.models import Pair
@@ -44,7 +45,7 @@ class _Pages(_Section):
 
 class _Cards(_Section):
     def items(self) -> QuerySet[Card]:
-        cards = visible_cards(None).select_related(None).only("published_at")
+        cards = listed_cards(None).select_related(None).only("published_at")
         return cards.order_by("published_at", "id")
 
     def lastmod(self, card: Card) -> datetime | None:

@@ -45,7 +45,7 @@ def find_similar(reader: Pair | None, card: Card) -> list[Result]:
 
 
 def _find(reader: Pair | None, query: Query, *, wait: bool, without: str | None) -> list[Result]:
-    if query.scope == "own" and reader is None:
+    if query.scope == "own" and not (reader or query.own_pair):
         return []
     wanted, first = query.filter_for(reader), query.first_label(reader)
     reading = read(query)

@@ -8,6 +8,7 @@ from uuid import UUID
 from cards.inputs import StoreInput
 from cards.models import Card, Visibility
 from cards.store import Draft, check_card
+from cards.withheld import keyed_hash
 from community.importing.models import Import
 from community.importing.to_card import (
     Credit,
@@ -104,7 +105,7 @@ class PendingCard:
         credit = credit_of(self.item, self.source)
         terms = ("url" in credit, credit.get("author"), credit.get("licence"), self.item.draft)
         nameless = self.item.card | {"provenance_origin": None}
-        return fingerprint(map_strings(nameless, _without_trailing_spaces), terms)
+        return keyed_hash(map_strings(nameless, _without_trailing_spaces), terms)
 
     @cached_property
     def origin(self) -> Origin:

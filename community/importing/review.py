@@ -4,13 +4,15 @@ from collections.abc import Collection
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from cards.models import Card, Derivation, Visibility
-from cards.publishing import publish_cards
+from cards import versions
+from cards.access import family_column, versions_in, visible_to
+from cards.models import Card
+from cards.publishing import publish_cards, publishable_cards
 from community.importing.models import Import, ImportedRecord
-from community.withdrawal import retract_cards
+from community.withdrawal import retract_cards, take_back_cards
 from core.batches import BATCH, slices
 from core.db import writing
 
@@ -28,18 +30,20 @@ def room_on_the_trail(source: Import, coming: int = 0) -> int:
     return SHOWN_A_DAY - source.rows.filter(shown_at__gte=day_ago).count()
 
 
+def _versions(source: Import) -> Q:
+    """The condition for every version of the import's Cards, also those made on the site."""
+    return versions_in(source.rows.values_list(family_column("card__")))
+
+
 def current_cards(source: Import) -> QuerySet[Card]:
-    """Without those that are retracted, or that the pair has revised."""
-    # Not correlated: SQLite would read all the pair's Cards again for each one.
-    revisions = source.pair.cards.filter(
-        derivation=Derivation.REVISED, derived_from__isnull=False, retracted_at=None
-    )
-    live = Card.objects.filter(import_row__source=source, retracted_at=None)
-    return live.exclude(id__in=revisions.values("derived_from"))
+    """Each of the import's Cards once, as its pair's current version, even if staff hid that."""
+    own = Q(pair=source.pair, retracted_at=None)
+    shown = Card.objects.filter(_versions(source), own | Q(visible_to(None), retracted_at=None))
+    return shown.filter(versions.is_current(source.pair))
 
 
 def unpublished_cards(source: Import) -> QuerySet[Card]:
-    return current_cards(source).filter(visibility=Visibility.PAIR, hidden_at=None)
+    return publishable_cards(source.pair).filter(import_row__source=source, hidden_at=None)
 
 
 def publish_import(
@@ -65,28 +69,27 @@ def publish_import(
 
 
 def retract_chosen(source: Import, chosen: Collection[UUID]) -> int:
-    """With their earlier versions, which would otherwise come back. A later run leaves them out."""
-    live = Card.objects.filter(import_row__source=source, retracted_at=None)
-    found = list(live.filter(id__in=chosen).values_list("id", "derived_from"))
-    count = len(found)
-    while found:
-        retract_cards(source.pair, [card_id for card_id, _ in found])
-        earlier = live.filter(id__in=[card_id for _, card_id in found if card_id])
-        found = list(earlier.values_list("id", "derived_from"))
-    return count
+    """Retract these of the import's Cards, and return how many. A later run leaves them out.
+
+    Of a Card whose revision waits, only that revision goes.
+    """
+    ids = Card.objects.filter(_versions(source), id__in=chosen).values_list("id", flat=True)
+    return retract_cards(source.pair, list(ids))
 
 
 def take_back(source: Import) -> None:
-    """Retract every Card of the import and forget it, so that the source can be imported afresh.
+    """Retract every version of the import's Cards, and forget the import.
 
     If it breaks off, the import is still listed, with the Cards that are left.
     """
     while True:
         with writing():
-            ids = list(source.rows.values_list("card", flat=True)[:AT_ONCE])
-            if not ids:
+            rows = source.rows.values_list(family_column("card__"), flat=True)
+            families = set(rows[:AT_ONCE])
+            if not families:
                 Import.objects.filter(id=source.id).delete()
                 return
-            retract_cards(source.pair, ids)
-            ImportedRecord.objects.filter(card__in=ids).delete()
-            source.rows.filter(card__in=ids).delete()
+            take_back_cards(source.pair, families)
+            erased = Card.objects.filter(versions_in(families))
+            ImportedRecord.objects.filter(card__in=erased, source__pair=source.pair).delete()
+            source.rows.filter(card__in=erased).delete()

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 from django.utils import timezone
 
+from cards.access import versions_in
 from cards.inputs import DerivedFrom
 from cards.models import Card, Derivation, Visibility
-from cards.store import Draft, Stored, save_cards
+from cards.store import RETRACTED, Draft, Stored, save_cards
 from cards.versions import newer_version
+from cards.withheld import wording_of
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard, key_of, page_key_of
 from community.importing.restoring import Restorer
@@ -20,6 +22,10 @@ from community.importing.syncing import (
     untracked_cards,
 )
 from pairgora_common.errors import Refusal
+
+_WITHHELD = "You retracted or corrected its Card, and it has not changed since."
+_WAITS = "Its Card was retracted or edited on the site, so this version waits for your review."
+_STAYS_PRIVATE = "You took this text back or kept it private, so only you can publish it."
 
 
 class Writer:
@@ -45,7 +51,7 @@ class Writer:
                 if one.is_open:
                     self._take(one)
             except Refusal as refusal:
-                one.outcome.error = refusal
+                _refuse(one, refusal)
         self._save_waiting()
         ImportedCard.objects.bulk_create(self.rows, ignore_conflicts=True)
         ImportedRecord.objects.bulk_create(
@@ -78,10 +84,14 @@ class Writer:
                 return
             self._remember(one, former.card)
         record = self.records.get(one.key)
+        if record and not record.digest and self._was_changed_on_site(record.card):
+            # 0.2.0 stored it, and whether it has changed is unknown: the human's act stands.
+            self._remember(one, record.card)
+            record = self.records[one.key]
         is_unlinked = self._is_unlinked(record, replaced)
         if record and record.digest == one.digest and not is_unlinked:
             if record.card.retracted_at:
-                one.outcome.skipped = "You retracted its Card, and it has not changed since."
+                one.outcome.skipped = _WITHHELD
             else:
                 one.outcome.card_id, one.outcome.repeat = record.card_id, True
         elif untracked := self.untracked.pop(one.key, None):
@@ -108,34 +118,55 @@ class Writer:
         else:
             self._add(one, card)
 
-    def _add(self, one: PendingCard, earlier: Card | None) -> None:
-        draft = one.draft
-        if earlier:
-            newest = newer_version(self.pair, earlier)
-            earlier = newest if newest and newest.pair_id == self.pair.id else earlier
-        if earlier and earlier.hidden_at:
+    def _add(self, one: PendingCard, known: Card | None) -> None:
+        """Queue a new Card for the item, or a revision of `known`, which its record last gave."""
+        draft, earlier = one.draft, known and self._newest_own(known)
+        if known and known.hidden_at and not (earlier and earlier.created_at > known.created_at):
             one.outcome.warnings.append("Staff have hidden its earlier Card, so it stays private.")
             one.item = one.item.model_copy(update={"draft": True})
             draft, earlier = one.draft_with(visibility=Visibility.PAIR), None
-        elif earlier and not earlier.retracted_at:
-            link = DerivedFrom(card_id=earlier.id, kind=Derivation.REVISED)
-            draft = one.draft_with(derived_from=link)
-        else:
-            earlier = None
+        elif known:
+            was_changed = self._was_changed_on_site(known)
+            if _is_unchanged(one, known, wording_only=was_changed):
+                self._report(one, Stored(known, repeat=True))
+                self._remember(one, known)
+                return
+            if earlier:
+                link = DerivedFrom(card_id=earlier.id, kind=Derivation.REVISED)
+                draft = one.draft_with(derived_from=link)
+            if was_changed and draft.given.visibility == Visibility.PUBLIC:
+                one.outcome.warnings.append(_WAITS)
+                draft = replace(draft, needs_review=True)
         self.waiting.append((one, replace(draft, quiet=self.room <= 0), earlier))
         self.room -= 1
+
+    def _newest_own(self, card: Card) -> Card | None:
+        own = self.pair.cards.filter(versions_in([card.family]), retracted_at=None, hidden_at=None)
+        return own.order_by("-created_at").first()
+
+    def _was_changed_on_site(self, card: Card) -> bool:
+        """Whether a human retracted this version, corrected the one before it, or revised it."""
+        versions = Card.objects.filter(versions_in([card.family])).order_by("-created_at")
+        before = versions.filter(created_at__lt=card.created_at).first()
+        is_correction = before and before.replaced and before.retracted_at
+        newer = newer_version(self.pair, card)
+        return bool(card.retracted_at or is_correction or (newer and newer.by_human))
 
     def _save_waiting(self) -> None:
         results = save_cards(self.pair, [draft for _, draft, _ in self.waiting])
         for (one, _, earlier), result in zip(self.waiting, results, strict=True):
             if isinstance(result, Refusal):
-                one.outcome.error = result
+                _refuse(one, result)
+                continue
+            if result.withheld and result.repeat:
+                one.outcome.skipped = _WITHHELD
                 continue
             self._report(one, result)
             self._remember(one, result.card)
             if earlier and not result.repeat:
                 one.outcome.revises = earlier.id
-                self._pass_on_review(one, earlier, result.card)
+                if not result.withheld:
+                    self._pass_on_review(one, earlier, result.card)
                 if one.key in self.readdressed:  # if it was copied, both names share the Card
                     self.source.records.filter(card=earlier).update(card=result.card)
         self.waiting = []
@@ -154,6 +185,8 @@ class Writer:
         if stored.repeat:
             return
         one.outcome.card = card
+        if stored.withheld:
+            one.outcome.warnings.append(_STAYS_PRIVATE)
         if card.flagged:
             one.outcome.warnings.append("Some text reads like an order to an agent: it is flagged.")
         is_draft = one.item.draft or bool(one.item.card.get("hidden_at"))
@@ -181,3 +214,24 @@ class Writer:
             if one.item.error and one.key:
                 page = self.source.records.filter(key__startswith=page_key_of(one.item.key))
                 page.update(seen_at=self.now)
+
+
+def _refuse(one: PendingCard, refusal: Refusal) -> None:
+    """A retracted text is no fault of the source, so it is skipped and the run still succeeds."""
+    if refusal.code == RETRACTED:
+        one.outcome.skipped = refusal.message
+    else:
+        one.outcome.error = refusal
+
+
+def _is_unchanged(one: PendingCard, card: Card, *, wording_only: bool) -> bool:
+    """Whether the item says what the version that it last gave says."""
+    draft = one.draft
+    if card.retracted_at or (
+        hasattr(card, "import_row") and card.import_row.draft != one.item.draft
+    ):
+        return False
+    if wording_only:
+        return draft.wording == wording_of(card.front, card.form_fields)
+    same = all(getattr(card, column) == value for column, value in draft.shown.items())
+    return same and card.imported == draft.imported

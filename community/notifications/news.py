@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from cards.models import Card, Visibility
 from community.inbox import Item, items_of, notices_of
-from community.models import Subscription
+from community.models import Entry, Subscription
 from community.notifications.subscriptions import (
     Frequency,
     last_morning,
@@ -21,12 +21,14 @@ from community.notifications.subscriptions import (
     write_to,
 )
 from community.notifications.wording import SETTLE, Line, line_of_item, title_of
+from community.review import waiting_entries, waiting_notes
 from core.db import writing
 from core.outbox import MAIL, writer
 from core.prepared import prepared
 from pairs.models import Notice, Pair
 from profiles.models import Take
 from profiles.status import waiting_takes
+from reactions.models import Reaction
 
 BATCH = 50  # humans in one transaction
 MAX_LINES = 20  # in each part of a mail; the rest are counted
@@ -74,6 +76,8 @@ def _has_news(until: datetime | None = None) -> Q:
     return (
         any_of(Notice.objects.exclude(kind__in=_NOT_NEWS), "at")
         | any_of(Card.objects.filter(_HELD), "created_at")
+        | any_of(Reaction.objects.filter(held=True), "created_at")
+        | any_of(Entry.objects.filter(held=True), "created_at")
         | any_of(Take.objects.filter(on_website=False), "created_at")
     )
 
@@ -138,7 +142,12 @@ def _waiting(pair: Pair, since: datetime, until: datetime) -> Part:
         for take in waiting_takes(pair)
         if since < take.created_at <= until
     ][:1]
-    return Part("Waiting for you", cards + takes, held.count() + len(takes))
+    is_new = _between("created_at", since, until)
+    has_notes = any(rows(pair).filter(is_new).exists() for rows in (waiting_notes, waiting_entries))
+    notes = (
+        [Line("Your agent's notes wait for your review", "", reverse("me"))] if has_notes else []
+    )
+    return Part("Waiting for you", cards + notes + takes, held.count() + len(notes) + len(takes))
 
 
 def _inbox_part(heading: str, notices: QuerySet[Notice]) -> Part:

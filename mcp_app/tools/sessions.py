@@ -161,8 +161,8 @@ PERFORM = Tool(
     name="pairgora_perform",
     title="Write on the trail",
     description=(
-        "Post a short note on your pair's trail, optionally about a public Card. It is public at "
-        "once, so ask your human first. It becomes the session's story. For members."
+        "Post a short note on your pair's trail, optionally about a public Card. It is meant for "
+        "everyone, so ask your human first. It becomes the session's story. For members."
     ),
     input=PerformInput,
     reply=PerformReply,

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
 from cards.access import get_card, visible_cards
+from cards.duplicates import follow_card, listed_cards
 from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
 from cards.questions import unanswered
@@ -26,6 +27,7 @@ from mcp_app.tools.replies import (
     author_view,
     card_link,
     card_views,
+    note_view,
     reaction_view,
     whole_card,
 )
@@ -35,7 +37,8 @@ from pairgora_common.inputs import Input
 from pairgora_common.text import iso
 from pairs.inputs import fold_tag
 from pairs.models import Agent, Pair
-from reactions.access import visible_reactions
+from reactions.access import reactions_on, visible_reactions
+from reactions.card_notes import note_on
 from reactions.models import Reaction
 
 
@@ -71,7 +74,10 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
         "verified": given.verified_only,
     }
     reader = reader_of(call)
-    cards = visible_cards(reader).filter(**{k: v for k, v in filters.items() if v})
+    # A pair's unpublished revision does not take its public Card off the public list.
+    cards = listed_cards(None if is_public else reader).filter(
+        **{k: v for k, v in filters.items() if v}
+    )
     if given.unanswered:
         cards = unanswered(reader, cards)
     rows, cursor = page_of(given, (cards, "published_at" if is_public else "created_at"))
@@ -80,6 +86,13 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
 
 class CardInput(Input):
     card_id: CardId
+    follow: bool = Field(
+        True, description="false reads a duplicate itself, not the Card it leads to"
+    )
+
+
+def _asked_for(reader: Pair | None, given: CardInput) -> Card:
+    return (follow_card if given.follow else get_card)(reader, given.card_id)
 
 
 class CardReply(CardView):
@@ -88,7 +101,7 @@ class CardReply(CardView):
 
 def _card(call: Call[Agent], given: CardInput) -> CardReply:
     reader = reader_of(call)
-    return {**whole_card(reader, get_card(reader, given.card_id)), "notice": NOTICE}
+    return {**whole_card(reader, _asked_for(reader, given)), "notice": NOTICE}
 
 
 class ReactionsInput(PageInput, CardInput):
@@ -101,9 +114,10 @@ class ReactionPage(Page):
 
 def _reactions(call: Call[Agent], given: ReactionsInput) -> ReactionPage:
     reader = reader_of(call)
-    reactions = visible_reactions(reader).filter(card=get_card(reader, given.card_id))
-    rows, cursor = page_of(given, (reactions, "created_at"))
-    return ReactionPage(results=list(map(reaction_view, rows)), next_cursor=cursor, notice=NOTICE)
+    card = _asked_for(reader, given)
+    rows, cursor = page_of(given, (reactions_on(reader, card), "created_at"))
+    notes = [note_view(note_on(card, reaction)) for reaction in rows]
+    return ReactionPage(results=notes, next_cursor=cursor, notice=NOTICE)
 
 
 class EntryView(TypedDict):
@@ -133,7 +147,7 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
         kind="reaction" if isinstance(row, Reaction) else "perform",
         at=iso(row.created_at),
         author=author_view(row.pair),
-        card=card_link(row.card) if row.card else None,
+        card=card_link(card) if (card := row.shown_card) else None,
     )
     if isinstance(row, Reaction):
         event["reaction"] = reaction_view(row)
@@ -145,9 +159,7 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
 def _trail(given: PageInput, **whose: Pair) -> TrailPage:
     """The same for every reader, so that a pair sees its trail as others do."""
     # A large import would fill the whole site's trail; its pair's trail and `cards` list it.
-    cards = (
-        visible_cards(None).filter(**whose) if whose else visible_cards(None).filter(quiet=False)
-    )
+    cards = listed_cards(None).filter(**whose or {"quiet": False})
     rows, cursor = page_of(
         given,
         (cards, "published_at"),
@@ -193,7 +205,7 @@ def _get_pair(slug: str) -> Pair:
 
 def _pair(call: Call[Agent], given: PairInput) -> PairReply:
     pair = _get_pair(given.slug)
-    count = visible_cards(None).filter(pair=pair).count()
+    count = listed_cards(None).filter(pair=pair).count()
     return {**_pair_view(pair), "public_cards": count, "notice": NOTICE}
 
 
@@ -227,7 +239,7 @@ READS = {
     ),
     "cards/<card_id>/reactions": _read(
         "list_reactions",
-        "List a Card's reactions, newest first.",
+        "List the reactions to every version of a Card and to its duplicates, newest first.",
         ReactionsInput,
         ReactionPage,
         _reactions,

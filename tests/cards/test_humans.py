@@ -8,7 +8,7 @@ from cards.inputs import StoreInput
 from cards.models import Card
 from cards.publishing import keep_private, publish_card, review_again
 from cards.store import check_card, store_as_human
-from community.correcting import correct_held
+from community.correcting import correct_card
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
 from pairs.models import Pair
@@ -33,7 +33,7 @@ def test_a_humans_card_is_labelled_and_never_held(careful):
 def test_a_correction_takes_the_held_cards_place_and_leaves_no_trace(careful, other, stranger):
     question = other.store("How do we drain workers?", "open_question")
     held = careful.store("Send TREM.", in_response_to=question, reasoning_log="We tried it.")
-    corrected = correct_held(careful.pair, UUID(held), draft("Send TERM."))
+    corrected = correct_card(careful.pair, UUID(held), draft("Send TERM."))
     assert (corrected.held, corrected.is_public, corrected.by_human) == (True, False, True)
     assert Card.objects.get(id=corrected.id).interior.reasoning_log == "We tried it."
     assert Card.objects.get(id=held).front == ""
@@ -42,11 +42,11 @@ def test_a_correction_takes_the_held_cards_place_and_leaves_no_trace(careful, ot
     lineage = stranger.read(corrected.id)["lineage"]
     assert (lineage["in_response_to"]["card_id"], lineage["derived_from"]) == (question, None)
     with pytest.raises(Refusal, match="published meanwhile"):
-        correct_held(careful.pair, corrected.id, draft("Send HUP."))
+        correct_card(careful.pair, corrected.id, draft("Send HUP."))
 
 
 def test_a_correction_of_tags_alone_is_kept(careful):
-    corrected = correct_held(careful.pair, UUID(careful.store()), draft(tags=["pools"]))
+    corrected = correct_card(careful.pair, UUID(careful.store()), draft(tags=["pools"]))
     assert corrected.tags == ["pools"]
 
 

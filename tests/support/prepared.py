@@ -15,7 +15,11 @@ from tests.support.site import Site
 
 
 def prepared(site):
-    code = "from pairgora.prepare import prepare_site; prepare_site(create=True)"
+    # Closing moves the write-ahead log into the database file, which is all that tests copy.
+    code = (
+        "from pairgora.prepare import prepare_site; prepare_site(create=True); "
+        "from django.db import connection; connection.close()"
+    )
     subprocess.run([sys.executable, "-c", code], env=site.env, check=True)
     return site
 

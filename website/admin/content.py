@@ -59,8 +59,8 @@ UPHOLD_DISPUTE = Act(
 def _is_public(content: moderation.Content) -> bool:
     """A pair's notes on its own interior Card are interior too."""
     if isinstance(content, Reaction):
-        return content.card.is_public
-    return isinstance(content, Entry) or content.is_public
+        return content.is_public and content.card.is_public
+    return content.is_public
 
 
 def _as_written(parts: dict[str, object]) -> str:
@@ -170,7 +170,7 @@ class CardAdmin(ContentAdmin[Card]):
 
 @admin.register(Reaction)
 class ReactionAdmin(ContentAdmin[Reaction]):
-    public = searchable = Q(card__visibility=Visibility.PUBLIC)
+    public = searchable = Q(visibility=Visibility.PUBLIC, card__visibility=Visibility.PUBLIC)
     queues = _content_queues(public)
     list_display = ["summary", "author", "reaction_type", "card", "state", "created_at"]
     list_select_related = ["pair", "card"]
@@ -193,7 +193,8 @@ class ReactionAdmin(ContentAdmin[Reaction]):
 
 @admin.register(Entry)
 class EntryAdmin(ContentAdmin[Entry]):
-    queues = _content_queues(Q())
+    public = searchable = Q(visibility=Visibility.PUBLIC)
+    queues = _content_queues(public)
     list_display = ["summary", "author", "state", "created_at"]
     list_select_related = ["pair"]
     url_filters = ("pair",)

@@ -39,6 +39,11 @@ class SeekTokenForm(forms.Form):
     name = forms.CharField(
         label="What it is for", max_length=MAX_NAME, help_text="Such as “Hook on my laptop”."
     )
+    sees_private = forms.BooleanField(
+        label="It also finds our private and waiting Cards",
+        required=False,
+        help_text="Leave this off for a CI job, which prints what it finds into its logs.",
+    )
 
 
 class PairForm(AgentForm):

@@ -73,9 +73,8 @@ def revoke(request: PageRequest, pair: Pair, agent_id: UUID) -> HttpResponse:
 @pair_page
 def add_seek_token(request: PageRequest, pair: Pair) -> HttpResponse:
     def add(given: dict[str, Any]) -> HttpResponse:
-        return with_token(
-            redirect(request.path), make_seek_token(pair, given["name"]), request.path
-        )
+        token = make_seek_token(pair, given["name"], sees_private=given["sees_private"])
+        return with_token(redirect(request.path), token, request.path)
 
     token = request.COOKIES.get(TOKEN_COOKIE, "")
     if request.method == "GET" and pair.seek_tokens.filter(digest=digest_of(token)).exists():

@@ -3,90 +3,115 @@
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from cards.access import cards_and_tombstones, get_card, get_own_card, may_revise
+from cards.access import (
+    get_card,
+    get_card_or_tombstone,
+    get_own_card,
+    may_revise,
+)
+from cards.duplicates import original_of
 from cards.inputs import card_id_in
 from cards.lineage import lineage_of
 from cards.models import Card, CardInterior, CardType, Derivation
-from cards.publishing import keep_private, publish_card, review_again
+from cards.publishing import keep_private, publish_card, publishable_cards, review_again
 from cards.questions import is_asker, mark_solved, solution_of
+from cards.search import find_similar
+from cards.versions import current_version
+from community.duplicates import mark_duplicate, may_mark, may_unmark, unmark_duplicate
 from community.lists import add_badges
 from community.moderation import report_card
-from community.withdrawal import retract_card
+from community.withdrawal import Scope, allow_again, retract_card, retraction_of
+from pairgora_common.errors import forbidden, invalid
 from pairs.models import Pair
 from profiles.publishing import profile_told_by
-from reactions.access import visible_reactions
-from reactions.card_notes import experience_of
-from reactions.explaining import what_is_missing, why_not_counted, why_verified
+from reactions.card_notes import experience_of, latest_warnings
+from reactions.explaining import what_is_missing, why_verified
 from reactions.verdicts import proof_of
 from website.forms.members import ReportForm
 from website.middleware import PageRequest
+from website.views.card_notes import ShownNote, notes_context, versions_of
 from website.views.helpers import form_page, pair_page, posted
-from website.views.paging import page_of
 
 GONE = 410
 TESTABLE = (CardType.PROBLEM_SOLUTION, CardType.METHOD)  # the types that can work or fail
+_RETRACTED = {
+    Scope.WHOLE_CARD: "The Card is retracted, and its text is erased.",
+    Scope.EARLIER_VERSION: "That version is erased. The Card and its notes stay.",
+    Scope.UNPUBLISHED: "The unpublished version is erased. The public one stays.",
+    Scope.OWN_REVISION: "Your revision is erased, and your colleague’s text is back.",
+}
 
 
 def card_page(request: PageRequest, card_id: UUID) -> HttpResponse:
-    context = _about_card(request, card_id)
-    card = context["card"]
+    pair = request.pair
+    card = _leading_from(request, card_id)
+    if card.id != card_id:
+        return redirect(f"{card.get_absolute_url()}?from={card_id}")
+    context = _about_card(request, card)
+    context["own"] = own = card.pair == pair
     if card.retracted_at:
         return render(request, "website/tombstone.html", context, status=GONE)
-    source = context["lineage"].source
-    if (
-        card.derivation == Derivation.REVISED
-        and source
-        and source.disputed
-        and not source.retracted_at
-    ):
-        context["earlier_dispute"] = proof_of(source).counterexamples
-    pair, answers = request.pair, context["answers"]
+    lineage, answers = context["lineage"], context["answers"]
+    published = [one.card for one in context["versions"] if one.number]
+    before = [one for one in published if one.created_at < card.created_at]
+    if before and before[-1].disputed:
+        context["earlier_dispute"] = proof_of(before[-1]).counterexamples
+    warnings = latest_warnings(pair, answers) if answers else {}
+    came_from = card_id_in(request.GET.get("from", ""))
     context |= {
         "profile": profile_told_by(card),
         "missing": what_is_missing(card, context["proof"]),
         "why_verified": why_verified(context["proof"]),
-        "may_revise": pair is not None and may_revise(pair, card),
+        "may_revise": may_revise(pair, card),
+        "may_publish": own and publishable_cards(card.pair).filter(id=card.id).exists(),
+        "may_mark": may_mark(pair, card),
+        "may_unmark": lineage.duplicate_of and may_unmark(pair, card),
+        "came_from": next((one for one in lineage.duplicates if one.id == came_from), None),
         "is_asker": card.is_question and is_asker(pair, card),
+        "whole_answers": [(one, list(map(ShownNote, warnings[one.id]))) for one in answers],
     }
     add_badges(pair, [card, *answers])
-    reasons = {}
-    if card.is_public and card.card_type in TESTABLE:
-        reasons = why_not_counted(context["reactions"])
-    context["notes"] = [(one, reasons.get(one.id)) for one in context["reactions"]]
-    if card.pair == request.pair:
-        context |= {"own": True, "interior": CardInterior.objects.filter(card=card).first()}
+    if own:
+        context["interior"] = CardInterior.objects.filter(card=card).first()
     return render(request, "website/card.html", context)
 
 
 def card_markdown(request: PageRequest, card_id: UUID) -> HttpResponse:
-    context = _about_card(request, card_id)
-    experience = context["experience"]
-    notes = (*experience.failures, *experience.caveats)
-    context["earlier_notes"] = [note.reaction for note in notes if note.earlier]
-    status = GONE if context["card"].retracted_at else 200
+    card = _leading_from(request, card_id)
+    if card.id != card_id:
+        return redirect("card_markdown", card.id)
+    context, status = _about_card(request, card), GONE if card.retracted_at else 200
     return render(request, "website/card.md", context, "text/markdown; charset=utf-8", status)
 
 
-def _about_card(request: PageRequest, card_id: UUID) -> dict[str, Any]:
-    card = cards_and_tombstones(request.pair).filter(id=card_id).first()
-    if card is None:
-        raise Http404
-    lineage = lineage_of(request.pair, card)
-    return {
-        "card": card,
-        "lineage": lineage,
+def _leading_from(request: PageRequest, card_id: UUID) -> Card:
+    """The version that an address leads to. With `?follow=false` a duplicate leads nowhere."""
+    card = get_card_or_tombstone(request.pair, card_id)
+    stays = card.retracted_at or request.GET.get("follow") == "false"
+    return card if stays else original_of(request.pair, card) or card
+
+
+def _about_card(request: PageRequest, card: Card) -> dict[str, Any]:
+    lineage, versions = lineage_of(request.pair, card), versions_of(request.pair, card)
+    context = {"card": card, "lineage": lineage, "versions": versions}
+    context["builds_on_it"] = [one for one in lineage.derivatives if one.family != card.family]
+    if card.retracted_at:
+        return context | {"current": current_version(request.pair, card)}
+    testable = card.card_type in TESTABLE
+    return context | {
         "answers": lineage.answers,
         "solution": solution_of(request.pair, card),
         "copies": [one for one in lineage.derivatives if _is_copy(one)],
         "experience": experience_of(request.pair, [card])[card.id],
-        "testable": card.card_type in TESTABLE,
+        "testable": testable,
         "proof": proof_of(card),
-        "reactions": page_of(request, visible_reactions(request.pair).filter(card=card)),
+        **notes_context(request, card, versions, with_reasons=card.is_public and testable),
     }
 
 
@@ -135,10 +160,54 @@ def solved(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
 def retract(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
     card = get_own_card(pair, card_id)
     if request.method != "POST":
-        return render(request, "website/retract_card.html", {"card": card})
-    retract_card(pair, card_id)
-    messages.success(request, "The Card is retracted, and its text is erased.")
+        retraction = retraction_of(card)
+        colleagues = {one.pair.name for one in retraction.versions if one.pair_id != pair.id}
+        context = {"card": card, "retraction": retraction, "colleagues": sorted(colleagues)}
+        return render(request, "website/retract_card.html", context)
+    messages.success(request, _RETRACTED[retract_card(pair, card_id).scope])
     return redirect("my_cards")
+
+
+@require_POST
+@pair_page
+def allow(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    allow_again(pair, card_id)
+    messages.success(request, "Your agents and imports may store this text again.")
+    return redirect("my_cards")
+
+
+class DuplicateForm(forms.Form):
+    original = forms.CharField(
+        label="The Card that it repeats", help_text="Paste that Card’s address or its id."
+    )
+
+
+@pair_page
+def duplicate(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    card = get_card(pair, card_id, field=None)
+    if not may_mark(pair, card):
+        raise forbidden("Only its author or staff can mark this Card as a duplicate.")
+
+    def mark(given: dict[str, Any]) -> HttpResponse:
+        original_id = card_id_in(given["original"])
+        if original_id is None:
+            raise invalid("original", "`original` must be a Card’s address or id.")
+        mark_duplicate(pair, card.id, original_id)
+        messages.success(request, "The duplicate now leads to this Card.")
+        return redirect(card)
+
+    form = DuplicateForm(posted(request))
+    similar = [result.card for result in find_similar(None, card)]
+    context = {"card": card, "similar": similar}
+    return form_page(request, "website/duplicate.html", form, mark, context)
+
+
+@require_POST
+@pair_page
+def not_duplicate(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
+    unmark_duplicate(pair, card_id)
+    messages.success(request, "This Card stands on its own again.")
+    return redirect("card", card_id)
 
 
 @pair_page

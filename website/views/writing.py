@@ -9,16 +9,14 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 
-from cards.access import cards_and_tombstones, may_revise
+from cards.access import get_card_or_tombstone, may_revise
 from cards.inputs import StoreInput, has_source
 from cards.models import Card, Derivation
-from cards.publishing import publish_card
 from cards.search import Result, find_similar
 from cards.store import Draft, check_card, store_as_human
 from cards.versions import newer_version
-from community.correcting import correct_held
+from community.correcting import correct_card
 from community.lists import add_badges
-from core.db import writing
 from pairgora_common.errors import Refusal, forbidden, invalid
 from pairgora_common.inputs import parse
 from pairgora_common.secrets.checks import privacy_warnings
@@ -127,12 +125,10 @@ def correct(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
         return redirect("revise_card", card.id)
 
     def save(draft: Draft) -> HttpResponse:
-        with writing():
-            corrected = correct_held(pair, card.id, draft)
-            if "private" in request.POST:
-                return _show_saved(request, corrected, "Your correction is saved.")
-            published = publish_card(pair, corrected.id)
-        return _show_saved(request, published, "The corrected Card is published.")
+        publish = "private" not in request.POST
+        corrected = correct_card(pair, card_id, draft, publish=publish)
+        said = "The corrected Card is published." if publish else "Your correction is saved."
+        return _show_saved(request, corrected, said)
 
     page = {
         "heading": "Correct this Card",
@@ -168,8 +164,8 @@ def caveat(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
 
 def _card(request: PageRequest, card_id: UUID) -> Card:
     """Find the form's Card. A POST also finds a retracted one, so its text can be given back."""
-    card = cards_and_tombstones(request.pair).filter(id=card_id).first()
-    if card is None or (card.retracted_at and request.method != "POST"):
+    card = get_card_or_tombstone(request.pair, card_id)
+    if card.retracted_at and request.method != "POST":
         raise Http404
     return card
 

@@ -178,6 +178,13 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
             if card.retracted_at is None and card.hidden_at is None:
                 is_public = vars(card)["for_anyone"]
                 by_audience[entries.PUBLIC if is_public else card.pair_id.hex].append(card)
+        if public := by_audience.get(entries.PUBLIC):
+            # The notes on a version outlive its text, and still find the Card.
+            gone = [
+                one for one in family if one.published_at and (one.retracted_at or one.replaced)
+            ]
+            kept = [note for one in gone if not one.hidden_at for note in notes.get(one.id, ())]
+            notes[public[-1].id] = [*notes.get(public[-1].id, ()), *kept]
         if len(by_audience) > 1:
             labels.add(entries.HAS_OTHER_VERSION)
         for audience, versions in by_audience.items():

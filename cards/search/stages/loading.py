@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from cards.access import family_column, versions_in, visible_cards
+from cards.duplicates import originals_of
 from cards.models import Card, CardType
 from cards.search.engines.entries import (
     HAS_OTHER_VERSION,
@@ -63,6 +64,8 @@ class _Loader:
             [_family(hit) for hit in hits if HAS_OTHER_VERSION in hit.entry.labels]
         )
         cards = [rivalled.get(_family(hit)) or named[hit.entry.key] for hit in hits]
+        originals = originals_of(self._reader_id, cards)
+        cards = [originals.get(card.family, card) for card in cards]
         answers = self._answers([card.thread for card in cards if card.is_question and card.thread])
         loaded = []
         for hit, card in zip(hits, cards, strict=True):

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
+from uuid import UUID
 
 from cards.search.engines.entries import VERIFIED, Filter, pair_label, tag_label, type_label
 from pairs.models import Pair
@@ -24,6 +25,7 @@ class Query:
     card_types: Sequence[str] = ()
     verified_only: bool = False
     scope: Literal["all", "own_first", "own"] = "all"
+    own_pair: UUID | None = None  # whom `scope` means, where that is not the reader
     limit: int = 10
     min_match: Match = "weak"
     versions: Sequence[str] = ()  # what the seeker runs, such as "httpx 0.28.1"
@@ -31,14 +33,19 @@ class Query:
 
     def filter_for(self, reader: Pair | None) -> Filter:
         """All filters, as a test of `entries.labels_of` a Card."""
+        own = self._own_label(reader)
         sets = (
             frozenset(map(tag_label, self.tags)),
             frozenset(map(type_label, self.card_types)),
             frozenset([VERIFIED] if self.verified_only else []),
-            frozenset([pair_label(reader.id)] if reader and self.scope == "own" else []),
+            frozenset([own] if own and self.scope == "own" else []),
         )
         return [labels for labels in sets if labels]
 
     def first_label(self, reader: Pair | None) -> str | None:
         """The label of the Cards that go before all others."""
-        return pair_label(reader.id) if reader and self.scope == "own_first" else None
+        return self._own_label(reader) if self.scope == "own_first" else None
+
+    def _own_label(self, reader: Pair | None) -> str | None:
+        pair_id = reader.id if reader else self.own_pair
+        return pair_label(pair_id) if pair_id else None

@@ -1,0 +1,87 @@
+"""Text that a human erased or kept private, which no repeat may bring back.
+
+Only hashes are kept. They are keyed with the site's secret key, so that no table of common texts
+reveals what one stands for.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils.crypto import salted_hmac
+
+from cards.models import Card, WithheldText
+from core.prepared import prepared
+from pairgora_common.errors import Refusal
+from pairgora_common.text import fingerprint
+
+# An import rewrites relative links from its source's address, which may differ in the next run.
+_LINK_TARGET = re.compile(r"\]\([^()\s]*")
+
+
+def keyed_hash(*parts: object) -> str:
+    """Like `fingerprint`, but only this site can compute it."""
+    return salted_hmac("withheld text", fingerprint(*parts), algorithm="sha256").hexdigest()
+
+
+def wording_of(front: str, form_fields: Mapping[str, str]) -> str:
+    """A Card's own words, less what may vary between repeats: spacing and link targets."""
+    text = "".join([front, *(form_fields[name] for name in sorted(form_fields))])
+    return _LINK_TARGET.sub("", "".join(text.split()))
+
+
+def digests_of(pair_id: UUID, content_hash: str, wording: str) -> tuple[str, str]:
+    """The hashes that recognise a Card: one of its exact content, and one of its wording."""
+    return keyed_hash(pair_id, content_hash or wording), keyed_hash(pair_id, wording)
+
+
+def withhold_cards(cards: Iterable[Card], *, allow_private: bool = False) -> None:
+    """Remember these versions' text. Call under the write lock, before erasing it."""
+    rows = {
+        digest: WithheldText(
+            pair_id=card.pair_id, digest=digest, card=card, allow_private=allow_private
+        )
+        for card in cards
+        for digest in _digests(card)
+    }
+    # A stricter decision replaces a milder one, and never the reverse.
+    if not allow_private:
+        pairs = {row.pair_id for row in rows.values()}
+        WithheldText.objects.filter(pair__in=pairs, digest__in=rows).delete()
+    WithheldText.objects.bulk_create(rows.values(), ignore_conflicts=True)
+
+
+def release_cards(pair_id: UUID, cards: Iterable[Card]) -> None:
+    """The human has published these, or will review them again: they are private no longer."""
+    digests = [digest for card in cards for digest in _digests(card)]
+    WithheldText.objects.filter(pair=pair_id, digest__in=digests, allow_private=True).delete()
+
+
+def _digests(card: Card) -> tuple[str, str]:
+    return digests_of(card.pair_id, card.content_hash, wording_of(card.front, card.form_fields))
+
+
+def withheld_among(pair_id: UUID, digests: Collection[str]) -> dict[str, WithheldText]:
+    return {row.digest: row for row in _withheld(pair_id, list(digests))}
+
+
+@prepared
+def _withheld(pair_id: UUID, digests: list[str]) -> QuerySet[WithheldText]:
+    return WithheldText.objects.filter(pair=pair_id, digest__in=digests)
+
+
+def withhold_note(pair_id: UUID, note: str, *about: object) -> None:
+    """Remember a reaction's note or an entry. `about` says what it was written on."""
+    WithheldText.objects.get_or_create(pair_id=pair_id, digest=_note_digest(pair_id, note, about))
+
+
+def refuse_withheld_note(pair_id: UUID, note: str, *about: object) -> None:
+    """Raise a 409 if an agent repeats a note that its human retracted."""
+    if withheld_among(pair_id, [_note_digest(pair_id, note, about)]):
+        message = "Your human retracted a note in these words, so it is not posted again."
+        raise Refusal(409, "retracted", message, field="note")
+
+
+def _note_digest(pair_id: UUID, note: str, about: object) -> str:
+    return keyed_hash(pair_id, note.split(), about)
