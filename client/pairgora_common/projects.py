@@ -13,6 +13,8 @@ import re
 
 MAX_NAME = 255
 EXAMPLE = "git@github.com:acme/shop.git"
+# Sent in place of a project that has no Card, whose name never leaves the machine.
+UNKNOWN_PROJECT = "unknown.invalid/unknown/project"
 
 _SCHEME = r"(?:git\+)?(?:https?|ssh|git)(?:\+git)?://"
 _HOST = r"[a-z0-9_](?:[a-z0-9._-]*[a-z0-9])?"

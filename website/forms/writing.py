@@ -87,6 +87,12 @@ class CardForm(WritingForm):
     applies_to = forms.CharField(
         label="Applies to", required=False, help_text="Versions, such as: httpx >=0.28, python 3.12"
     )
+    project = forms.CharField(
+        label="Only in the project",
+        required=False,
+        help_text="A git remote, such as git@github.com:acme/shop.git. Leave it empty if this "
+        "holds everywhere.",
+    )
     unfolded: tuple[str, ...] | None = None  # the fields that are not folded away; None for all
 
     def __init__(self, data: QueryDict | None, card: Card) -> None:
@@ -101,6 +107,7 @@ class CardForm(WritingForm):
             "refs": "\n".join(map(_line_of, card.refs)),
             "tags": ", ".join(card.tags),
             "applies_to": ", ".join(card.applies_to),
+            "project": card.project,
         }
         super().__init__(data, initial=initial)
         for key, name in self.back.items():
@@ -134,6 +141,7 @@ class CardForm(WritingForm):
             "card_type": self.card.card_type,
             "source_kind": self.card.source_kind,
             "front": typed["front"],
+            "project": typed["project"],
             "form_fields": {
                 name: typed[key] if typed[key].strip() or name not in needed else NOT_STATED
                 for key, name in self.back.items()
@@ -162,9 +170,9 @@ class QuestionForm(CardForm):
     front = _summary("Your question", 3)
     unfolded = ("front", "current", "tags")
 
-    def __init__(self, data: QueryDict | None, words: str) -> None:
+    def __init__(self, data: QueryDict | None, words: str, project: str = "") -> None:
         """Start from a search's words: a short line as the question, a paste as its details."""
-        card = Card(card_type=CardType.OPEN_QUESTION, front=words)
+        card = Card(card_type=CardType.OPEN_QUESTION, front=words, project=project)
         if "\n" in words or len(words) > MAX_TITLE:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
             card.front, card.form_fields = "", {"current": f"{fence}\n{words}\n{fence}"}
@@ -178,6 +186,7 @@ class AnswerForm(CardForm):
 
     def __init__(self, data: QueryDict | None, question: Card) -> None:
         card = Card(card_type=CardType.PROBLEM_SOLUTION, tags=question.tags)
+        card.project = question.project
         card.form_fields = {"problem": question.title}
         super().__init__(data, card)
         self.fields["fix"].help_text = MARKDOWN_HELP

@@ -18,6 +18,7 @@ from community.lists import add_badges, current_tags, news, public_cards, recent
 from community.stats import count_seek
 from core.ratelimit import MINUTE, Rate, network_of, spend
 from pairgora_common.error_lines import telling_part
+from pairgora_common.projects import UNKNOWN_PROJECT, project_name
 from pairgora_common.secrets.masking import mask_secrets
 from pairgora_common.text import clean_text, one_line
 from pairs.inputs import MAX_FOCUS
@@ -46,11 +47,12 @@ SECTIONS = {
 class Filters:
     """What the query string asks of the trail or its feed."""
 
-    words: str
-    card_type: CardType | None
-    tag: str
-    verified: bool
+    words: str = ""
+    card_type: CardType | None = None
+    tag: str = ""
+    verified: bool = False
     unanswered: bool = False
+    project: str = ""
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Filters":
@@ -61,6 +63,7 @@ class Filters:
             tag=one_line(clean_text(asked.get("tag", ""))).casefold(),
             verified=asked.get("verified", "").lower() in _YES,
             unanswered=asked.get("unanswered", "").lower() in _YES,
+            project=read_project(asked.get("project", "")),
         )
 
     def __bool__(self) -> bool:
@@ -72,6 +75,7 @@ class Filters:
             "q": self.words,
             "type": self.card_type or "",
             "tag": self.tag,
+            "project": self.project,
             "verified": "1" if self.verified else "",
             "unanswered": "1" if self.unanswered else "",
         }
@@ -91,11 +95,19 @@ class Filters:
         return replace(self, words=mask_secrets(words))
 
     def newest_cards(self) -> QuerySet[Card]:
-        wanted = {"card_type": self.card_type, "verified": self.verified}
+        wanted = {"card_type": self.card_type, "verified": self.verified, "project": self.project}
         cards = public_cards() if self else news()
         cards = cards.filter(**{name: value for name, value in wanted.items() if value})
         cards = unanswered(None, cards) if self.unanswered else cards
         return with_tag(cards, self.tag) if self.tag else cards
+
+
+def read_project(remote: str) -> str:
+    """Return the project that an address names. Text that is no remote matches no Card."""
+    try:
+        return project_name(remote) if remote.strip() else ""
+    except ValueError:
+        return UNKNOWN_PROJECT
 
 
 def _with_cuts_marked(excerpt: str, whole: str) -> str:
