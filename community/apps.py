@@ -6,6 +6,9 @@ class CommunityConfig(AppConfig):
     name = "community"
 
     def ready(self) -> None:
-        from community.notifications import check_channels  # it imports models
+        # These import models.
+        from community.admission import check_domains
+        from community.notifications import check_channels
 
         checks.register(check_channels)
+        checks.register(check_domains, "admission")

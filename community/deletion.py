@@ -7,17 +7,18 @@ from typing import Any
 
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import CASCADE, ForeignObjectRel, QuerySet
 from django.utils import timezone
 
+from community.identities import remember_sanctions
 from community.models import Erasure
 from community.staff import require_another_superuser
 from community.withdrawal import WITHDRAWN, erase_cards, erase_reactions, withdraw_pair
 from core.batches import BATCH, next_batch, run_or_hand_off, take_turn
 from core.db import scrub_after_commit, writing
 from core.jobs import Job
-from core.outbox import forget_mail_to
+from core.outbox import erase_mail_files, forget_mail_to
 from pairs.models import Pair, Token
 from profiles.takes import erase_profile
 from reactions.models import Standing
@@ -47,6 +48,7 @@ def delete_account(pair: Pair) -> None:
 def _close(pair: Pair) -> None:
     user, now = pair.user, timezone.now()
     require_another_superuser(user)
+    remember_sanctions(pair)
     Erasure.objects.create(pair=pair, suspended_at=pair.suspended_at)
     pair.name, pair.slug = "Deleted pair", f"deleted-{secrets.token_hex(6)}"
     # Every reader passes over what a suspended pair wrote, so it is one until all that is erased.
@@ -61,8 +63,10 @@ def _close(pair: Pair) -> None:
 
 
 def _delete_login(user: User) -> None:
-    for address in EmailAddress.objects.filter(user=user):
-        forget_mail_to(address.email)
+    addresses = list(EmailAddress.objects.filter(user=user).values_list("email", flat=True))
+    for address in addresses:
+        forget_mail_to(address)
+    transaction.on_commit(partial(erase_mail_files, user.id, addresses), robust=True)
     user.delete()
 
 
@@ -77,7 +81,7 @@ def _step(erasures: QuerySet[Erasure]) -> bool:
 
 
 def _erase_some(pair: Pair) -> bool:
-    """Returns whether anything was left. What others may look for goes first."""
+    """Erase one batch, public text first, and return whether anything was left."""
     if ids := next_batch(pair.cards.filter(retracted_at=None)):
         erase_cards(ids)
         return True
@@ -107,7 +111,7 @@ def _delete_some_activities(pair: Pair) -> bool:
 
 
 def _dependents_of(pair: Pair) -> Iterator[QuerySet[Any]]:
-    """Whatever would go with the pair's own row, which stays."""
+    """Yield the rows that deleting the pair's row would delete. That row itself stays."""
     for link in Pair._meta.get_fields(include_hidden=True):
         if (
             isinstance(link, ForeignObjectRel)

@@ -105,6 +105,20 @@ class Erasure(models.Model):
         return f"Erasure of {self.pair_id}"
 
 
+class Sanction(models.Model):
+    """A suspension or revoked standing, kept so that deleting the account does not end it."""
+
+    pair = models.ForeignKey(Pair, models.PROTECT, related_name="sanctions")
+    digest = models.CharField(
+        max_length=64, db_index=True, help_text="A keyed hash of an identity or an address"
+    )
+    suspended = models.BooleanField()
+    barred = models.BooleanField(help_text="Staff had revoked the pair's standing")
+
+    def __str__(self) -> str:
+        return f"Sanction of {self.pair_id}"
+
+
 class SeekCount(models.Model):
     """How many seeks the site answered on one UTC day. It holds no word of them, and no caller."""
 

@@ -14,7 +14,7 @@ from cards.changes import log_changes
 from cards.models import Card
 from cards.question_routing import queue_question
 from cards.versions import settle_versions
-from community.models import Entry, HiddenEntry, ModerationAct, Report
+from community.models import Entry, HiddenEntry, ModerationAct, Report, Sanction
 from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
 from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
 from core.db import writing
@@ -173,7 +173,8 @@ def reinstate(staff: User | None, pair: Pair, reason: str) -> None:
     If the account was deleted meanwhile, its human may make a new one.
     """
     with logged(staff, "reinstate", pair, reason):
-        _set_suspension(pair, None)
+        if not Sanction.objects.filter(pair=pair, suspended=True).update(suspended=False):
+            _set_suspension(pair, None)
 
 
 def _set_suspension(pair: Pair, since: datetime | None) -> None:

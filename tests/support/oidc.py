@@ -21,6 +21,7 @@ class Provider:
             "PAIRGORA_OIDC_ISSUER": self.url,
             "PAIRGORA_OIDC_CLIENT_ID": "pairgora",
             "PAIRGORA_OIDC_CLIENT_SECRET": "an-example-secret",
+            "PAIRGORA_OIDC_DOMAINS": "example.org",
         }
 
     def add_user(self, subject, **claims):
@@ -60,6 +61,7 @@ def oidc_provider():
 @pytest.fixture
 def single_sign_on(oidc_provider, settings):
     """The site in this process is private, and uses the provider."""
-    for name, value in (oidc_provider.env | {"PAIRGORA_PRIVATE": True}).items():
+    closed = {"PAIRGORA_PRIVATE": True, "PAIRGORA_OIDC_DOMAINS": ["*"]}
+    for name, value in (oidc_provider.env | closed).items():
         setattr(settings, name, value)
     return oidc_provider

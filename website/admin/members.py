@@ -66,9 +66,14 @@ class PairAdmin(ActingAdmin[Pair]):
         ),
         Act(
             "reinstate",
-            "The pair can act again, and its content returns.",
+            "The pair can act again, and its content returns. If it deleted its account "
+            "meanwhile, its human can make a new one.",
             moderation.reinstate,
-            lambda pair: pair.suspended_at and not pair.deleted_at,
+            lambda pair: (
+                pair.sanctions.filter(suspended=True).exists()
+                if pair.deleted_at
+                else pair.suspended_at
+            ),
         ),
         Act(
             "deactivate",

@@ -17,9 +17,9 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from community.identities import PROVIDER, Identity, account_for, connect_identity
+from community.admission import Identity, read_identity
+from community.identities import PROVIDER, account_for, connect_identity
 from pairgora_common.errors import Refusal
-from pairgora_common.text import clean_text
 from website.sign_in.adapters import sign_in
 
 logger = logging.getLogger(__name__)
@@ -40,11 +40,14 @@ class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
             raise OAuth2Error("The provider names another issuer than PAIRGORA_OIDC_ISSUER")
         self._check_signature(kwargs["response"].get("id_token", ""))
         login = super().complete_login(request, app, token, **kwargs)
-        login.identity = _identity_in(**login.account.extra_data)
+        id_token, userinfo = (login.account.extra_data[name] for name in ("id_token", "userinfo"))
+        if id_token.get("sub") != userinfo["sub"]:
+            raise OAuth2Error("The ID token and the user info are of different subjects")
+        login.identity = read_identity(id_token, userinfo)
         return login
 
     def _check_signature(self, id_token: str) -> None:
-        """Each key is tried, as a provider need not say which one it used."""
+        """Try each of the provider's keys, as it need not say which one it used."""
         with get_adapter().get_requests_session() as session:
             published = session.get(self.openid_config["jwks_uri"]).json()
         for key in published.get("keys", []):
@@ -54,23 +57,11 @@ class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
         raise OAuth2Error("The ID token is missing, or no key of the provider's has signed it")
 
 
-def _identity_in(id_token: dict[str, Any], userinfo: dict[str, Any]) -> Identity:
-    if id_token.get("sub") != userinfo["sub"]:
-        raise OAuth2Error("The ID token and the user info are of different subjects")
-    # An address and the word that it is verified must come from the same answer.
-    mail = userinfo if "email_verified" in userinfo else id_token
-    is_verified = mail.get("email_verified") in (True, "true")
-    claims = id_token | userinfo
-    return Identity(
-        subject=id_token["sub"],
-        email=_text(mail.get("email")).lower() if is_verified else "",
-        username=_text(claims.get("preferred_username") or claims.get("email")).partition("@")[0],
-        name=_text(claims.get("name")),
-    )
-
-
-def _text(claim: object) -> str:
-    return clean_text(claim).strip() if isinstance(claim, str) else ""
+def provider_is_away(error: Exception) -> Refusal:
+    """Log why the provider could not be asked, and return the refusal for the visitor."""
+    logger.warning("The single sign-on provider does not answer (%s).", type(error).__name__)
+    message = "The single sign-on provider does not answer; try again in a moment."
+    return Refusal(503, "unavailable", message, retry_after=5)
 
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
@@ -107,6 +98,10 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         if error == AuthError.CANCELLED:
             messages.info(request, "The sign-in was cancelled.")
             raise ImmediateHttpResponse(redirect("account_login"))
+        if isinstance(exception, OSError) and getattr(exception, "response", None) is None:
+            raise provider_is_away(exception)
+        if "error" in request.GET:
+            logger.warning("The single sign-on provider answered %.60r.", request.GET["error"])
         if exception:
             # An OAuth2Error's text up to a colon is ours or allauth's; the rest may quote a token.
             said = str(exception).partition(":")[0] if isinstance(exception, OAuth2Error) else ""

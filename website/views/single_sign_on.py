@@ -10,9 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from pairgora_common.errors import Refusal
 from website.middleware import POLICY_WITHOUT_FORM_ACTION
-from website.sign_in.single_sign_on import CONNECT, Exchange
+from website.sign_in.single_sign_on import CONNECT, Exchange, provider_is_away
 from website.views.helpers import confirm_page
 
 # Each holds a thread while the provider answers.
@@ -43,7 +42,11 @@ def connect(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def callback(request: HttpRequest, provider_id: str) -> HttpResponse:
-    response: HttpResponse = OAuth2CallbackView.adapter_view(_exchange(request))(request)
+    view = OAuth2CallbackView.adapter_view(_exchange(request))
+    try:
+        response: HttpResponse = view(request)
+    except OSError as error:
+        raise provider_is_away(error) from error
     return response
 
 
@@ -52,8 +55,7 @@ def _to_provider(request: HttpRequest, process: str) -> HttpResponse:
     try:
         response: HttpResponse = provider.redirect(request, process, get_next_redirect_url(request))
     except OSError as error:
-        message = "The single sign-on provider does not answer; try again in a moment."
-        raise Refusal(503, "unavailable", message, retry_after=5) from error
+        raise provider_is_away(error) from error
     return response
 
 
