@@ -24,8 +24,11 @@ def may_unmark(pair: Pair | None, card: Card) -> bool:
     return _may_unmark_as_member(pair, card) or _is_staff(pair)
 
 
-def mark_duplicate(pair: Pair, card_id: UUID, original_id: UUID, *, by_agent: bool = False) -> None:
-    """Fold a Card into another. An agent never has the powers of staff."""
+def mark_duplicate(pair: Pair, card_id: UUID, original_id: UUID, *, by_agent: bool = False) -> Card:
+    """Fold a Card into another, and return the one that it leads to.
+
+    An agent never has the powers of staff.
+    """
     require_active(pair)
     with writing():
         card, original = get_card(pair, card_id), get_card(pair, original_id, "original")
@@ -35,6 +38,7 @@ def mark_duplicate(pair: Pair, card_id: UUID, original_id: UUID, *, by_agent: bo
         _check_original(card, original)
         with _acting(pair, as_member, "mark duplicate", card, f"It repeats {original.id}."):
             fold(card, original)
+        return original_of(pair, card) or original
 
 
 def unmark_duplicate(pair: Pair, card_id: UUID, *, by_agent: bool = False) -> None:

@@ -5,6 +5,7 @@ from mcp_app.oauth import audiences
 from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Tool
 from pairgora.api.definition import Api, Operation, Schema
+from pairgora.api.duplicates import DUPLICATES
 from pairgora.api.hints import HINTS
 from pairgora.api.reading import READS
 from pairgora_common.errors import ErrorReply
@@ -24,6 +25,7 @@ OPERATIONS = [
     *map(_mirror, COMMUNITY.tools),
     *(Operation(route, tool, ("GET",)) for route, tool in READS.items()),
     *(Operation(route, tool, (method,)) for (route, method), tool in HINTS.items()),
+    *DUPLICATES,
 ]
 
 

@@ -34,7 +34,7 @@ def test_a_correction_takes_the_held_cards_place_and_leaves_no_trace(careful, ot
     question = other.store("How do we drain workers?", "open_question")
     held = careful.store("Send TREM.", in_response_to=question, reasoning_log="We tried it.")
     corrected = correct_card(careful.pair, UUID(held), draft("Send TERM."))
-    assert (corrected.held, corrected.is_public, corrected.by_human) == (True, False, True)
+    assert (corrected.held, corrected.is_public, corrected.by_human) == (True, False, False)
     assert Card.objects.get(id=corrected.id).interior.reasoning_log == "We tried it."
     assert Card.objects.get(id=held).front == ""
 

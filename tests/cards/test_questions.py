@@ -94,7 +94,7 @@ def test_a_question_stays_solved_while_any_version_of_it_stands(owner, other, qu
     reworded = revise(owner, question, "How do we drain Celery workers?", "open_question")
 
     retract_card(owner.pair, UUID(question))
-    assert str(solution_of(None, Card.objects.get(id=reworded)).id) == answer
+    assert str(solution_of(None, Card.objects.get(id=reworded)).version_id) == answer
     retract_card(owner.pair, UUID(reworded))
     assert solution_of(None, Card.objects.get(id=answer)) is None
 

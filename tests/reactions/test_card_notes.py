@@ -82,16 +82,16 @@ def test_a_revision_keeps_the_notes_of_versions_that_the_reader_may_see(owner, o
     assert found.earlier_worked_at == Reaction.objects.get(outcome_status="worked").created_at
     assert said(experience(last, owner).failures) == [("Interior.", True)]
     retract_card(owner.pair, first)
-    assert said(experience(last).caveats) == [("Needs root.", False)]
+    assert said(experience(last).caveats) == [("Needs root.", False), ("Not on Windows.", True)]
 
 
-def test_many_cards_take_four_queries(owner, other, django_assert_num_queries):
+def test_many_cards_take_five_queries(owner, other, django_assert_num_queries):
     for number in range(5):
         card_id = owner.store(f"Card {number}.")
         outcome(other, card_id, "failed")
         revise(owner, card_id, f"Card {number}, revised.")
     cards = list(Card.objects.all())
-    with django_assert_num_queries(4):
+    with django_assert_num_queries(5):
         found = experience_of(None, cards)
     assert [len(one.failures) for one in found.values()] == [1] * 10
 

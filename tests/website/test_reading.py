@@ -45,7 +45,8 @@ def test_a_question_shows_the_newest_version_of_each_answer(owner, other, client
     reworded = owner.store("How do we drain Celery workers?", "open_question", **revised(question))
     for _ in ("as it is", "with the first answer retracted"):
         for card_id in (question, reworded):
-            assert listed(client.get(f"/cards/{card_id}")) == [second]
+            page = client.get(f"/cards/{card_id}").text
+            assert re.findall(r'id="answer-([0-9a-f-]+)"', page) == [second]
         assert "Answered" in text_of(client.get("/trail?q=drain+Celery+workers"))
         assert listed(client.get("/trail?unanswered=1")) == []
         if not Card.objects.get(id=first).retracted_at:
