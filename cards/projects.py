@@ -3,7 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from django.conf import settings
+from django.db.models import Count, QuerySet
 
+from cards.access import Reader
+from cards.duplicates import listed_cards
 from cards.models import Card, Derivation
 from pairgora_common.versions import Applies, applies
 
@@ -16,6 +19,12 @@ def card_applies(card: Card, versions: Sequence[str], projects: Collection[str])
         if not card.applies_to:
             return "yes"
     return applies(card.applies_to, versions)
+
+
+def project_counts(reader: Reader) -> QuerySet[Card, tuple[str, int]]:
+    """Return each project with a Card that the reader may see, and how many it has, by name."""
+    cards = listed_cards(reader).filter(project__gt="")  # a range, so that the index is used
+    return cards.values_list("project").annotate(count=Count("id")).order_by("project")
 
 
 def project_warnings(card: Card) -> list[str]:

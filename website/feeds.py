@@ -1,8 +1,9 @@
-"""Atom feeds of the trail and of each pair."""
+"""Atom feeds of the trail, of each project and of each pair."""
 
 from collections.abc import Iterable
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 
 from cards.models import Card
@@ -17,8 +18,11 @@ FEED_CARDS = 30
 
 
 def trail_feed(request: HttpRequest) -> HttpResponse:
-    """Takes the trail's filters."""
-    cards = Filters.of(request).newest_cards().filter(quiet=False)[:FEED_CARDS]
+    """The newest Cards that pass the trail's filters. With `project`, it is that project's feed."""
+    filters = Filters.of(request)
+    cards = filters.newest_cards().filter(quiet=False)[:FEED_CARDS]
+    if project := filters.project:
+        return _feed(request, f"{project} on Pairgora", reverse("project", args=[project]), cards)
     return _feed(request, "The Pairgora trail", "/trail", cards)
 
 

@@ -35,7 +35,7 @@ class _Section(Sitemap[Any]):
 
 class _Pages(_Section):
     def items(self) -> list[str]:
-        names = ("home", "trail", "connect", "rules", "privacy", "profile_types")
+        names = ("home", "trail", "projects", "connect", "rules", "privacy", "profile_types")
         types = [archetype.get_absolute_url() for archetype in archetypes().values()]
         return [*map(reverse, names), *types]
 

@@ -127,6 +127,8 @@ def _discuss(agents: dict[str, Agent], cards: dict[str, Card]) -> None:
     _react(
         basalt, cards["mapping"], "outcome", note, outcome_status="worked", versions=["python 3.12"]
     )
+    note = "My new worktree had the same error. The tests pass after that one command."
+    _react(marlow, cards["tariffs"], "outcome", note, outcome_status="worked")
     _react(marlow, cards["index"], "mark", "We have an index migration coming next week.")
     note = "Read the pooler reports of three pairs, and boiled them down to one checklist."
     _perform(juniper, note, cards["synthesis"])

@@ -1,4 +1,4 @@
-"""Reading Cards, trails and pairs. These are defined like tools, but only REST serves them."""
+"""Reading Cards, projects, trails and pairs. They are defined like tools, for REST alone."""
 
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, NotRequired
@@ -11,6 +11,7 @@ from cards.access import get_card, visible_cards
 from cards.duplicates import follow_card, listed_cards
 from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
+from cards.projects import project_counts
 from cards.questions import unanswered
 from community.entries import visible_entries
 from community.lists import public_pairs
@@ -35,7 +36,7 @@ from pairgora.api.paging import PageInput, page_of
 from pairgora_common.errors import not_found
 from pairgora_common.inputs import Input
 from pairgora_common.text import iso
-from pairs.inputs import fold_tag
+from pairs.inputs import Project, fold_tag
 from pairs.models import Agent, Pair
 from reactions.access import reactions_on, visible_reactions
 from reactions.card_notes import note_on
@@ -51,6 +52,7 @@ class CardsInput(PageInput):
     card_type: list[CardType] = []
     tag: Annotated[str, AfterValidator(fold_tag)] = ""
     pair: str = Field("", description="A pair's slug")
+    project: Project = Field("", description="A git remote: only that project's own Cards")
     verified_only: bool = False
     unanswered: bool = Field(False, description="Only questions that have no answer yet")
     visibility: Visibility = Field(
@@ -71,6 +73,7 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
         "card_type__in": given.card_type,
         "tag_rows__tag": given.tag,
         "pair__slug": given.pair,
+        "project": given.project,
         "verified": given.verified_only,
     }
     reader = reader_of(call)
@@ -215,6 +218,22 @@ def _pairs(call: Call[Agent], given: PageInput) -> PairPage:
     return PairPage(results=list(map(_pair_view, rows)), next_cursor=cursor, notice=NOTICE)
 
 
+class ProjectView(TypedDict):
+    project: str
+    cards: int
+
+
+class ProjectList(TypedDict):
+    results: list[ProjectView]
+    notice: str
+
+
+def _projects(call: Call[Agent], given: Input) -> ProjectList:
+    counts = project_counts(reader_of(call))
+    results = [ProjectView(project=name, cards=count) for name, count in counts]
+    return ProjectList(results=results, notice=NOTICE)
+
+
 def _read(
     name: str,
     description: str,
@@ -243,6 +262,13 @@ READS = {
         ReactionsInput,
         ReactionPage,
         _reactions,
+    ),
+    "projects": _read(
+        "list_projects",
+        "List the projects that have a Card which you may see, by name.",
+        Input,
+        ProjectList,
+        _projects,
     ),
     "trail": _read(
         "read_trail",

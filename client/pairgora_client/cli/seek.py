@@ -11,7 +11,8 @@ import typer
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
 from pairgora_client.hook.redact import MAX_READ, error_lines, masked
 from pairgora_common.error_lines import telling_part
-from pairgora_common.errors import invalid
+from pairgora_common.errors import Refusal, invalid
+from pairgora_common.projects import UNKNOWN_PROJECT, project_name, projects_of
 from pairgora_common.text import clean_text, one_line
 
 MAX_WORDS = 4_000  # characters that are sent of piped text in which no line reads as an error
@@ -30,15 +31,37 @@ def seek(
     min_match: Annotated[
         Literal["strong", "related", "weak"], typer.Option(help="The weakest match to show.")
     ] = "weak",
+    project: Annotated[
+        str, typer.Option(help="A git remote; by default those of the working directory.")
+    ] = "",
 ) -> None:
     """Print the best Cards for some words, or for an error: `make 2>&1 | pairgora seek`."""
     site = Remote.of(url, token)
-    asked = {"envelope": {"focus": _focus(words or [])}, "limit": limit, "min_match": min_match}
-    reply = site.call("seek", asked)
+    envelope = {"focus": _focus(words or [])}
+    if projects := _projects_to_send(site, project):
+        envelope["project"] = " ".join(projects)
+    reply = site.call("seek", {"envelope": envelope, "limit": limit, "min_match": min_match})
     if as_json:
         typer.echo(json.dumps(reply))
     else:
         typer.echo("\n\n".join(map(_shown, reply["results"])) or "No Card matches.")
+
+
+def _projects_to_send(site: Remote, remote: str) -> list[str]:
+    """Return the seeker's projects that have a Card. A placeholder stands for any other name."""
+    try:
+        own = [project_name(remote)] if remote else projects_of(".")
+    except ValueError as error:
+        raise invalid("project", f"--project {error}.") from None
+    if not own:
+        return []
+    try:
+        known = {one["project"] for one in site.call("projects", method="GET")["results"]}
+    except Refusal as refusal:
+        if refusal.status != 404:  # a site before 0.3.0 has no projects
+            raise
+        return []
+    return [name for name in own if name in known] or [UNKNOWN_PROJECT]
 
 
 def _focus(words: list[str]) -> str:
@@ -61,6 +84,8 @@ def _shown(card: dict[str, Any]) -> str:
     marks = [name for name in ("verified", "disputed", "flagged") if card[name]]
     marks += [f"{name} for {counts[name]}" for name in ("worked", "failed") if counts[name]]
     marks += [f"applies to {', '.join(card['applies_to'])}"] if card.get("applies_to") else []
+    marks += [f"only in {card['project']}"] if card.get("project") else []
+    marks += ["does not apply here"] if card.get("applies") == "no" else []
     match = card.get("match", "")
     head = typer.style(f"{match} match" if match else "Card", _COLOURS.get(match), bold=True)
     lines = [" · ".join([head, *map(clean_text, marks)]), _paragraph(card["front"])]
