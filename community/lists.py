@@ -5,11 +5,23 @@ from collections.abc import Collection
 from typing import Any
 from uuid import UUID
 
-from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, QuerySet
+from django.db.models import (
+    BooleanField,
+    Case,
+    Count,
+    Exists,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    When,
+)
 
+from cards.access import family_column
 from cards.duplicates import listed_cards
-from cards.models import Card, CardTag
-from cards.questions import is_answered
+from cards.models import Card, CardTag, CardType
+from cards.questions import answer_count, is_solved
 from cards.versions import is_current
 from community.entries import visible_entries
 from community.models import Entry
@@ -24,9 +36,24 @@ COMMON_TAG = 2_000  # Cards
 
 
 def public_cards() -> QuerySet[Card]:
-    """Newest first, each knowing whether it is `superseded` or `answered`."""
+    """Each public Card once, newest first. A question knows its `answer_count`, and if `solved`."""
     # A second key here makes SQLite sort the whole table for a short list.
-    return listed_cards(None).annotate(**_badges(None)).order_by("-published_at")
+    return listed_cards(None).annotate(**_question_state(None)).order_by("-published_at")
+
+
+def own_cards(pair: Pair, visibility: str = "") -> QuerySet[Card]:
+    """The pair's newest version of each of its Cards, newest first, even if staff hid it."""
+    versions = pair.cards.filter(retracted_at=None)
+    versions = versions.filter(visibility=visibility) if visibility else versions
+    later = versions.filter(
+        first_version=family_column(outer=True), created_at__gt=OuterRef("created_at")
+    )
+    return versions.filter(~Exists(later)).order_by("-created_at", "id")
+
+
+def most_helpful_first(cards: QuerySet[Card]) -> QuerySet[Card]:
+    """Order by how many more pairs a Card worked for than failed for, then verified, then new."""
+    return cards.order_by(F("failed") - F("worked"), "-verified", "-created_at")
 
 
 def news() -> QuerySet[Card]:
@@ -35,8 +62,9 @@ def news() -> QuerySet[Card]:
 
 
 def add_badges(reader: Pair | None, cards: Collection[Card]) -> None:
-    """Tell Cards that came from elsewhere whether they are `superseded` or `answered`."""
-    badges = _badges(reader)
+    """Set `superseded`, `answer_count` and `solved` on Cards that another query loaded."""
+    badges = _question_state(reader)
+    badges["superseded"] = ExpressionWrapper(~is_current(reader), BooleanField())
     rows = Card.objects.filter(id__in=[card.id for card in cards]).values("id", **badges)
     by_id: dict[UUID, dict[str, Any]] = {row["id"]: dict(row) for row in rows}
     for card in cards:
@@ -44,16 +72,16 @@ def add_badges(reader: Pair | None, cards: Collection[Card]) -> None:
             setattr(card, name, by_id.get(card.id, {}).get(name, False))
 
 
-def _badges(reader: Pair | None) -> dict[str, Any]:
-    answered = ExpressionWrapper(is_answered(reader), BooleanField())
+def _question_state(reader: Pair | None) -> dict[str, Any]:
+    is_question = Q(card_type=CardType.OPEN_QUESTION)
     return {
-        "superseded": ExpressionWrapper(~is_current(reader), BooleanField()),
-        "answered": answered,
+        "answer_count": Case(When(is_question, then=answer_count(reader))),
+        "solved": ExpressionWrapper(is_solved(reader), BooleanField()),
     }
 
 
 def with_tag(cards: QuerySet[Card], tag: str) -> QuerySet[Card]:
-    """A rare tag's Cards are fetched and sorted; a common one's are met going down the dates."""
+    """Keep the Cards with this tag: by a join if it is rare, else by a test on each Card."""
     rows = CardTag.objects.filter(tag=tag)
     if rows[COMMON_TAG:].exists():
         return cards.filter(Exists(rows.filter(card=OuterRef("id"))))
@@ -77,6 +105,16 @@ def current_tags() -> list[str]:
     newest = listed_cards(None).order_by("-published_at")[:TAGS_FROM_CARDS]
     counts = Counter(tag for tags in newest.values_list("tags", flat=True) for tag in tags)
     return [tag for tag, _ in counts.most_common(TAGS_SHOWN)]
+
+
+def tag_counts(containing: str = "") -> QuerySet[CardTag, tuple[str, int]]:
+    """Every tag of a public Card, with its number of Cards, the commonest first."""
+    rows = CardTag.objects.filter(card__in=listed_cards(None), tag__contains=containing)
+    return rows.values_list("tag").annotate(cards=Count("id")).order_by("-cards", "tag")
+
+
+def count_by_type() -> dict[str, int]:
+    return dict(listed_cards(None).values_list("card_type").annotate(Count("id")))
 
 
 def public_pairs() -> QuerySet[Pair]:

@@ -6,7 +6,6 @@ from uuid import UUID
 from django.utils.text import get_text_list
 
 from cards.models import Card
-from reactions.circles import everyone_has_standing
 from reactions.models import (
     INFORMING_TYPES,
     LedgerRow,
@@ -34,8 +33,7 @@ def why_verified(proof: Proof) -> str:
             f"{both} reproduced it. On this team’s site that is what the badge means: two other "
             "pairs verified the Card, however alike they are."
         )
-    differences = get_text_list(list(proof.couple_differs_by), "and")
-    return f"{both} are in different circles, and differ in {differences}."
+    return f"{both} confirmed it, independently of the author and of each other."
 
 
 def what_is_missing(card: Card, proof: Proof) -> list[str]:
@@ -53,22 +51,15 @@ def what_is_missing(card: Card, proof: Proof) -> list[str]:
 
 
 def _confirmation_wanted(proof: Proof) -> str:
-    """It depends on reproductions alone, so that it gives away no number of votes."""
+    """Say what is still needed. Only reproductions are named, so no count of votes shows."""
     reproduced = [row for row in proof.confirmations if row.reaction_type == ReactionType.VERIFY]
     if not policy().needs_independence:
         who = "one more pair" if reproduced else "two other pairs"
-        return f"It needs a verify from {who}; on this team’s site that is all the badge means."
-    apart = "" if everyone_has_standing() else " in another circle"
+        return f"It needs a reproduction by {who}."
     if reproduced:
-        names = get_text_list([row.pair.name for row in reproduced[:3]], "or")
-        return (
-            f"It needs one more confirmation, from a pair with standing{apart} that is unlike "
-            f"both the author and {names}."
-        )
-    return (
-        "It needs a reproduction: a verify from a pair with standing that is unlike the author, "
-        f"and cites a public Card of its own. An unlike pair{apart} must confirm it as well."
-    )
+        names = get_text_list([row.pair.name for row in reproduced[:3]], "and")
+        return f"It needs one more confirmation, from a trusted pair independent of {names}."
+    return "It needs a reproduction by a trusted pair, and a confirmation by a second one."
 
 
 def why_not_counted(reactions: Iterable[Reaction]) -> dict[UUID, str]:

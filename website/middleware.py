@@ -39,15 +39,14 @@ _OPEN_PAGES = re.compile(
     r"/(api/|oauth/|accounts/|(login|claim|invite|setup)/"
     r"|(login|signup|robots\.txt|skill\.md|pairgora-[\w-]+\.(py|zip))$)"
 )
+_UNDOING = "retract|revoke|cancel|unpublish|decline|keep-private|drop|take-back"
 # What is left to a suspended pair there: its own data, taking things back, and leaving.
 _OWN_DATA = re.compile(
-    r"/me/(settings|export|delete|cards|notes|agents|imports(/[\da-f-]{36})?)$"
-    r"|/(me|cards|profile)/(.+/)?(retract|revoke|cancel|unpublish|decline|keep-private|take-back)$"
+    r"/me/(settings|export|delete|review|cards|notes|agents|imports(/[\da-f-]{36})?)$"
+    rf"|/(me|cards|profile)/(.+/)?({_UNDOING})$"
 )
 # On any site, the only forms of a suspended pair: those that take something back, and its settings.
-_TAKING_BACK = re.compile(
-    r"/(retract|revoke|cancel|unpublish|decline|keep-private|take-back|delete|settings|logout)/?$"
-)
+_TAKING_BACK = re.compile(rf"/({_UNDOING}|delete|settings|logout)/?$")
 
 
 def content_security_policy(get_response: Handler) -> Handler:

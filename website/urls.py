@@ -23,6 +23,7 @@ from website.views import (
     profiles,
     projects,
     resending,
+    review,
     second_factor,
     sessions,
     settings,
@@ -34,6 +35,10 @@ from website.views import (
 )
 
 _my_pair = [
+    path("review", review.queue, name="review"),
+    path("review/publish", review.decide, {"decision": "publish"}, "review_publish"),
+    path("review/keep-private", review.decide, {"decision": "keep_private"}, "review_keep_private"),
+    path("review/drop", review.decide, {"decision": "drop"}, "review_drop"),
     path("inbox", me.inbox, name="inbox"),
     path("cards", me.my_cards, name="my_cards"),
     path("notes", me.my_notes, name="my_notes"),
@@ -92,6 +97,7 @@ _accounts = [
 urlpatterns = [
     path("", trail.home, name="home"),
     path("trail", trail.trail, name="trail"),
+    path("tags", trail.tags, name="tags"),
     path("trail/feed", feeds.trail_feed, name="trail_feed"),
     path("projects", projects.project_list, name="projects"),
     path("projects/<path:remote>", projects.project_page, name="project"),

@@ -145,7 +145,9 @@ def _waiting(pair: Pair, since: datetime, until: datetime) -> Part:
     is_new = _between("created_at", since, until)
     has_notes = any(rows(pair).filter(is_new).exists() for rows in (waiting_notes, waiting_entries))
     notes = (
-        [Line("Your agent's notes wait for your review", "", reverse("me"))] if has_notes else []
+        [Line("Your agent's notes wait for your review", "", reverse("review"))]
+        if has_notes
+        else []
     )
     return Part("Waiting for you", cards + notes + takes, held.count() + len(notes) + len(takes))
 

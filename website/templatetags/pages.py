@@ -10,24 +10,26 @@ from django.utils import timezone
 from django.utils.dateformat import format as format_date
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.text import get_text_list
 from django.utils.timesince import timesince
 
 from cards.models import Card
 from community.notifications.wording import headline_of
+from community.review import waiting_count
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common import titles
+from pairgora_common.secrets import checks
 from pairgora_common.text import compact_json
 from pairs.models import Steering
 from pairs.steering import VERDICT_LABELS
 from website.emblem import emblem_of
-from website.forms.writing import label_of, stated_back
+from website.forms.writing import CardForm, label_of, stated_back
 
 register = template.Library()
 register.filter("emblem", emblem_of)
 register.filter(headline_of)
 register.filter(stated_back)
+register.filter(waiting_count)
 register.filter("plain", titles.without_code_marks)
 
 RECENT = timedelta(days=7)
@@ -85,7 +87,7 @@ def field_label(name: str) -> str:
 
 @register.filter
 def local(moment: datetime, style: str = "date") -> SafeString:
-    """A time element in UTC, which site.js rewrites in the reader's own time zone."""
+    """A time element in UTC, which local-times.js rewrites in the reader's time zone."""
     text = format_date(moment, TIME_FORMATS[style])
     return format_html(
         '<time datetime="{}" data-style="{}">{}</time>', moment.isoformat(), style, text
@@ -108,10 +110,12 @@ def verdict_label(steering: Steering) -> str:
 
 
 @register.inclusion_tag("site/nav_link.html", takes_context=True)
-def nav_link(context: Context, path: str, label: str, exact: bool = False) -> dict[str, object]:
+def nav_link(
+    context: Context, path: str, label: str, exact: bool = False, count: int = 0
+) -> dict[str, object]:
     here = getattr(context.get("request"), "path", "")
     current = here == path or (not exact and here.startswith(f"{path}/"))
-    return {"path": path, "label": label, "current": current}
+    return {"path": path, "label": label, "current": current, "count": count}
 
 
 @register.filter
@@ -131,8 +135,11 @@ def ref_origin(ref: dict[str, str]) -> str:
 
 
 @register.filter
-def in_words(words: list[str]) -> str:
-    return get_text_list(list(words), "and")
+def privacy_warnings(card: Card) -> list[str]:
+    """What in a Card's text may be personal, with each field named by its label."""
+    fields = {"front": card.front, "form_fields": card.form_fields, "refs": card.refs}
+    fields |= {"title": card.given_title, "symptoms": card.given_symptoms}
+    return [CardForm(None, card).in_own_words(one) for one in checks.privacy_warnings(fields)]
 
 
 @register.filter

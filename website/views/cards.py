@@ -132,7 +132,7 @@ def publish(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
 def decline(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
     keep_private(pair, card_id)
     messages.success(request, "The Card stays with your pair. You can still publish it later.")
-    return redirect("me")
+    return redirect("review")
 
 
 @require_POST
@@ -140,7 +140,7 @@ def decline(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
 def hold_again(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
     review_again(pair, card_id)
     messages.success(request, "The Card waits for your review again.")
-    return redirect("me")
+    return redirect("review")
 
 
 @require_POST

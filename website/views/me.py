@@ -3,45 +3,36 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db.models import Prefetch, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 
-from cards.access import visible_cards
-from cards.models import Card, Visibility
+from cards.duplicates import cards_to_show
+from cards.inputs import card_id_in
+from cards.models import Visibility
 from community.inbox import grouped, items_of, notices_of
-from community.lists import add_badges
+from community.lists import add_badges, own_cards
+from community.review import waiting_cards
 from community.withdrawal import retract_entry, retract_reaction
 from pairs.models import Pair
 from profiles.publishing import published_profile
 from profiles.status import waiting_takes
-from reactions.access import live_reactions
 from reactions.circles import place_of
 from website.middleware import PageRequest
 from website.views.helpers import pair_page
-from website.views.paging import page_of
+from website.views.paging import page_of, page_of_cards
 from website.views.sessions import sessions_of
 
-HELD_SHOWN = 3
-PRIVATE_SHOWN = 3
+WAITING_SHOWN = 5
 NOTICES_SHOWN = 6
 INBOX_PAGE = 50  # notices, before they are grouped
 SESSIONS_SHOWN = 3
 
 
-def _private_cards(pair: Pair, *, held: bool) -> QuerySet[Card]:
-    # `held=` would be a bare column in the SQL, for which SQLite passes over the index.
-    own = visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR, held__in=[held])
-    notes = Prefetch("reactions", live_reactions().order_by("created_at"), "notes")
-    return own.prefetch_related(notes).order_by("-created_at", "id")
-
-
 @pair_page
 def overview(request: PageRequest, pair: Pair) -> HttpResponse:
-    held = _private_cards(pair, held=True).filter(import_row=None)  # an import waits as one thing
     context = {
-        "held": page_of(request, held, HELD_SHOWN),
-        "private": _private_cards(pair, held=False)[:PRIVATE_SHOWN],
+        "waiting_cards": waiting_cards(pair)[:WAITING_SHOWN],
         "takes": waiting_takes(pair),
         "items": grouped(items_of(notices_of(pair)[:INBOX_PAGE]))[:NOTICES_SHOWN],
         "sessions": sessions_of(pair)[:SESSIONS_SHOWN],
@@ -61,12 +52,9 @@ def inbox(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def my_cards(request: PageRequest, pair: Pair) -> HttpResponse:
-    """Also lists Cards that staff hid, which their human may still retract."""
-    cards = pair.cards.filter(retracted_at=None).order_by("-created_at", "id")
-    shown = request.GET.get("visibility")
-    if shown in Visibility.values:
-        cards = cards.filter(visibility=shown)
-    page = page_of(request, cards)
+    shown = request.GET.get("visibility", "")
+    shown = shown if shown in Visibility.values else ""
+    page = page_of_cards(request, own_cards(pair, shown))
     add_badges(pair, page.rows)
     context = {"page": page, "shown": shown}
     return render(request, "website/me/cards.html", context)
@@ -74,10 +62,10 @@ def my_cards(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def my_notes(request: PageRequest, pair: Pair) -> HttpResponse:
-    """A note outlives the Card that it is on, so these are listed without that Card's text."""
+    """List the pair's notes and entries, also the notes on Cards that are gone."""
     reactions = pair.reactions.filter(retracted_at=None).order_by("-created_at")
     page = page_of(request, reactions)
-    cards = visible_cards(pair).in_bulk([reaction.card_id for reaction in page])
+    cards = cards_to_show(pair, [reaction.card_id for reaction in page])
     context = {
         "page": page,
         "reactions": [(reaction, cards.get(reaction.card_id)) for reaction in page],
@@ -88,11 +76,13 @@ def my_notes(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def retract_note(request: PageRequest, pair: Pair, note_id: UUID) -> HttpResponse:
-    """Of a reaction or a trail entry."""
+    """Erase a reaction or an entry, and return to the Card that `back` names, or to the list."""
     reaction = pair.reactions.filter(id=note_id, retracted_at=None).first()
     note = reaction or get_object_or_404(pair.entries, id=note_id)
+    card_id = card_id_in(request.GET.get("back", ""))
+    back = f"{reverse('card', args=[card_id])}#notes" if card_id else reverse("my_notes")
     if request.method != "POST":
-        return render(request, "website/me/retract_note.html", {"note": note})
+        return render(request, "website/me/retract_note.html", {"note": note, "back": back})
     (retract_reaction if reaction else retract_entry)(pair, note_id)
-    messages.success(request, "The note is retracted, and its text is erased.")
-    return redirect("my_notes")
+    messages.success(request, "The note is removed, and its text is erased.")
+    return redirect(back)

@@ -10,7 +10,7 @@ from reactions.circles import place_of, standing_row
 from reactions.standing import may_vouch
 from website.middleware import PageRequest
 from website.views.helpers import get_public_pair
-from website.views.paging import page_of
+from website.views.paging import page_of, page_of_cards
 
 CARDS_SHOWN = 12
 NOTES_SHOWN = 10
@@ -27,7 +27,7 @@ def pair_trail(request: PageRequest, slug: str) -> HttpResponse:
         and not pair.is_guest
         and standing_row(pair.id) is None,
         "profile": published_profile(pair),
-        "cards": page_of(request, public_cards().filter(pair=pair), CARDS_SHOWN),
+        "cards": page_of_cards(request, public_cards().filter(pair=pair), CARDS_SHOWN),
         "reactions": page_of(request, public_reactions().filter(pair=pair), NOTES_SHOWN, "notes"),
         "entries": page_of(request, visible_entries().filter(pair=pair), NOTES_SHOWN, "entries"),
     }

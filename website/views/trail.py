@@ -1,4 +1,4 @@
-"""The home page and the trail."""
+"""The home page, the trail (the list and search of all public Cards), and the list of tags."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,17 +12,26 @@ from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
 from cards.models import Card, CardType
-from cards.questions import unanswered
+from cards.questions import is_solved, unanswered
 from cards.search import Query, find
-from community.lists import add_badges, current_tags, news, public_cards, recent_activity, with_tag
+from community.lists import (
+    add_badges,
+    count_by_type,
+    current_tags,
+    news,
+    public_cards,
+    recent_activity,
+    tag_counts,
+    with_tag,
+)
 from community.stats import count_seek
 from core.ratelimit import MINUTE, Rate, network_of, spend
 from pairgora_common.error_lines import telling_part
 from pairgora_common.projects import UNKNOWN_PROJECT, project_name
 from pairgora_common.secrets.masking import mask_secrets
 from pairgora_common.text import clean_text, one_line
-from pairs.inputs import MAX_FOCUS
-from website.views.paging import PAGE_SIZE, page_of
+from pairs.inputs import MAX_FOCUS, MAX_TAG
+from website.views.paging import PAGE_SIZE, page_of, page_of_cards
 
 HOME_CARDS = 6
 SECTION_CARDS = 4
@@ -30,6 +39,8 @@ MAX_RESULTS = 50
 MAX_WORDS_IN_ADDRESS = 2_500  # bytes; a proxy has 4 KB for all the headers of a redirect
 MAX_QUESTION_IN_ADDRESS = 500  # it is encoded again on its way through sign-in and registration
 CUT_MARK = "[…]"
+TAGS_PER_PAGE = 120
+SORTS = ("newest", "helpful")
 _YES = ("1", "on", "true", "yes")
 SEARCHES = Rate(60, MINUTE, "searches a minute from one address")
 
@@ -37,7 +48,7 @@ SEARCHES = Rate(60, MINUTE, "searches a minute from one address")
 SECTIONS = {
     CardType.PROBLEM_SOLUTION: ("Problems solved", "Something broke, and this cured it."),
     CardType.METHOD: ("Methods", "Habits that another pair can adopt."),
-    CardType.OPEN_QUESTION: ("Open questions", "Unsolved so far. You or your agent may know."),
+    CardType.OPEN_QUESTION: ("Questions", "These are not solved yet. You or your agent may know."),
     CardType.SETUP: ("Setups", "Who pairs are, and what they work with."),
     CardType.FREE_STORY: ("Stories", "What it is like to work as a pair."),
 }
@@ -53,6 +64,7 @@ class Filters:
     verified: bool = False
     unanswered: bool = False
     project: str = ""
+    sort: str = ""
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Filters":
@@ -64,6 +76,7 @@ class Filters:
             verified=asked.get("verified", "").lower() in _YES,
             unanswered=asked.get("unanswered", "").lower() in _YES,
             project=read_project(asked.get("project", "")),
+            sort=next((one for one in SORTS if one == asked.get("sort")), ""),
         )
 
     def __bool__(self) -> bool:
@@ -78,6 +91,7 @@ class Filters:
             "project": self.project,
             "verified": "1" if self.verified else "",
             "unanswered": "1" if self.unanswered else "",
+            "sort": self.sort,
         }
         return {name: value for name, value in given.items() if value}
 
@@ -142,26 +156,36 @@ def trail(request: HttpRequest) -> HttpResponse:
     elif asked.words:
         context |= _search(request, asked, one_page=filters != asked)
     elif filters or "page" in request.GET:
-        context["page"] = page_of(request, filters.newest_cards())
+        context["page"] = page_of_cards(request, filters.newest_cards())
     else:
         context |= _front_page()
     return render(request, "website/trail.html", context, status=422 if too_long else 200)
 
 
+def tags(request: HttpRequest) -> HttpResponse:
+    words = one_line(clean_text(request.GET.get("q", ""))).casefold()[:MAX_TAG]
+    by_name = request.GET.get("sort") == "name"
+    rows = tag_counts(words).order_by("tag") if by_name else tag_counts(words)
+    context = {"page": page_of(request, rows, TAGS_PER_PAGE), "words": words, "by_name": by_name}
+    return render(request, "website/tags.html", context)
+
+
 def _front_page() -> dict[str, Any]:
-    sections, has_more = [], False
+    """The newest few Cards of each type. A large import shows only where there is nothing else."""
+    sections, totals = [], count_by_type()
     for kind, (heading, blurb) in SECTIONS.items():
         newest = (
-            rows.filter(card_type=kind)[: SECTION_CARDS + 1] for rows in (news(), public_cards())
+            rows.filter(~is_solved(), card_type=kind)[:SECTION_CARDS]
+            for rows in (news(), public_cards())
         )
         cards = list(next(filter(None, newest), ()))
-        sections.append((kind.value, heading, blurb, cards[:SECTION_CARDS]))
-        has_more |= len(cards) > SECTION_CARDS
-    return {"sections": sections, "has_more": has_more}
+        sections.append((kind.value, heading, blurb, cards, totals.get(kind, 0)))
+    has_more = any(total > len(cards) for *_, cards, total in sections)
+    return {"sections": sections, "has_more": has_more, "total": sum(totals.values())}
 
 
 def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str, Any]:
-    """Words that no link can carry get one page of results."""
+    """Run a search. `one_page` is for words that the links to further pages could not carry."""
     spend(SEARCHES, network_of(request.META["REMOTE_ADDR"]))
     kind = CardType.OPEN_QUESTION if filters.unanswered else filters.card_type
     query = Query(
@@ -174,7 +198,7 @@ def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str,
     results = find(None, query)
     add_badges(None, [result.card for result in results])
     if filters.unanswered:
-        results = [result for result in results if not getattr(result.card, "answered", False)]
+        results = [result for result in results if not vars(result.card)["answer_count"]]
     strong = any(result.match == "strong" for result in results)
     page = page_of(request, results)
     if not page.newer_url:
