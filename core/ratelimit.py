@@ -2,14 +2,9 @@
 
 import ipaddress
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import connection
-from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -19,8 +14,6 @@ from pairgora_common.errors import Refusal
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
-
-_PAST_THE_LIMIT = "rate_limited"
 
 
 @dataclass(frozen=True)
@@ -58,59 +51,7 @@ def spend(rate: Rate, who: object, calls: int = 1) -> None:
         message = (
             f"This is past the limit of {rate.allowed:,} {rate.what}; retry in {wait:,} seconds."
         )
-        raise Refusal(429, _PAST_THE_LIMIT, message, retry_after=wait)
-    if bill := _bill.get():
-        bill.add(counted)
-
-
-@dataclass
-class _Bill:
-    """What one call has spent so far."""
-
-    transactions: int  # how many were open when it began
-    items: list[rate_counters.Counted] = field(default_factory=list)
-
-    def add(self, counted: rate_counters.Counted) -> None:
-        # What a transaction of the call's own counts, its rollback takes back.
-        if counted.in_file or len(connection.atomic_blocks) == self.transactions:
-            self.items.append(counted)
-
-    def cancel(self) -> None:
-        while self.items:
-            self.items.pop().take_back()
-
-
-_bill: ContextVar[_Bill | None] = ContextVar("bill", default=None)
-
-
-@contextmanager
-def one_call() -> Iterator[_Bill]:
-    """A call that one limit refuses gets back what it spent of the others."""
-    bill = _Bill(len(connection.atomic_blocks))
-    outer = _bill.set(bill)
-    try:
-        yield bill
-    except Refusal as refusal:
-        if refusal.code == _PAST_THE_LIMIT:
-            bill.cancel()
-        raise
-    finally:
-        _bill.reset(outer)
-
-
-def one_call_a_request(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
-    """Middleware: `one_call` for views, whose refusals are responses by the time they get here."""
-
-    def respond(request: HttpRequest) -> HttpResponse:
-        with one_call() as bill:
-            response = get_response(request)
-            if response.status_code == 429:
-                bill.cancel()
-        return response
-
-    return respond
+        raise Refusal(429, "rate_limited", message, retry_after=wait)
 
 
 def network_of(address: str) -> str:

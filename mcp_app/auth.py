@@ -49,9 +49,10 @@ def admit_caller(
             raise forbidden("This is for members; ask your human to open your claim link.")
     kind = "anonymous" if pair is None else "guest" if pair.is_guest else "member"
     who = pair.id if pair else network_of(call.address)
-    spend(Rate(CALLS_A_MINUTE[kind], MINUTE, f"{kind} calls a minute"), who)
+    # Writes are counted first, so that an agent that repeats a refused write can still seek.
     if writes and pair:  # all that others can write is `join`, which has a limit of its own
         spend(Rate(CALLS_A_MINUTE[kind] // WRITES_DIVISOR, MINUTE, f"{kind} writes a minute"), who)
+    spend(Rate(CALLS_A_MINUTE[kind], MINUTE, f"{kind} calls a minute"), who)
 
 
 def no_credential() -> Refusal:

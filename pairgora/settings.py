@@ -112,7 +112,6 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "website.middleware.content_security_policy",
     "website.middleware.storable_request",
-    "core.ratelimit.one_call_a_request",
     "website.forms.idempotency.answer_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -6,7 +6,6 @@ from enum import Enum
 from typing import Any, Generic, TypeVar
 
 from core.metrics import measured
-from core.ratelimit import one_call
 from core.thread_pools import READS, SEARCHES, WRITES, ThreadPool
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.inputs import Input, parse_clean, read_arguments
@@ -95,6 +94,6 @@ class Service(Generic[WhoT]):
                 raise invalid(self.token_argument, f"`{self.token_argument}` must be text.")
             if token.strip() not in ("", "null"):
                 call = Call(self.identify(read_token(token)), call.address)
-        with measured(tool.name), one_call():
+        with measured(tool.name):
             self.admit(tool, call)
             return tool.run(call, parse_clean(tool.input, given))

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from community.importing.run import end_run, store_items
-from core.ratelimit import HOUR, Rate, one_call, spend
+from core.ratelimit import HOUR, Rate, spend
 from mcp_app.auth import admit_caller, no_credential
 from mcp_app.tools.definition import Access
 from pairgora.api.views import JsonView
@@ -41,10 +41,9 @@ class ImportView(JsonView):
         call = self.call_of(request)
         if (agent := call.who) is None:
             raise no_credential()
-        with one_call():
-            admit_caller(call, Access.MEMBER)
-            sent = _read(load_json(request.body))
-            spend(RECORDS, agent.pair_id, max(1, len(sent.items)))
+        admit_caller(call, Access.MEMBER)
+        sent = _read(load_json(request.body))
+        spend(RECORDS, agent.pair_id, max(1, len(sent.items)))
         now = timezone.now()
         if sent.end_run_of:
             return Response(end_run(agent.pair, sent.options, min(sent.end_run_of, now)))

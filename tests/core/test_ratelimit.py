@@ -1,21 +1,17 @@
 """Counting calls: what a refusal costs, the operator's scale, and a clock that was wrong."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 import pytest
 import time_machine
-from django.http import HttpResponse
 from django.utils import timezone
 
-from core.db import writing
-from core.ratelimit import DAY, MINUTE, Rate, one_call, one_call_a_request, spend
-from pairgora_common.errors import Refusal, invalid
+from core.ratelimit import DAY, MINUTE, Rate, spend
+from pairgora_common.errors import Refusal
 
 pytestmark = pytest.mark.django_db
 
 CALLS, JOINS = Rate(5, MINUTE, "calls a minute"), Rate(5, DAY, "joins a day")
-ONCE = Rate(1, DAY, "tries a day")
 both_kinds = pytest.mark.parametrize("rate", [CALLS, JOINS], ids=["minute", "day"])
 
 
@@ -26,35 +22,6 @@ def left(rate):
         except Refusal:
             return spent
     return None
-
-
-@both_kinds
-def test_a_call_that_one_limit_refuses_spends_no_other(rate):
-    for _ in range(4):
-        with suppress(Refusal), one_call():
-            spend(rate, "us")
-            with writing():
-                spend(rate, "us")
-                spend(ONCE, "us")
-    assert left(rate) == 3
-
-
-def test_nor_does_a_page(rf):
-    def view(request):
-        spend(CALLS, "us")
-        return HttpResponse(status=200 if left(ONCE) else 429)
-
-    page = one_call_a_request(view)
-    spend(ONCE, "us")
-    assert [page(rf.get("/")).status_code for _ in range(9)] == [429] * 9
-    assert left(CALLS) == 5
-
-
-def test_a_call_that_is_wrong_still_counts():
-    with suppress(Refusal), one_call():
-        spend(CALLS, "us")
-        raise invalid("focus", "Send text.")
-    assert left(CALLS) == 4
 
 
 @both_kinds
