@@ -10,9 +10,6 @@ from prometheus_client import CollectorRegistry, Counter, Histogram
 from core.db import OUTAGES
 from pairgora_common.errors import Refusal
 
-# Names the folder in which prometheus_client keeps the counts of all workers.
-FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
-
 THIS_WORKER = CollectorRegistry()
 _calls = Counter(
     "pairgora_tool_calls",

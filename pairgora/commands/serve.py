@@ -1,14 +1,15 @@
 """`pairgora serve`."""
 
 import os
+import signal
 import socket
+import subprocess
+import sys
 from typing import Annotated
 
 import typer
-from django.core.exceptions import ImproperlyConfigured
 
-from pairgora import datadir, options
-from pairgora.prepare import prepare_site
+from pairgora import options
 from pairgora_common.errors import Refusal
 
 GRACE_SECONDS = 20
@@ -23,61 +24,48 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Add Cards and pairs that are labelled as examples.")
     ] = False,
+    prepare_only: Annotated[bool, typer.Option("--prepare-only", hidden=True)] = False,
 ) -> None:
     """Prepare the data directory and the database, then serve the site, the API and the tools."""
-    _check_address(host, port)
-    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-    address = options.text("PAIRGORA_PUBLIC_URL") or f"http://{shown}:{port}"
-    os.environ["PAIRGORA_PUBLIC_URL"] = address
-    prepare_site(create=True)
-    datadir.write_fact(datadir.ADDRESS, address)
-    _get_ready(demo)
+    if prepare_only:
+        from pairgora.server.startup import get_ready
+
+        get_ready(demo=demo)
+        return
 
     from pairgora.server.supervisor import supervise
 
-    if not supervise(host, port, workers, keep_alive=KEEP_ALIVE_SECONDS, grace=GRACE_SECONDS):
-        raise typer.Exit(1)
+    with _bind(host, port) as listener:
+        shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
+            host, f"[{host}]" if ":" in host else host
+        )
+        address = options.text("PAIRGORA_PUBLIC_URL") or f"http://{shown}:{port}"
+        os.environ["PAIRGORA_PUBLIC_URL"] = address
+        _prepare_in_a_child(demo)
+        if not supervise(listener, workers, keep_alive=KEEP_ALIVE_SECONDS, grace=GRACE_SECONDS):
+            raise typer.Exit(1)
 
 
-def _check_address(host: str, port: int) -> None:
+def _bind(host: str, port: int) -> socket.socket:
+    """Take the port before anything is prepared or printed. The workers listen on it."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        socket.create_server((host, port), family=family).close()
+        listener.bind((host, port))
     except OSError as error:
+        listener.close()
         reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "Unknown host"
         message = f"Cannot listen on {host}:{port} ({reason}); choose another --host or --port."
         raise Refusal(409, "conflict", message) from None
+    return listener
 
 
-def _get_ready(demo: bool) -> None:
-    from django.conf import settings
-    from django.core.checks import run_checks
-    from django.db import connection
-
-    from cards.search import catch_up
-    from community.staff import needs_setup
-    from core.links import absolute_url
-    from pairs.links import Purpose, make_link
-
-    for problem in run_checks():
-        if problem.is_serious():
-            raise ImproperlyConfigured(f"{problem.msg} {problem.hint or ''}")
-    lines = {
-        "Pairgora": settings.PAIRGORA_PUBLIC_URL,
-        "MCP": absolute_url("/api/mcp"),
-        "Data": settings.PAIRGORA_DATA_DIR,
-    }
-    if demo:
-        from community.demo import add_demo_content
-
-        lines["Sign in as an example pair"] = add_demo_content()
-    if needs_setup():
-        lines["Make the first staff account"] = make_link(Purpose.SETUP)
-    try:
-        catch_up()
-    except Refusal:
-        if not settings.PAIRGORA_SEARCH_URL:
-            raise
-        lines["Search"] = "OpenSearch does not answer; seeks get 503 until it does"
-    connection.close()
-    typer.echo("\n".join(f"{label}: {value}" for label, value in lines.items()))
+def _prepare_in_a_child(demo: bool) -> None:
+    """Keep Django out of this process, which stays for as long as the site is served."""
+    command = [sys.executable, "-P", "-m", "pairgora", "serve", "--prepare-only"]
+    same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([*command, "--demo"] if demo else command, env=same_modules) as child:
+        signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+    if child.returncode:  # it has said why
+        raise typer.Exit(1)

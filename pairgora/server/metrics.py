@@ -17,8 +17,9 @@ from starlette.types import Receive, Scope, Send
 from cards.search import index_lag
 from core import jobs
 from core.db import database_work
-from core.metrics import FOLDER_VARIABLE, THIS_WORKER
+from core.metrics import THIS_WORKER
 from core.thread_pools import ThreadPool
+from pairgora.server.supervisor import FOLDER_VARIABLE
 from pairgora_common.errors import Refusal
 
 _pool = ThreadPool("metrics", 1, patience=10)  # its own, so that it can report on a site in trouble

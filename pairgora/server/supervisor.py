@@ -1,17 +1,22 @@
-"""The parent process of a server. Even one worker is a child, so that it is replaced if it dies."""
+"""The parent process of a server. Even one worker is a child, so that it is replaced if it dies.
+
+It loads neither Django's settings nor any app, so that it stays small.
+"""
 
 import os
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
 import uvicorn
-from django.conf import settings
 from uvicorn.supervisors import Multiprocess
 
-from core.metrics import FOLDER_VARIABLE
 from pairgora import options
+from pairgora.logs import logging_config
 
+# Names the folder in which prometheus_client keeps the counts of all workers.
+FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 _PING_SECONDS, _EXIT_SECONDS = 60, 5
 
 
@@ -43,15 +48,13 @@ class _Supervisor(Multiprocess):
         super().terminate_all()
 
 
-def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int) -> bool:
+def supervise(listener: socket.socket, workers: int, *, keep_alive: int, grace: int) -> bool:
     """Serve until a signal says to stop. False if a worker could not start."""
     config = uvicorn.Config(
         "pairgora.asgi:application",
-        host=host,
-        port=port,
         workers=workers,
         http="pairgora.server.connections:TimedConnection",
-        log_config=settings.LOGGING,
+        log_config=logging_config(options.text("PAIRGORA_LOG_LEVEL")),
         access_log=False,
         server_header=False,
         ws="none",
@@ -61,7 +64,7 @@ def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int
         timeout_graceful_shutdown=grace,
         timeout_worker_healthcheck=_PING_SECONDS,
     )
-    supervisor = _Supervisor(config, sockets=[config.bind_socket()])
+    supervisor = _Supervisor(config, sockets=[listener])
     with _metrics_folder():
         supervisor.run()
     return not supervisor.failed
@@ -70,7 +73,7 @@ def supervise(host: str, port: int, workers: int, *, keep_alive: int, grace: int
 @contextmanager
 def _metrics_folder() -> Iterator[None]:
     """Where the workers keep their counts, so that any of them can report the sum."""
-    if not settings.PAIRGORA_METRICS_TOKEN:
+    if not options.text("PAIRGORA_METRICS_TOKEN"):
         yield
         return
     with TemporaryDirectory(prefix="pairgora-metrics-") as folder:
