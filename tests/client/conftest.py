@@ -3,6 +3,7 @@ import os
 import pytest
 
 from pairgora_client.setup.clients import CLIENTS
+from tests.client.support import store_known_failure
 
 
 @pytest.fixture(autouse=True)
@@ -16,3 +17,9 @@ def home(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     assert all(client.config_file().is_relative_to(tmp_path) for client in CLIENTS.values())
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def known_card(server):
+    """The id of a Card on the shared site that quotes `support.FAILURE`."""
+    return store_known_failure(server)

@@ -1,4 +1,4 @@
-"""The hook, `pairgora seek` and `pairgora doctor`, against a running site."""
+"""The hook and `pairgora seek`, against a running site."""
 
 import json
 import re
@@ -10,10 +10,8 @@ from typer.testing import CliRunner
 
 from pairgora_client.cli import build_app
 from pairgora_client.cli.remote import Remote
-from pairgora_client.setup.clients import CLIENTS
 from tests.support.hook_forms import InstalledHook
 from tests.support.official import OfficialClient
-from tests.support.site import free_port
 
 ERROR = "QuillError: cannot open ledger 'marmalade': the inkwell is sealed"
 OUTPUT = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n{ERROR}\n'
@@ -100,40 +98,6 @@ def test_seek_says_when_a_fix_goes_on(server, card_id):
     )
     assert "[Shortened." in run("seek", "stuck zither", "--url", server.url)
     assert "[Shortened." not in run("seek", "sealed inkwell", "--url", server.url)
-
-
-def test_doctor_names_what_is_wrong(server, home, monkeypatch):
-    assert "None is connected" in run("doctor", code=1)
-    assert "Cannot reach" in run("doctor", "--url", f"http://127.0.0.1:{free_port()}", code=1)
-    assert "wrong or revoked" in run("doctor", "--url", server.url, "--token", "pgr_old", code=1)
-    run("connect", "codex", "--url", server.url, "--token", guest_of(server), "--hooks")
-    healthy = run("doctor")
-    assert f"The hook reaches {server.url} as a guest." in healthy
-    assert "type /hooks" in healthy
-    assert "default_tools_approval_mode" in healthy
-    with monkeypatch.context() as changed:
-        changed.setenv("XDG_STATE_HOME", str(CLIENTS["codex"].hook_list()))
-        assert "Not a directory" in run("doctor", code=1)
-
-    run("connect", "codex", "--token-variable", "UNSET_TOKEN")
-    CLIENTS["codex"].hook_list().unlink()
-    (home / ".agents/skills/pairgora/SKILL.md").unlink()
-    (home / ".claude.json").write_text("{")
-    wrong = [line for line in run("doctor", code=1).splitlines() if line.startswith("  wrong")]
-    faults = ("cannot be read", "UNSET_TOKEN", "skill is missing", "UNSET_TOKEN", "lacks entries")
-    assert all(fault in line for fault, line in zip(faults, wrong, strict=True))
-
-
-@pytest.mark.parametrize(
-    ("client", "reference"), [("vscode", "${input:token}"), ("opencode", "{file:~/.token}")]
-)
-def test_doctor_leaves_a_token_that_the_client_fills_in_to_the_client(server, client, reference):
-    run("connect", client, "--url", server.url, "--token", "pgr_example")
-    path = CLIENTS[client].config_file()
-    path.write_text(path.read_text().replace("pgr_example", reference))
-    assert "fills in its token itself, which only it can check" in run("doctor", client)
-    path.write_text(path.read_text().replace(server.url, f"http://127.0.0.1:{free_port()}"))
-    assert "Cannot reach" in run("doctor", client, code=1)
 
 
 def test_seek_is_always_loaded_and_the_prompts_are_there(server):

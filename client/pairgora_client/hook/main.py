@@ -66,6 +66,8 @@ def _trial_report(event: Event, client: str, hook_file: Path, deadline: float) -
         Run(event, site, deadline).after_command()
         report["problem"] = site.failure
         site.end_pause()  # so that the hook works as soon as the problem is mended
+    except OSError as error:
+        report["problem"] = f"It cannot use its files ({error}); XDG_STATE_HOME moves its own."
     except Exception as error:
         report["problem"] = str(error) or repr(error)
     return report
