@@ -79,7 +79,8 @@ def test_it_runs_a_plugins_hook_and_names_the_plugins_tools(server, home):
     assert "--allowedTools mcp__plugin_pairgora_pairgora." in healthy
 
     python.unlink()
-    as_old = "import runpy, sys; sys.version_info = (3, 8); runpy.run_path(sys.argv[3], None, '__main__')"
+    as_old = "import runpy, sys; sys.version_info = (3, 8)"
+    as_old += "; runpy.run_path(sys.argv[3], None, '__main__')"
     python.write_text(f'#!/bin/sh\nexec {sys.executable} -c "{as_old}" "$@"')
     python.chmod(0o755)
     (problem,) = problems(env=path)
