@@ -46,7 +46,10 @@ def publish_profile(pair: Pair, card_id: UUID) -> Publication:
 
 
 def unpublish_profile(pair: Pair) -> None:
-    """The human's act. The results stay approved, but the agent is not prompted to show them."""
+    """Take the pair's profile off the site, as its human asks.
+
+    The results stay approved, but the agent is not prompted to publish them again.
+    """
     with writing():
         if Publication.objects.filter(pair=pair).exists():
             pair.takes.exclude(approved_at=None).update(taken_down=True)
@@ -67,13 +70,13 @@ def _unpublish(publications: QuerySet[Publication]) -> None:
 
 
 def visible_publications() -> QuerySet[Publication]:
-    """A profile shows only while a stranger may see a version of its Card."""
+    """The published profiles whose story Card a stranger may see."""
     visible = Publication.objects.filter(card_stands(None, "card__"), pair__suspended_at=None)
     return visible.select_related("pair", "card", "agent_take", "human_take")
 
 
 def published_profile(pair: Pair) -> Publication | None:
-    """For the template `profiles/published.html`, as `profile`."""
+    """What `profiles/published.html` needs as `profile`, if the pair has published one."""
     return visible_publications().filter(pair=pair).first()
 
 

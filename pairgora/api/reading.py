@@ -160,7 +160,7 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
 
 
 def _trail(given: PageInput, **whose: Pair) -> TrailPage:
-    """The same for every reader, so that a pair sees its trail as others do."""
+    """A page of the public record. It is the same for every reader, its own pair too."""
     # A large import would fill the whole site's trail; its pair's trail and `cards` list it.
     cards = listed_cards(None).filter(**whose or {"quiet": False})
     rows, cursor = page_of(

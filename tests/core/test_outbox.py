@@ -1,10 +1,11 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from core.outbox import TIDY, Outgoing, Route, writer
+from core.outbox import TIDY, Outgoing, Route, routes, writer
 from core.outbox.routes import GIVEN_UP_MEMORY, LEASE
 
 pytestmark = pytest.mark.django_db
@@ -81,3 +82,9 @@ def test_a_message_queued_by_a_clock_that_was_ahead_leaves(route, sent, time_mac
     time_machine.shift(timedelta(days=-1))
     route.job.catch_up()
     assert sent == ["early"]
+
+
+def test_a_server_knows_every_writer_that_0_2_could_queue():
+    import_module("pairgora.server.jobs")
+    for path, name in routes._NAMES_IN_0_2.items():
+        assert routes._WRITERS[name].__name__ == path.rpartition(".")[2]

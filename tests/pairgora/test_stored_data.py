@@ -31,6 +31,18 @@ def tables_of(backup):
     return tables
 
 
+def deliver_queued_mail():
+    """As if the backup had been restored before its mail expired."""
+    from datetime import timedelta
+
+    from django.utils import timezone
+
+    from core.outbox import MAIL, Outgoing
+
+    Outgoing.objects.update(expires_at=timezone.now() + timedelta(days=1))
+    MAIL.job.catch_up()
+
+
 def test_the_newest_fixture_has_rows_of_every_model():
     ours = [app for app in apps.get_app_configs() if Path(app.path).parent == settings.BASE_DIR]
     models = {m._meta.concrete_model._meta.label_lower for app in ours for m in app.get_models()}
@@ -56,6 +68,11 @@ def test_a_release_restores_migrates_and_reads_whole(make_site, backup):
     for model, rows in then.items():
         kept = [{column: row[column] for column in rows[0]} for row in now[model]]
         assert [row for row in rows if row not in kept] == [], model
+
+    if "core.outgoing" in then:
+        site.evaluate(deliver_queued_mail)
+        (mail,) = (site.data_dir / "mail").iterdir()
+        assert "An example mail." in mail.read_text()
 
     with site, httpx.Client(base_url=site.url, timeout=60) as web:
         member = site.client(facts["agent_token"])

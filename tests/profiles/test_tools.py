@@ -14,6 +14,7 @@ from profiles.models import Publication, Take
 from profiles.publishing import published_profile
 from profiles.takes import approve_take, decline_take, export_takes
 from tests.profiles.answers import leaning, respond, responses
+from tests.support.pages import human_of
 
 
 def approved(actor, signs="++--"):
@@ -197,7 +198,8 @@ def test_withdrawing_a_result_that_is_not_on_show_leaves_the_one_that_is(owner):
 
 
 @pytest.mark.parametrize("act", ["unpublish", "withdraw one of two"])
-def test_the_agent_is_not_prompted_to_show_what_its_human_took_down(owner, human, act):
+def test_the_agent_is_not_prompted_to_show_what_its_human_took_down(owner, act):
+    human = human_of(owner)
     human.post("/profile", leaning("++", SHORT))
     published(owner)
     own = Take.objects.get(on_website=True)

@@ -10,15 +10,13 @@ from profiles.models import Take
 from profiles.publishing import published_profile
 from profiles.status import waiting_takes
 from tests.profiles.answers import leaning, respond
+from tests.support.pages import human_of
 from website.middleware import CHANGES
 
 
 @pytest.fixture
 def human(owner):
-    """The owner's human, signed in."""
-    browser = Client()
-    browser.force_login(owner.pair.user)
-    return browser
+    return human_of(owner)
 
 
 def test_the_humans_form_stands_alone_and_is_approved_but_not_published(owner, human):
