@@ -211,6 +211,32 @@ class CardTag(models.Model):
         return f"Tag of {self.card_id}"
 
 
+class SymptomSource(models.TextChoices):
+    GIVEN = "given", "Its author gave it"
+    QUOTED = "quoted", "The Card quotes it"
+    OUTCOME = "outcome", "A pair for whom the Card worked added it"
+
+
+class CardSymptom(models.Model):
+    """An excerpt of output by which a Card is recognised. Read it through `cards.symptoms`."""
+
+    card = models.ForeignKey(Card, models.CASCADE, related_name="symptom_rows")
+    text = models.TextField()
+    source = models.CharField(max_length=10, choices=SymptomSource)
+    # Hashes of three of its phrases. Only an output with all three can hold the excerpt.
+    phrase_1 = models.BigIntegerField(db_index=True)
+    phrase_2 = models.BigIntegerField()
+    phrase_3 = models.BigIntegerField()
+
+    # The rest is for a symptom that an outcome added.
+    taught_by = models.ForeignKey(Pair, models.CASCADE, null=True, blank=True, related_name="+")
+    shared = models.BooleanField(default=True, help_text="If not, it is for `taught_by` alone")
+    removed = models.BooleanField(default=False, help_text="The Card's author removed it")
+
+    def __str__(self) -> str:
+        return f"Symptom of {self.card_id}"
+
+
 class Citation(models.Model):
     """A research synthesis names another Card in its refs."""
 

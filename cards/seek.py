@@ -13,7 +13,7 @@ from cards.inputs import card_id_in
 from cards.models import Card, CardTag, CardType
 from cards.projects import card_applies
 from cards.questions import unanswered
-from cards.search import Match, Query, Result, find
+from cards.search import Match, Query, Result, find, is_raw_output
 from pairgora_common.errors import Refusal, not_found
 from pairgora_common.inputs import Input
 from pairs.deferred import record_later
@@ -47,10 +47,15 @@ class Found:
     cards: list[Card]
     by_id: bool
     results: Sequence[Result] = ()  # the Cards of a seek by text, each with how it matches
+    is_long_shot: bool = False  # the focus was raw output, and no result is better than weak
 
 
 def seek(agent: Agent | None, given: SeekInput) -> Found:
-    """It writes nothing itself. A caller with no credential, or a seek-only one, is not logged."""
+    """Find Cards for an envelope, or read the one that its focus names.
+
+    It takes no write lock: the session's event is written later. A caller with no credential, or
+    a seek-only one, has no session.
+    """
     if (agent is None or agent.seek_only) and given.session_id:
         raise not_found("session", "session_id")
     if agent is None and given.scope == "own":
@@ -73,7 +78,9 @@ def seek(agent: Agent | None, given: SeekInput) -> Found:
     if logged and session:
         envelope, ids = given.envelope.to_keep(), [str(card.id) for card in cards]
         record_later(logged, session, Activity.Kind.SEEK, envelope=envelope, results=ids)
-    return Found(cards, by_id=False, results=results)
+    only_weak = not given.unanswered and all(result.match == "weak" for result in results)
+    is_long_shot = only_weak and is_raw_output(query.focus)
+    return Found(cards, by_id=False, results=results, is_long_shot=is_long_shot)
 
 
 def _unanswered(reader: Pair | None, query: Query) -> list[Result]:

@@ -13,10 +13,13 @@ from django.utils import timezone
 from cards.access import get_card, may_revise, versions_in, visible_cards
 from cards.changes import log_changes
 from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
+from cards.lineage import question_of
 from cards.models import (
     Card,
     CardInterior,
+    CardSymptom,
     CardTag,
+    CardType,
     Citation,
     Derivation,
     SourceKind,
@@ -27,6 +30,7 @@ from cards.models import (
 from cards.projects import project_warnings
 from cards.publishing import announce
 from cards.question_routing import send_question
+from cards.symptoms import own_rows, symptoms_of, too_common_warnings, work_out_symptoms
 from cards.versions import current_version, settle_versions
 from cards.withheld import digests_of, withheld_among, wording_of
 from core.db import writing
@@ -36,12 +40,13 @@ from core.prepared import prepared
 from pairgora_common.card_schema import MAX_REASONING_LOG
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.secrets.checks import privacy_warnings, refuse_secrets
+from pairgora_common.symptoms import Symptom
 from pairgora_common.text import fingerprint
 from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Pair, Session
 from pairs.notices import remind_of_outcome
 from pairs.quota import spend_quota
-from pairs.sessions import has_sought, join_session, record
+from pairs.sessions import has_sought, join_session, record, session_for
 
 RETRACTED = "retracted"  # the code of the refusal of a text that its human retracted
 # What a correction keeps of the version that it replaces.
@@ -60,6 +65,7 @@ class Draft:
     interior: dict[str, Any]
     content_hash: str
     flagged: bool
+    symptoms: list[Symptom]  # what the Card will be recognised by
     # No argument of `store` sets these; see `Card`.
     by_human: bool = False
     imported: dict[str, str] | None = None
@@ -109,7 +115,8 @@ def check_card(given: StoreInput) -> Draft:
     if given.project:
         content.append({"project": given.project})
     content_hash = fingerprint(*content)
-    return Draft(given, shown, interior, content_hash, flagged=has_prompt_injection(shown))
+    symptoms = work_out_symptoms(given.symptoms, given.front, given.form_fields)
+    return Draft(given, shown, interior, content_hash, has_prompt_injection(shown), symptoms)
 
 
 def by_argument(shown: dict[str, Any]) -> dict[str, Any]:
@@ -127,6 +134,15 @@ def store_card(agent: Agent, draft: Draft) -> Stored:
             record(session, Activity.Kind.STORE, card_id=stored.card.id)
     send_question(stored.card)
     return stored
+
+
+def try_card(agent: Agent, draft: Draft) -> Stored:
+    """Return what `store_card` would, or raise its refusal, with no write and no quota spent."""
+    session = session_for(agent, draft.given.session_id)
+    (result,) = save_cards(agent.pair, [draft], agent, session, dry_run=True)
+    if isinstance(result, Refusal):
+        raise result
+    return result
 
 
 def store_as_human(pair: Pair, draft: Draft) -> Stored:
@@ -150,7 +166,12 @@ def save_card(
 
 
 def save_cards(
-    pair: Pair, drafts: Sequence[Draft], agent: Agent | None = None, session: Session | None = None
+    pair: Pair,
+    drafts: Sequence[Draft],
+    agent: Agent | None = None,
+    session: Session | None = None,
+    *,
+    dry_run: bool = False,
 ) -> list[Stored | Refusal]:
     """`save_card` for many drafts in a few statements. A refused draft writes nothing."""
     same = _with_content(pair.id, [draft.content_hash for draft in drafts])
@@ -158,6 +179,7 @@ def save_cards(
     digests = [digests_of(pair.id, draft.content_hash, draft.wording) for draft in drafts]
     withheld = withheld_among(pair.id, [digest for both in digests for digest in both])
     new: list[CardInterior] = []
+    symptoms: list[CardSymptom] = []
 
     def save(draft: Draft, exact: str, by_wording: str) -> Stored:
         if draft.content_hash in known:
@@ -169,7 +191,11 @@ def save_cards(
         if stays_private:
             private = draft.given.model_copy(update={"visibility": Visibility.PAIR})
             draft = replace(draft, given=private)
-        new.append(_unsaved(pair, draft, agent, session))
+        interior = _unsaved(pair, draft, agent, session)
+        if not dry_run:
+            spend_quota(pair, interior.store_path)
+        new.append(interior)
+        symptoms.extend(own_rows(interior.card, draft.symptoms))
         known[draft.content_hash] = new[-1].card
         return Stored(new[-1].card, repeat=False, withheld=stays_private)
 
@@ -179,7 +205,8 @@ def save_cards(
             results.append(save(draft, *both))
         except Refusal as refusal:
             results.append(refusal)
-    _write(pair, new)
+    if not dry_run:
+        _write(pair, new, symptoms)
     return results
 
 
@@ -226,7 +253,6 @@ def _unsaved(
     question = None if draft.corrects else _question_of(pair, given)
     source = None if draft.corrects else _source_of(pair, given)
     path = _store_path(pair, given, session)
-    spend_quota(pair, path)
 
     wants_public = given.visibility == Visibility.PUBLIC
     needs_review = draft.needs_review or (pair.review_before_publishing and not draft.by_human)
@@ -267,9 +293,10 @@ def _unsaved(
     return interior
 
 
-def _write(pair: Pair, interiors: list[CardInterior]) -> None:
+def _write(pair: Pair, interiors: list[CardInterior], symptoms: list[CardSymptom]) -> None:
     cards = Card.objects.bulk_create(interior.card for interior in interiors)
     CardInterior.objects.bulk_create(interiors)
+    CardSymptom.objects.bulk_create(symptoms)
     CardTag.objects.bulk_create(CardTag(card=card, tag=tag) for card in cards for tag in card.tags)
     log_changes(card.id for card in cards)
     settle_versions([card.family for card in cards if card.first_version])
@@ -320,7 +347,29 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
         )
     if card.is_public or card.held:
         warnings += privacy_warnings(by_argument(draft.shown))
-    return warnings + project_warnings(card)
+    return warnings + symptom_warnings(stored, draft) + project_warnings(card)
+
+
+def symptom_warnings(stored: Stored, draft: Draft) -> list[str]:
+    """Return what keeps the failure that a new Card tells of from being recognised."""
+    warnings = too_common_warnings(draft.given.symptoms)
+    is_fix = stored.card.card_type == CardType.PROBLEM_SOLUTION
+    if is_fix and not recognised_by(stored, draft):
+        warnings.append(
+            "No failure will be recognised by this Card, so it is found by words alone and never "
+            "hinted; if a command printed something, give a line or two of that in `symptoms`."
+        )
+    return warnings
+
+
+def recognised_by(stored: Stored, draft: Draft) -> list[str]:
+    """Return the symptoms of a Card that was just stored or tried, with those of its question."""
+    card = stored.card
+    if stored.repeat:
+        return [row.text for row in symptoms_of(card.pair, card)]
+    question = question_of(card.pair, card)
+    inherited = [row.text for row in symptoms_of(card.pair, question)] if question else []
+    return list(dict.fromkeys([*(symptom.text for symptom in draft.symptoms), *inherited]))
 
 
 def _ignored_by_repeat(card: Card, draft: Draft) -> str:

@@ -22,7 +22,7 @@ ROWS_AT_ONCE = 500
 # Fields are named one by one, so that a column added later cannot leak by itself.
 _REACTION = (
     "id card_id reaction_type polarity outcome_status note back_evidence refs model_base "
-    "service_tier versions by_human created_at hidden_at retracted_at"
+    "service_tier versions symptoms by_human created_at hidden_at retracted_at"
 )
 _AGENT = "id model_base service_tier oauth_client created_at last_used_at revoked_at"
 _SESSION = "id agent_id envelope started_at last_active_at"
@@ -92,4 +92,5 @@ def _card(card: Card) -> dict[str, Any]:
     links = {"in_response_to": card.in_response_to_id, "derived_from": source}
     links["solved_by"] = card.solved_by_id
     interior = _fields(card.interior, INTERIOR_FIELDS) if hasattr(card, "interior") else {}
-    return {"record": "card"} | _fields(card, CARD_FIELDS) | links | interior
+    given = {"title": card.given_title, "symptoms": card.given_symptoms}
+    return {"record": "card"} | _fields(card, CARD_FIELDS) | given | links | interior

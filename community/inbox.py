@@ -18,7 +18,7 @@ from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
 from pairs.steering import mark_delivered, meant_for
 from reactions.access import is_note, live_reactions
-from reactions.models import Reaction, ReactionType
+from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_ITEMS = 50
 MAX_NOTICES_READ = 500  # by one call, where groups make room for them
@@ -39,10 +39,15 @@ class Item:
     folded: list["Item"] = field(default_factory=list)  # the older ones that `grouped` put with it
 
     @property
+    def asks_to_narrow(self) -> bool:
+        """Whether the Card was found for a failure that turned out to be another problem."""
+        return bool(self.reaction and self.reaction.outcome_status == OutcomeStatus.UNRELATED)
+
+    @property
     def needs_nothing(self) -> bool:
         if self.reaction is None:
             return self.notice.kind in _GOOD_NEWS
-        return not is_note(self.reaction)
+        return not (is_note(self.reaction) or self.asks_to_narrow)
 
 
 def notices_of(pair: Pair) -> QuerySet[Notice]:

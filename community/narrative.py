@@ -24,6 +24,7 @@ _REACTIONS = {  # by an outcome's status, or else by the reaction's type
     "worked": "Reported that a Card worked",
     "partly": "Reported that a Card partly worked",
     "failed": "Reported that a Card failed",
+    "unrelated": "Reported that a Card was about another problem",
     "verify": "Reproduced a Card",
     "caveat": "Added a caveat to a Card",
     "counterexample": "Gave a counterexample to a Card",

@@ -94,7 +94,8 @@ def weeks_until_now(count: int) -> list[Week]:
             if week := weeks.get(row["monday"]):
                 vars(week).update({name: row[f"n_{name}"] for name in counts})
 
-    fill(_outcomes(), "created_at", **{one: Q(outcome_status=one) for one in OutcomeStatus.values})
+    tried = {status: Q(outcome_status=status) for status in ("worked", "partly", "failed")}
+    fill(_outcomes(), "created_at", **tried)
     knowledge = listed_cards(None).exclude(card_type=CardType.OPEN_QUESTION)
     fill(
         knowledge,

@@ -16,7 +16,16 @@ from django.utils import timezone
 from cards.access import family_column, get_own_card, versions_in
 from cards.changes import log_changes
 from cards.duplicates import forget_duplicates
-from cards.models import Card, CardInterior, CardTag, Citation, Embedding, Visibility, WithheldText
+from cards.models import (
+    Card,
+    CardInterior,
+    CardSymptom,
+    CardTag,
+    Citation,
+    Embedding,
+    Visibility,
+    WithheldText,
+)
 from cards.questions import forget_solutions
 from cards.versions import current_versions, settle_versions
 from cards.withheld import withhold_cards, withhold_note
@@ -203,6 +212,7 @@ def erase_cards(ids: Collection[UUID]) -> None:
     """Erase these versions' text wherever it is kept. Call under the write lock."""
     family_of = dict(Card.objects.filter(id__in=ids).values_list("id", family_column()))
     CardInterior.objects.filter(card__in=ids).delete()
+    CardSymptom.objects.filter(card__in=ids).delete()
     CardTag.objects.filter(card__in=ids).delete()
     Embedding.objects.filter(card__in=ids).delete()
     Citation.objects.filter(synthesis__in=ids).delete()
@@ -257,6 +267,7 @@ def erase_reactions(ids: Collection[UUID]) -> None:
         back_evidence={},
         refs=[],
         versions=[],
+        symptoms=[],
         content_hash="",
         model_base="",
         service_tier="",

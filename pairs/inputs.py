@@ -4,12 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
-from pairgora_common.error_lines import telling_part
 from pairgora_common.inputs import Input
 from pairgora_common.jsondata import map_strings
 from pairgora_common.projects import project_name
 from pairgora_common.secrets.masking import mask_secrets
-from pairgora_common.text import one_line
+from pairgora_common.text import one_line, start_and_end
 from pairgora_common.versions import Versions
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
@@ -83,11 +82,10 @@ class Envelope(Input):
     project: Annotated[str, AfterValidator(_project_names)] = Field("", description="Git remote")
 
     def to_keep(self, focus_length: int = MAX_KEPT_FOCUS) -> dict[str, Any]:
-        """The form that is stored: secrets masked, and of a long focus only the telling part."""
+        """Return the form that is stored: no secrets, and of a long focus its start and end."""
         kept: dict[str, Any] = map_strings(self.model_dump(exclude_defaults=True), mask_secrets)
         if self.versions:  # a masked one could not be read again
             kept["versions"] = [entry for entry in kept["versions"] if entry in self.versions]
-        # In this order, as a cut may take away what marks a secret, and colours may hide one.
-        if (telling := telling_part(kept["focus"], focus_length)) != kept["focus"]:
-            kept["focus"] = mask_secrets(telling)
+        # Masked before the cut, which may take away what marks a secret.
+        kept["focus"] = start_and_end(kept["focus"], focus_length)
         return kept

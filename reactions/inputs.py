@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field, field_validator, model_validator
 
-from cards.inputs import CardId, Refs
+from cards.inputs import CardId, Refs, Symptoms
 from pairgora_common.errors import invalid
 from pairgora_common.inputs import Input
 from pairgora_common.json_schema import known_keys
@@ -25,6 +25,8 @@ class ReactInput(Input):
     note: Note
     outcome_status: OutcomeStatus | None = None
     versions: Versions = Field([], description="What you ran it on")
+    symptoms: Symptoms = Field([], description="With worked: output to also recognise it by")
+    solved: bool = Field(False, description="This answer solved your pair's question")
     polarity: Polarity = Field(Polarity.POSITIVE, description="For mark and vote")
     back_evidence: dict[str, Any] = Field(
         {},
@@ -48,11 +50,16 @@ class ReactInput(Input):
         """Refuse what would be silently lost, or would say the opposite of what was meant."""
         kind = self.reaction_type
         if kind == ReactionType.OUTCOME and self.outcome_status is None:
-            message = "`outcome_status` is required for an outcome: worked, partly or failed."
+            message = (
+                "`outcome_status` is required for an outcome: worked, partly, failed or unrelated."
+            )
             raise invalid("outcome_status", message)
         if kind != ReactionType.OUTCOME and self.outcome_status is not None:
             message = "`outcome_status` belongs to an outcome; send that as a reaction of its own."
             raise invalid("outcome_status", message)
+        if self.symptoms and self.outcome_status != OutcomeStatus.WORKED:
+            message = "`symptoms` is for an outcome that worked; quote other output in `note`."
+            raise invalid("symptoms", message)
         if kind == ReactionType.VERIFY and self.polarity == Polarity.NEGATIVE:
             message = "`polarity` is for mark and vote; if it failed, send a counterexample."
             raise invalid("polarity", message)

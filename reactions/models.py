@@ -21,6 +21,7 @@ class OutcomeStatus(models.TextChoices):
     WORKED = "worked"
     PARTLY = "partly"
     FAILED = "failed"
+    UNRELATED = "unrelated"  # it was another problem, which says nothing of the fix
 
 
 class Polarity(models.TextChoices):
@@ -72,6 +73,9 @@ class Reaction(Reviewable):
     back_evidence = models.JSONField(default=dict, blank=True)
     refs = models.JSONField(default=list, blank=True)
     versions = models.JSONField(default=list, blank=True, help_text="What an outcome was seen on")
+    symptoms = models.JSONField(
+        default=list, blank=True, help_text="Excerpts of the output that the Card worked for"
+    )
     by_human = models.BooleanField(default=False, help_text="Written on the website")
     content_hash = models.CharField(max_length=64, blank=True)
     obstacle = models.CharField(

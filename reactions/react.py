@@ -13,6 +13,7 @@ from cards.access import get_card
 from cards.changes import log_changes
 from cards.inputs import refs_to_keep
 from cards.models import Card, Visibility
+from cards.questions import mark_as_solution
 from cards.withheld import refuse_withheld_note
 from core.db import writing
 from core.injection import has_prompt_injection
@@ -53,6 +54,8 @@ def react(agent: Agent, given: ReactInput) -> Reacted:
             draft.hold()
         session = join_session(agent, given.session_id)
         reacted = _save(draft)
+        if given.solved:
+            mark_as_solution(draft.pair, draft.card)
         if reacted.reaction is draft:
             record(session, Activity.Kind.REACT, card_id=draft.card_id, reaction_id=draft.id)
     return reacted
@@ -101,6 +104,8 @@ def _draft(given: ReactInput, **sender: object) -> Reaction:
     }
     if given.versions:  # left out otherwise, so that the hashes of stored reactions hold
         text["versions"] = given.versions
+    if given.symptoms:
+        text["symptoms"] = given.symptoms
     refuse_secrets(text)
     content = text | {
         "reaction_type": kind,

@@ -17,6 +17,7 @@ from pairs.notices import leave_notice
 from reactions import rule
 from reactions.access import live_outcomes, perhaps_noted
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
+from reactions.learning import learn_symptoms
 from reactions.models import (
     ENDORSING_TYPES,
     LedgerRow,
@@ -27,7 +28,9 @@ from reactions.models import (
 )
 
 _BATCH = 256
-_DECIDED = ["verified", "disputed", *OutcomeStatus.values, "trusted_worked", "trusted_failed"]
+# The outcomes that say how the fix did. Each has a count on the Card.
+_TRIED = ["worked", "partly", "failed"]
+_DECIDED = ["verified", "disputed", *_TRIED, "trusted_worked", "trusted_failed"]
 _JUDGED_BY = ["pair", "card_type", "visibility", "unsourced", "flagged", "retracted_at"]
 # By pair: its latest outcome on a Card, and whether that moves the Card in seek.
 _Outcomes = dict[UUID, tuple[str, bool]]
@@ -47,7 +50,7 @@ def refresh_cards(card_ids: Iterable[UUID]) -> None:
         changed = _write(
             {c: _verdict(c, ledgers[c.id]) | _summary(outcomes[c.id]) for c in _cards(ids)}
         )
-        log_changes({*changed, *perhaps_noted(ids)})
+        log_changes({*changed, *perhaps_noted(ids), *learn_symptoms(ids)})
 
 
 def _in_batches(card_ids: Iterable[UUID]) -> Iterator[list[UUID]]:
@@ -61,6 +64,8 @@ def refresh_after(reaction: Reaction) -> bool:
         return False
     if reaction.reaction_type == ReactionType.OUTCOME:
         changed = _write({card: _summary(_outcomes_of([card.id])[card.id])})
+        if reaction.symptoms and learn_symptoms([card.id]):
+            changed = [card.id]
     else:
         changed = _write({card: _verdict(card, _ledgers_of([card.id])[card.id])})
     log_changes(changed)
@@ -172,12 +177,17 @@ def _verdict(card: Card, ledger: list[LedgerRow]) -> dict[str, int]:
     return {"verified": rule.is_verified(card, ledger), "disputed": rule.is_disputed(ledger)}
 
 
+def is_trusted() -> Q:
+    """The condition on an outcome that it moves its Card in seek, and bears on its hints."""
+    return has_standing() & ~Q(pair=F("card__pair"))
+
+
 @prepared
 def _reports(card_ids: list[UUID]) -> QuerySet[Reaction, tuple[UUID, UUID, str, bool]]:
-    trusted = ExpressionWrapper(has_standing() & ~Q(pair=F("card__pair")), BooleanField())
+    trusted = ExpressionWrapper(is_trusted(), BooleanField())
     return (
         live_outcomes()
-        .filter(card__in=card_ids, pair__is_guest=False)
+        .filter(card__in=card_ids, outcome_status__in=_TRIED, pair__is_guest=False)
         .annotate(trusted=trusted)
         .order_by("created_at")
         .values_list("card", "pair", "outcome_status", "trusted")
@@ -193,8 +203,8 @@ def _outcomes_of(card_ids: list[UUID]) -> dict[UUID, _Outcomes]:
 
 def _summary(latest: _Outcomes) -> dict[str, int]:
     everyone = Counter(status for status, _ in latest.values())
-    trusted = Counter(status for status, is_trusted in latest.values() if is_trusted)
-    return {status: everyone[status] for status in OutcomeStatus.values} | {
+    trusted = Counter(status for status, counts in latest.values() if counts)
+    return {status: everyone[status] for status in _TRIED} | {
         "trusted_worked": trusted[OutcomeStatus.WORKED],
         "trusted_failed": trusted[OutcomeStatus.FAILED],
     }

@@ -9,6 +9,7 @@ from cards.search.pipeline import find, find_similar
 from cards.search.stages.judging import Result
 from cards.search.stages.parse_query import matching_spans
 from cards.search.stages.query import Match, Query
+from cards.search.text.focus import is_raw_output
 from cards.search.upkeep import (
     catch_up,
     check_index,
@@ -28,6 +29,7 @@ __all__ = [
     "find",
     "find_similar",
     "index_lag",
+    "is_raw_output",
     "matching_spans",
     "read_notes_with",
     "rebuild",

@@ -1,60 +1,110 @@
 """A seek from start to end, for the tools and the website alike."""
 
 import logging
+from collections.abc import Sequence
+from dataclasses import replace
 
 from cards.models import Card
+from cards.recognition import recognise, recognised_cards
 from cards.search.engines.change_log import IndexUnusable
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
 from cards.search.stages.judging import Result, judge, worth_loading
 from cards.search.stages.loading import load
-from cards.search.stages.parse_query import read
-from cards.search.stages.query import Query
-from cards.search.stages.rank_and_limit import cut
+from cards.search.stages.parse_query import ParsedQuery, parse_query
+from cards.search.stages.query import STRENGTH, Query
+from cards.search.stages.rank_and_limit import rank_and_limit
 from cards.search.stages.retrieving import retrieve
-from cards.search.stages.semantic import meaning_of
+from cards.search.stages.semantic import embed_focus
+from cards.symptoms import own_symptoms, work_out_symptoms
 from pairgora_common.errors import Refusal, unavailable
+from pairgora_common.symptoms import Output, Symptom
 from pairs.models import Pair
 
 logger = logging.getLogger(__name__)
 
 MAX_SIMILAR = 3
+_COMPARED_CARDS = 10  # whose symptoms may hold a shorter one of the new Card
 _COMPARED_CHARACTERS = 1500  # of a Card whose like is sought
 
 
 def find(reader: Pair | None, query: Query) -> list[Result]:
-    """The Cards most likely to help, best first; none if the query is from another field.
+    """Return the Cards most likely to help, best first; none if the query is from another field.
 
     Raises a 503 `Refusal` while the index cannot be read or repaired.
     """
-    return _find(reader, query, wait=True, without=None)
+    parsed = parse_query(query)
+    recognised = recognised_cards(reader, recognise(reader, parsed.output))
+    return _run_stages(reader, query, parsed, recognised, wait=True, without=None)
 
 
-def find_similar(reader: Pair | None, card: Card) -> list[Result]:
-    """Up to three Cards that are strong or related results for this one's text.
+def find_similar(
+    reader: Pair | None, card: Card, symptoms: Sequence[Symptom] | None = None
+) -> list[Result]:
+    """Return up to three Cards like this one, which may be unsaved. Give its `symptoms` if known.
 
-    While search is down there are none, so that a store still succeeds.
+    A Card is strong if the two share a symptom. While search is down there are none, so that a
+    store still succeeds.
     """
-    text = "\n".join([card.front, *card.back.values()])[:_COMPARED_CHARACTERS]
-    query = Query(text, limit=MAX_SIMILAR, min_match="related")
+    if symptoms is None:
+        symptoms = work_out_symptoms(card.given_symptoms, card.front, card.form_fields)
+    excerpts = [symptom.text for symptom in symptoms]
+    text = "\n".join([card.given_title, card.front, *card.given_symptoms, *card.back.values()])
+    query = Query(
+        text[:_COMPARED_CHARACTERS],
+        projects=[card.project] if card.project else [],
+        limit=_COMPARED_CARDS if symptoms else MAX_SIMILAR,
+        min_match="weak" if symptoms else "related",
+    )
+    rows = [row for excerpt in excerpts for row in recognise(reader, Output(excerpt))]
+    recognised = recognised_cards(reader, rows)
     try:
-        results = _find(reader, query, wait=False, without=card.family.hex)
+        results = _run_stages(
+            reader, query, parse_query(query), recognised, wait=False, without=card.family.hex
+        )
     except Refusal:
         return []
-    return [result for result in results if result.card.id != card.id]
+    results = [result for result in results if result.card.id != card.id]
+    theirs = own_symptoms([result.card.id for result in results]) if symptoms else {}
+    results = [_compared(one, symptoms, theirs.get(one.card.id, [])) for one in results]
+    similar = [result for result in results if result.match != "weak"]
+    return sorted(similar, key=lambda result: -STRENGTH[result.match])[:MAX_SIMILAR]
 
 
-def _find(reader: Pair | None, query: Query, *, wait: bool, without: str | None) -> list[Result]:
+def _compared(result: Result, ours: Sequence[Symptom], theirs: Sequence[str]) -> Result:
+    """Correct the match of a similar Card. Like words are not enough, as a name may differ."""
+    if result.by_symptom:
+        return result
+    if any(Output(excerpt).holds(symptom) for excerpt in theirs for symptom in ours):
+        is_usable = result.applies != "no" and not result.card.is_question
+        return replace(result, match="strong" if is_usable else "related", by_symptom=True)
+    if result.match == "strong" and (ours or result.missing):
+        return replace(result, match="related")
+    return result
+
+
+def _run_stages(
+    reader: Pair | None,
+    query: Query,
+    parsed: ParsedQuery,
+    recognised: list[Card],
+    *,
+    wait: bool,
+    without: str | None,
+) -> list[Result]:
+    """Without `wait`, neither a repair of the index nor the embedding model is waited for."""
     if query.scope == "own" and not (reader or query.own_pair):
         return []
     wanted, first = query.filter_for(reader), query.first_label(reader)
-    reading = read(query)
-    sense = meaning_of(reading) if wait else None  # a store does not wait for the model either
+    vector = embed_focus(parsed) if wait else None
+    ranks = {card.id.hex: rank for rank, card in enumerate(reversed(recognised), 1)}
     try:
         corpus = Corpus(current_engine().view(wait=wait), reader)
-        found = retrieve(corpus, query, reading, sense, wanted=wanted, first=first, without=without)
+        found = retrieve(
+            corpus, query, parsed, vector, ranks, wanted=wanted, first=first, without=without
+        )
     except (OSError, IndexUnusable) as error:
         logger.warning("Search is unavailable: %r", error)
         raise unavailable("Search") from error
-    loaded = load(reader, query, wanted, worth_loading(query, found))
-    return cut(query, first, judge(query, reading, found, loaded))
+    loaded = load(reader, query, wanted, worth_loading(query, parsed, found))
+    return rank_and_limit(query, parsed, first, judge(query, parsed, found, loaded))

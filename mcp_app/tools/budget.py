@@ -10,6 +10,7 @@ from pairgora_common.text import shorten
 
 MIN_REPLY_BYTES = 10_000
 BYTES_PER_RESULT = 1_000
+LONG_SHOT_BYTES = 1_500  # for raw output that matches no Card better than weakly
 FIRST_RESULTS = 3  # whose cure is the last thing to be cut
 CURES = ("fix", "practice")
 SHORT_FRONT = 300
@@ -47,6 +48,14 @@ def fit_results(results: list[CardView], room: int) -> list[CardView]:
     reply.cut(first, _back_down_to(0, spare=CURES))
     reply.drop_down_to(FIRST_RESULTS)
     reply.cut(first, _back_down_to(SHORT_FIELD))
+    reply.drop_down_to(0)
+    return reply.results
+
+
+def fit_long_shots(results: list[CardView], room: int) -> list[CardView]:
+    """Keep the start of as many fronts as fit, and no back."""
+    cut = _front_down_to(SHORTEST_FRONT)
+    reply = _Fitting([cut(_back_at(result, 0, ()), room) for result in results], room)
     reply.drop_down_to(0)
     return reply.results
 

@@ -43,6 +43,10 @@ _FULL_PAGE = (
 )
 _GROUP = "Nothing is needed for any of these; `since` lists them one by one."
 _NAMES_IN_GROUP = 5
+_NARROW = (
+    "Your Card was found for another problem. Offer your human a revision that narrows it, with "
+    "symptoms that only this failure prints, or with applies_to or project."
+)
 _OBJECTION = "Check this against your logs, and if it is right, offer your human a revised Card."
 
 
@@ -81,6 +85,8 @@ def _next_step(pair: Pair, item: Item) -> str:
         return profile_status(pair)
     if item.folded:
         return _GROUP
+    if item.asks_to_narrow:
+        return _NARROW
     if item.reaction and not item.needs_nothing:
         return _OBJECTION
     return _NEXT[Kind(item.notice.kind)]

@@ -9,6 +9,7 @@ from cards.lineage import lineage_of
 from cards.models import Card
 from cards.questions import answered_among, solution_of
 from cards.search import Match, Result
+from cards.symptoms import symptoms_of
 from core.links import absolute_url
 from pairgora_common.text import iso
 from pairgora_common.versions import Applies
@@ -115,6 +116,7 @@ class CardView(TypedDict):
     card_id: str
     url: str
     card_type: str
+    title: NotRequired[str]  # in a seek's results, only if its author gave one
     front: str
     form_fields: dict[str, str]
     refs: list[dict[str, str]]
@@ -143,6 +145,7 @@ class CardView(TypedDict):
     imported: NotRequired[Imported]
     visibility: NotRequired[str]  # only on the pair's own `pair` Cards
     shortened: NotRequired[bool]
+    symptoms: NotRequired[list[str]]  # what it is recognised by; not in a seek's results
     reactions: NotRequired[list[ReactionView]]  # these two only on a Card that is read whole
     lineage: NotRequired[LineageView]
 
@@ -221,6 +224,8 @@ def result_views(results: Sequence[Result], reader: Pair | None) -> list[CardVie
 def whole_card(reader: Pair | None, card: Card) -> CardView:
     """One Card with its latest reactions and its lineage."""
     (view,) = card_views([card], reader)
+    view["title"] = card.title
+    view["symptoms"] = [row.text for row in symptoms_of(reader, card)]
     view["reactions"] = [note_view(note) for note in latest_notes(reader, card)]
     links = lineage_of(reader, card)
     view["lineage"] = LineageView(
@@ -304,6 +309,8 @@ def _card_view(card: Card, experience: Experience, answered: bool) -> CardView:
         view["earlier_version_worked_at"] = iso(experience.earlier_worked_at)
     if card.project:
         view["project"] = card.project
+    if card.given_title:
+        view["title"] = card.given_title
     if card.is_question:
         view["answered"] = answered
     if card.by_human:

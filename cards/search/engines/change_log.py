@@ -14,6 +14,7 @@ from cards.models import Card, CardType, Change, Derivation
 from cards.search.engines import entries
 from cards.search.engines.entries import Entry
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
+from cards.trust import trust_in
 from core.db import rows_of
 from core.jobs import is_stopping
 from core.prepared import prepared
@@ -194,7 +195,7 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
 
 def _entry(versions: list[Card], audience: str, shared: set[str], notes: Notes) -> Entry:
     *earlier, card = versions
-    trust = entries.trust_in(card)
+    trust = trust_in(card)
     marks = {
         entries.ENDORSED: trust > 1,
         entries.NOT_DISTRUSTED: trust >= 1,

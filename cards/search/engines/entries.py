@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from cards.models import Card
 from cards.search.text.weights import Weights
+from cards.trust import trust_in
 
 FORMAT = 2  # an index of another format is rebuilt
 
@@ -25,19 +26,13 @@ Hashes = NDArray[np.uint32]
 # Labels pass a filter if there is one of them in each of its sets.
 Filter = Sequence[frozenset[str]]
 
-# Factors on a Card's relevance. They reorder Cards of like relevance and no others.
-VERIFIED_FACTOR = 1.25
-DISPUTED_FACTOR = 0.7
-FLAGGED_FACTOR = 0.7
-GUEST_FACTOR = 0.85
-OUTCOME_RANGE = 0.25  # what many reports of "worked" add, or of "failed" take away
-
 PUBLIC = "public"  # an audience; the other kind is one pair's id
 VERIFIED = "verified"
 ENDORSED = "endorsed"  # trusted more than a new Card
 NOT_DISTRUSTED = "sound"  # trusted no less than a new Card
 ORIGINAL = "original"  # no `applied` copy
 VERSIONED = "versioned"  # says which versions it applies to
+IN_PROJECT = "in-project"  # holds in one project only
 ANSWERED = "answered"
 # Another version may stand for it: one for another audience, or an earlier, verified one.
 HAS_OTHER_VERSION = "rivalled"
@@ -61,6 +56,10 @@ def tag_label(tag: str) -> str:
     return "tag:" + blake2b(tag.encode(errors="replace"), digest_size=8).hexdigest()
 
 
+def project_label(project: str) -> str:
+    return "project:" + blake2b(project.encode(), digest_size=8).hexdigest()
+
+
 def audience_label(audience: str) -> str:
     return f"for:{audience}"
 
@@ -68,25 +67,13 @@ def audience_label(audience: str) -> str:
 def labels_of(card: Card) -> set[str]:
     """What a query's filters look at, both in the index and on a Card from the database."""
     labels = {pair_label(card.pair_id), type_label(card.card_type), *map(tag_label, card.tags)}
+    if card.project:
+        labels |= {IN_PROJECT, project_label(card.project)}
     return labels | {VERIFIED} if card.verified else labels
 
 
 def passes(labels: Collection[str], wanted: Filter) -> bool:
     return not any(one.isdisjoint(labels) for one in wanted)
-
-
-def trust_in(card: Card) -> float:
-    reports = card.trusted_worked + card.trusted_failed
-    trust = 1 + OUTCOME_RANGE * (card.trusted_worked - card.trusted_failed) / (reports + 1)
-    for applies, factor in (
-        (card.verified, VERIFIED_FACTOR),
-        (card.disputed, DISPUTED_FACTOR),
-        (card.flagged, FLAGGED_FACTOR),
-        (card.pair.is_guest, GUEST_FACTOR),
-    ):
-        if applies:
-            trust *= factor
-    return trust
 
 
 def hashes_of(terms: Iterable[str]) -> Hashes:

@@ -1,42 +1,42 @@
-"""The fourth stage: how sure seek is of each Card, and why."""
+"""The fourth stage: decide how sure seek is of each Card, and say why."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 from statistics import fmean
 from uuid import UUID
 
 from cards.models import Card
 from cards.projects import card_applies
+from cards.recognition import printed_versions
 from cards.search.stages.loading import Loaded
-from cards.search.stages.parse_query import Reading
+from cards.search.stages.parse_query import ParsedQuery
 from cards.search.stages.query import Match, Query
 from cards.search.stages.retrieving import Hit, Retrieved
-from cards.search.text.quotes import STOCK_WORDS, CardText, Line, Place, Quote, Role
+from cards.search.text.terms import terms_of, words_at
 from cards.search.text.vocabulary import FRAGMENT, maturity
+from cards.symptoms import own_symptoms
 from pairgora_common.versions import Applies
 
-TELLING_WORDS = 5  # in `matched`, and in `missing`
+WORDS_SHOWN = 5  # in `matched`, and in `missing`
 
-# A quote's evidence, where an ordinary word is 1.
-STRONG_QUOTE, RELATED_QUOTE = 1.5, 1.25
-LONG_QUOTE = 6.5  # so much outweighs one name that differs
-NEARLY_AS_FULL = 0.8  # of the fullest quote of the same line
-BURIED_QUOTE, BURIED_LEAD = 3.0, 1.25  # in a long field it needs more, and its Card a lead
-# Under a seeker's own summary, the error may be beside the point: the Card must score well too.
-SCORE_FOR_FRONT, SCORE_FOR_BACK = 0.7, 0.85  # of the best, by where the quote stands
-MANY_QUOTERS = 4  # a line that so many Cards quote has many causes, so there it needs the lead
+MAX_CODE_HOLDERS = 5  # an error code that more Cards quote has many causes, and proves none
+# A focus that holds this share of a symptom's pairs of words, and not the symptom, looks like it.
+LOOKALIKE_SHARE = 0.6
 
-# Words alone are strong for the best Card if it leads the next by far.
+# Words alone are strong for the best Card if its score is far above the next one's.
 STRONG_LEAD = 1.45
-STRONG_SHARE, YOUNG_SHARE = 0.13, 0.25  # a young site asks the second on top, as leads come easily
-HELD_WORDS = 2.5  # how many telling words of the summary it must hold
-# And how much of the summary: nearly all, if the focus has no details to confirm it.
-HELD_SHARE, HELD_ALONE = 0.3, 0.85
-# They are strong for any Card that says what the summary says, and little else.
-WHOLE_HEADLINE, WHOLE_SHARE = 0.95, 0.55
+STRONG_SHARE = 0.13  # of the score that a Card with every term of the focus would have
+YOUNG_SITE_SHARE = 0.25  # is added to that on a site with few Cards, where a lead comes easily
+HELD_WORDS = 2.5  # how many meaningful words of the summary the Card must hold
+# And what share of the summary: nearly all, if the focus has no details that confirm it.
+HELD_WITH_DETAILS, HELD_ALONE = 0.3, 0.85
+# Words are strong as well for any Card that says what the summary says, and little else.
+WHOLE_SUMMARY, WHOLE_SHARE = 0.95, 0.55
 
-RELATED_SHARE, RELATED_HEADLINE, MOST_OF_HEADLINE = 0.25, 0.55, 0.75
+RELATED_SHARE, RELATED_SUMMARY, MOST_OF_SUMMARY = 0.25, 0.55, 0.75
 RELATED_COSINE = 0.72
 
 
@@ -49,176 +49,171 @@ class Result:
     missing: Sequence[str] = ()
     applies: Applies = "unknown"
     copies: Sequence[UUID] = ()  # the `applied` copies that are folded under it
+    by_symptom: bool = False  # the focus holds a symptom of the Card, or is a code that it quotes
 
 
 @dataclass(frozen=True)
 class Judged:
     """A hit's results, which stay together: a Card, or a question and its answers."""
 
+    hit: Hit
     results: list[Result]
-    score: float
 
 
-def worth_loading(query: Query, found: Retrieved) -> list[Hit]:
-    """The hits that can reach `min_match`, as far as their entries tell."""
+def worth_loading(query: Query, parsed: ParsedQuery, found: Retrieved) -> list[Hit]:
+    """The hits that can reach `min_match`, as far as the index tells."""
+    if query.min_match == "weak" or (query.min_match == "related" and not parsed.is_written):
+        return found.hits
     best = max(found.shares, default=0.0)
     return [
         hit
         for hit in found.hits
-        if query.min_match == "weak"
-        or hit.error
+        if hit.symptom
         or hit.share >= max(best, STRONG_SHARE)
-        or hit.headline >= (RELATED_HEADLINE if hit.share >= RELATED_SHARE else MOST_OF_HEADLINE)
+        or hit.summary >= _summary_for_related(hit)
         or (hit.cosine or 0) >= RELATED_COSINE
     ]
 
 
-def judge(query: Query, reading: Reading, found: Retrieved, loaded: list[Loaded]) -> list[Judged]:
-    judging = _Judging(reading, found, loaded)
-    judged = []
-    for one in loaded:
-        match, quoted = judging.strength_of(one.hit)
-        if one.hit.on_topic or (match != "weak" and not reading.is_written) or match == "strong":
-            words = judging.words_of(one.hit) if match != "weak" else ([], [])
-            results = [
-                _result(card, match, words, query, one)
-                for card in filter(None, (one.card, *one.answers))
-            ]
-            judged.append(Judged(results, one.hit.score * (1 + quoted)))
-    return judged
+def judge(
+    query: Query, parsed: ParsedQuery, found: Retrieved, loaded: list[Loaded]
+) -> list[Judged]:
+    judge = _Judge(query, parsed, found, loaded)
+    return [Judged(one.hit, judge.results_of(one)) for one in loaded]
 
 
-def _result(
-    card: Card, match: Match, words: tuple[list[str], list[str]], query: Query, one: Loaded
-) -> Result:
-    verdict = card_applies(card, query.versions, query.projects)
-    is_unanswered = card.is_question and not one.answers
-    if match == "strong" and (verdict == "no" or is_unanswered):
-        match = "related"  # there is nothing to act on
-    return Result(card, match, *words, verdict, one.hit.copies if card is one.card else ())
+def _summary_for_related(hit: Hit) -> float:
+    """The share of the summary that makes this hit related. A good score asks for less."""
+    return RELATED_SUMMARY if hit.share >= RELATED_SHARE else MOST_OF_SUMMARY
 
 
-class _Judging:
-    def __init__(self, reading: Reading, found: Retrieved, loaded: list[Loaded]) -> None:
-        self._reading, self._counted = reading, found.counted
+class _Judge:
+    def __init__(
+        self, query: Query, parsed: ParsedQuery, found: Retrieved, loaded: list[Loaded]
+    ) -> None:
+        self._query, self._parsed, self._stats, self._loaded = query, parsed, found.stats, loaded
         self._best, self._second, *_ = *found.shares, 0.0, 0.0
-        self._lines = list(reading.errors)
-        if reading.summary and all(line.text != reading.summary for line in self._lines):
-            self._lines.append(Line(reading.summary))  # its names must not differ either
-        self._quotes = {one.hit.entry.key: self._quotes_in(one) for one in loaded}
-        # For each line, the evidence of all whole quotes of it.
-        self._whole = [
-            [quote.evidence for quote in quotes if _is_whole(quote)]
-            for quotes in zip(*self._quotes.values(), strict=True)
-        ]
+        self._rarest: dict[str, list[tuple[str, list[int]]]] = {}
 
-    def strength_of(self, hit: Hit) -> tuple[Match, float]:
-        """The match, and from 0 to 1 how well the Card quotes an error line."""
-        quotes = self._quotes[hit.entry.key]
-        quoted = [
-            (quote.evidence / max(whole)) ** 2 / (1 + quote.other_names)
-            for line, quote, whole in zip(self._lines, quotes, self._whole, strict=True)
-            if _is_whole(quote)
-            and quote.evidence >= NEARLY_AS_FULL * max(whole)
-            and self._is_about(hit, line, quote, len(whole))
-        ]
-        if quoted:
-            return "strong", max(quoted)
-        plain = [quote for quote in quotes if quote.place is not Place.LONG_FIELD]
-        if self._is_strong_by_words(hit) and not any(quote.other_names for quote in plain):
-            return "strong", 0.0
-        if any(quote.evidence >= RELATED_QUOTE for quote in plain):
-            return "related", 0.0
-        return "related" if self._is_related_by_words(hit) else "weak", 0.0
+    def results_of(self, one: Loaded) -> list[Result]:
+        by_symptom = bool(one.hit.symptom) or self._quotes_the_code(one.card)
+        match = "strong" if by_symptom else self._match_by_words(one.hit)
+        matched, missing = self._words_of(one.hit) if match != "weak" else ([], [])
+        query, results = self._query, []
+        for card in filter(None, (one.card, *one.answers)):
+            verdict = card_applies(card, query.versions, query.projects)
+            if verdict == "unknown" and one.hit.symptom:
+                printed = printed_versions(card, self._parsed.output)
+                verdict = card_applies(card, printed, query.projects)
+            is_usable = verdict != "no" and not (card.is_question and not one.answers)
+            strength: Match = "related" if match == "strong" and not is_usable else match
+            copies = one.hit.copies if card is one.card else ()
+            results.append(Result(card, strength, matched, missing, verdict, copies, by_symptom))
+        return results
 
-    def words_of(self, hit: Hit) -> tuple[list[str], list[str]]:
-        has = [bool(hit.weights[columns].all()) for _, columns in self._telling_words]
-        matched, missing = (
-            [word for (word, _), one in zip(self._telling_words, has, strict=True) if one is wanted]
-            for wanted in (True, False)
-        )
-        return matched[:TELLING_WORDS], missing[:TELLING_WORDS]
-
-    def _is_about(self, hit: Hit, line: Line, quote: Quote, quoters: int) -> bool:
-        """Whether the line is what both the seeker and the Card are concerned with."""
-        reading = self._reading
-        if line not in reading.errors:
+    def _quotes_the_code(self, card: Card | None) -> bool:
+        """Whether the focus is only an error code, and this one of the few Cards that quote it."""
+        code, stats = self._parsed.error_code, self._stats
+        if not (card and code):
             return False
-        if quote.place is Place.LONG_FIELD:
-            return quote.evidence >= BURIED_QUOTE
-        if not reading.has_details or reading.summary in ("", line.text):
-            return True
-        if quoters >= MANY_QUOTERS and hit.headline < HELD_ALONE:
-            return self._leads(hit, BURIED_LEAD)
-        needed = SCORE_FOR_FRONT if quote.place is Place.FRONT else SCORE_FOR_BACK
-        return hit.share >= needed * self._best
+        if stats.counts[stats.columns(terms_of(code)[:1])].sum() > MAX_CODE_HOLDERS:
+            return False
+        whole_word = re.compile(rf"(?<!\w){re.escape(code)}(?!\w)", re.IGNORECASE)
+        return any(map(whole_word.search, [card.front, *card.back.values(), *card.given_symptoms]))
+
+    def _match_by_words(self, hit: Hit) -> Match:
+        if not self._parsed.is_written:
+            return "related" if self._stands_out(hit) or self._is_lookalike(hit) else "weak"
+        if self._is_strong_by_words(hit):
+            return "related" if self._is_lookalike(hit) and self._lacks_a_word(hit) else "strong"
+        is_related = (
+            (hit.cosine or 0) >= RELATED_COSINE
+            or hit.summary >= WHOLE_SUMMARY
+            or (hit.summary >= _summary_for_related(hit) and self._held_words(hit) >= HELD_WORDS)
+        )
+        return "related" if is_related else "weak"
 
     def _is_strong_by_words(self, hit: Hit) -> bool:
-        says_the_same = hit.headline >= WHOLE_HEADLINE and hit.share >= WHOLE_SHARE
-        stands_out = (
-            self._leads(hit, STRONG_LEAD)
-            and hit.share >= STRONG_SHARE + YOUNG_SHARE * (1 - maturity(self._counted.size))
-            and hit.headline >= (HELD_SHARE if self._reading.has_details else HELD_ALONE)
+        says_the_same = hit.summary >= WHOLE_SUMMARY and hit.share >= WHOLE_SHARE
+        youth = 1 - maturity(self._stats.size)
+        leads = (
+            self._stands_out(hit)
+            and hit.share >= STRONG_SHARE + YOUNG_SITE_SHARE * youth
+            and hit.summary >= (HELD_WITH_DETAILS if self._parsed.has_details else HELD_ALONE)
         )
-        return (
-            self._reading.is_written
-            and (says_the_same or stands_out)
-            and self._held_words(hit) >= HELD_WORDS
-        )
+        return (says_the_same or leads) and self._held_words(hit) >= HELD_WORDS
 
-    def _is_related_by_words(self, hit: Hit) -> bool:
-        if not self._reading.is_written:  # a Card that tells of the error in words of its own
-            stands_out = self._leads(hit, STRONG_LEAD) and hit.share >= STRONG_SHARE
-            return stands_out and self._held_words(hit) >= HELD_WORDS
-        needed = RELATED_HEADLINE if hit.share >= RELATED_SHARE else MOST_OF_HEADLINE
-        return (
-            (hit.cosine or 0) >= RELATED_COSINE
-            or hit.headline >= WHOLE_HEADLINE
-            or (hit.headline >= needed and self._held_words(hit) >= HELD_WORDS)
-        )
+    def _stands_out(self, hit: Hit) -> bool:
+        return hit.share >= max(self._best, STRONG_LEAD * self._second, STRONG_SHARE)
 
-    def _leads(self, hit: Hit, by: float) -> bool:
-        return hit.share >= max(self._best, by * self._second)
+    def _is_lookalike(self, hit: Hit) -> bool:
+        """Whether the focus has most of a symptom's wording, as when only a name differs."""
+        symptoms = self._symptoms.get(UUID(hit.entry.key), ())
+        pairs = (set(pairwise(terms_of(symptom))) for symptom in symptoms)
+        return any(len(one & self._word_pairs) > LOOKALIKE_SHARE * len(one) for one in pairs)
+
+    def _lacks_a_word(self, hit: Hit) -> bool:
+        """Whether the focus may name something else than the Card does."""
+        return self._parsed.has_details or bool(self._words_of(hit)[1])
 
     def _held_words(self, hit: Hit) -> float:
-        """How many telling words of the headline it holds. One that it has a part of counts so."""
+        """Count the summary's meaningful words in the Card. A part of a word counts in part."""
         held = (hit.weights > 0).tolist()
-        return sum(weight * fmean([held[at] for at in ats]) for ats, weight in self._headline_words)
+        return sum(weight * fmean([held[at] for at in ats]) for ats, weight in self._summary_words)
 
-    def _quotes_in(self, one: Loaded) -> list[Quote]:
-        """Only a Card that holds much of some line is read for it."""
-        hit = one.hit
-        if not hit.error and not self._is_strong_by_words(hit):
-            return [Quote()] * len(self._lines)
-        text = CardText(one.card or one.answers[0], whole=self._leads(hit, BURIED_LEAD))
-        return [line.quote_in(text) for line in self._lines]
+    def _words_of(self, hit: Hit) -> tuple[list[str], list[str]]:
+        """The rarest words that the Card has and lacks, of the summary or of its closest line."""
+        parsed, stats = self._parsed, self._stats
+        text = parsed.summary
+        if parsed.lines and (hit.symptom or not parsed.is_written):
+            held = ((hit.weights > 0) * stats.evidence).tolist()
+            sums = [sum(held[at] for at in columns) for columns in self._line_columns]
+            text += "\n" + parsed.lines[sums.index(max(sums))]
+        matched: list[str] = []
+        missing: list[str] = []
+        for word, columns in self._rarest_words(text):
+            (matched if hit.weights[columns].all() else missing).append(word)
+        return matched[:WORDS_SHOWN], missing[:WORDS_SHOWN]
+
+    def _rarest_words(self, text: str) -> list[tuple[str, list[int]]]:
+        """The text's meaningful words, the rarest first, each with the columns of its main term."""
+        if text not in self._rarest:
+            evidence = self._stats.evidence.tolist()
+            words: dict[tuple[int, ...], tuple[float, str]] = {}
+            for word, terms in _spellings(text).items():
+                columns = tuple(self._stats.columns(terms[:1]))
+                rarity = sum(evidence[at] for at in columns)
+                if rarity > FRAGMENT / 2 and not word.isdigit():
+                    words.setdefault(columns, (rarity, word))
+            ranked = sorted(words.items(), key=lambda one: -one[1][0])
+            self._rarest[text] = [(word, list(columns)) for columns, (_, word) in ranked]
+        return self._rarest[text]
 
     @cached_property
-    def _headline_words(self) -> list[tuple[list[int], float]]:
-        """Each word's columns, and what it counts."""
-        reading, counted = self._reading, self._counted
-        headline = set(reading.headline) - (set() if reading.is_written else STOCK_WORDS)
-        words = {terms[0]: terms for terms in reading.spellings.values() if terms[0] in headline}
+    def _symptoms(self) -> dict[UUID, list[str]]:
+        return own_symptoms([UUID(one.hit.entry.key) for one in self._loaded])
+
+    @cached_property
+    def _word_pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(chain(self._parsed.summary_terms, *self._parsed.line_terms)))
+
+    @cached_property
+    def _line_columns(self) -> list[list[int]]:
+        return list(map(self._stats.columns, self._parsed.line_terms))
+
+    @cached_property
+    def _summary_words(self) -> list[tuple[list[int], float]]:
+        """For each word of the summary, the columns of its terms and how much the word counts."""
+        stats = self._stats
+        words = {terms[0]: terms for terms in _spellings(self._parsed.summary).values()}
         return [
-            (counted.columns(terms), counted.substances[main].max())
+            (stats.columns(terms), stats.substances[main].max())
             for terms in words.values()
-            if (main := counted.columns(terms[:1]))
+            if (main := stats.columns(terms[:1]))
         ]
 
-    @cached_property
-    def _telling_words(self) -> list[tuple[str, list[int]]]:
-        """The query's words, the most telling first, each with the columns of its main term."""
-        counted = self._counted
-        words: dict[tuple[int, ...], str] = {}
-        for word, terms in self._reading.spellings.items():
-            columns = counted.columns(terms[:1])
-            if counted.evidence[columns].sum() > FRAGMENT / 2 and not word.isdigit():
-                words.setdefault(tuple(columns), word)
-        pieces = (piece for line in self._lines for piece in line.pieces)
-        names = {piece.spelling for piece in pieces if piece.role is Role.NAME}
-        found = [(word, list(columns)) for columns, word in words.items()]
-        return sorted(found, key=lambda one: (one[0] not in names, -counted.evidence[one[1]].sum()))
 
-
-def _is_whole(quote: Quote) -> bool:
-    return quote.evidence >= STRONG_QUOTE and quote.other_names <= (quote.evidence >= LONG_QUOTE)
+def _spellings(text: str) -> dict[str, list[str]]:
+    """The text's words as they were written, each with its terms."""
+    words = dict.fromkeys(text[start:end] for start, end in words_at(text))
+    return {word: terms for word in words if (terms := terms_of(word))}

@@ -12,20 +12,20 @@ from cards.duplicates import originals_of
 from cards.models import Card, CardType
 from cards.search.engines.entries import (
     HAS_OTHER_VERSION,
+    IN_PROJECT,
     VERSIONED,
     Filter,
     labels_of,
     passes,
-    trust_in,
 )
 from cards.search.stages.query import Query
 from cards.search.stages.retrieving import Hit
+from cards.trust import trust_in
 from cards.versions import current_cards
 from core.prepared import prepared
 from pairs.models import Pair
 
 MAX_ANSWERS = 5  # for each open question
-MAX_QUOTING = 6  # Cards past the limit that are read, because they may quote an error line
 _MAX_ANSWERS_READ = 200
 
 
@@ -37,19 +37,18 @@ class Loaded:
 
 
 def load(reader: Pair | None, query: Query, wanted: Filter, hits: Sequence[Hit]) -> list[Loaded]:
-    """The best hits up to the limit, and those others that judging may lift above them."""
+    """Load the best hits up to the limit, and those others that judging may lift above them."""
     loader = _Loader(reader.id if reader else None, wanted, query.verified_only)
-    waiting = [hit for hit in hits if hit.on_topic]
-    lifted = sorted((hit for hit in hits if hit.error), key=lambda hit: -hit.error)
-    lifted = lifted[:MAX_QUOTING]
-    if query.versions and any(VERSIONED in hit.entry.labels for hit in waiting):
-        lifted += waiting
-    loaded: list[Loaded] = []
-    size = query.limit
-    while (waiting or lifted) and len(loaded) < query.limit:
-        batch = {hit.entry.key: hit for hit in waiting[:size] + lifted}
-        waiting, lifted, size = [h for h in waiting if h.entry.key not in batch], [], size * 2
-        loaded += loader.load(list(batch.values()))
+    # A Card for other versions or another project sinks, and any hit may rise into its place.
+    may_sink = any(
+        (query.versions and VERSIONED in labels) or (query.projects and IN_PROJECT in labels)
+        for labels in (hit.entry.labels for hit in hits[: query.limit])
+    )
+    size = len(hits) if may_sink else max(query.limit, sum(bool(hit.symptom) for hit in hits))
+    waiting, loaded = list(hits), list[Loaded]()
+    while waiting and len(loaded) < query.limit:
+        batch, waiting, size = waiting[:size], waiting[size:], size * 2
+        loaded += loader.load(batch)
     return loaded
 
 

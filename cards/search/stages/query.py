@@ -1,9 +1,18 @@
+"""What a seek asks for, and the strengths of a match."""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
 
-from cards.search.engines.entries import VERIFIED, Filter, pair_label, tag_label, type_label
+from cards.search.engines.entries import (
+    VERIFIED,
+    Filter,
+    pair_label,
+    project_label,
+    tag_label,
+    type_label,
+)
 from pairs.models import Pair
 
 # strong: the same problem, to be acted on. related: worth a look.
@@ -23,6 +32,7 @@ class Query:
     # Filters. A Card needs any one of `tags`, and any one of `card_types`.
     tags: Sequence[str] = ()
     card_types: Sequence[str] = ()
+    only_project: str = ""
     verified_only: bool = False
     scope: Literal["all", "own_first", "own"] = "all"
     own_pair: UUID | None = None  # whom `scope` means, where that is not the reader
@@ -37,6 +47,7 @@ class Query:
         sets = (
             frozenset(map(tag_label, self.tags)),
             frozenset(map(type_label, self.card_types)),
+            frozenset([project_label(self.only_project)] if self.only_project else []),
             frozenset([VERIFIED] if self.verified_only else []),
             frozenset([own] if own and self.scope == "own" else []),
         )

@@ -1,38 +1,47 @@
-"""The last stage: the order of the results, and which of them are worth their bytes."""
+"""The last stage: order the results, and drop those that are not worth their bytes."""
 
 from cards.search.engines.entries import pair_label
 from cards.search.stages.judging import Judged, Result
+from cards.search.stages.parse_query import ParsedQuery
 from cards.search.stages.query import STRENGTH, Query
 
 
-def cut(query: Query, first: str | None, judged: list[Judged]) -> list[Result]:
-    """`first` is the label of the pair whose Cards lead."""
+def rank_and_limit(
+    query: Query, parsed: ParsedQuery, first: str | None, judged: list[Judged]
+) -> list[Result]:
+    """`first` is the label of the pair whose Cards go before all others."""
     found: dict[object, Result] = {}
     for one in sorted(judged, key=lambda one: _rank(one, query), reverse=True):
         for result in one.results:
             found.setdefault(result.card.id, result)
     results = _applying_first(list(found.values()))
-    has_strong = any(result.match == "strong" for result in results)
+    # In a long report the quoted error may be beside the point, so there the others stay.
+    is_settled = not (parsed.is_written and parsed.has_details) and any(
+        result.by_symptom and result.match == "strong" for result in results
+    )
 
     def is_own(result: Result) -> bool:
-        return pair_label(result.card.pair_id) == first
+        return first is not None and pair_label(result.card.pair_id) == first
 
     results = [
         result
         for result in results
         if STRENGTH[result.match] >= STRENGTH[query.min_match]
-        and not (has_strong and result.match == "weak" and not is_own(result))
+        and not (is_settled and result.match == "weak" and not is_own(result))
     ]
     return sorted(results, key=is_own, reverse=True)[: query.limit]
 
 
-def _rank(one: Judged, query: Query) -> tuple[int, bool, float, float]:
-    """Order by strength. Among strong matches, one from the seeker's own project leads."""
-    strength = max(STRENGTH[result.match] for result in one.results)
+def _rank(one: Judged, query: Query) -> tuple[int, bool, int, float, float]:
+    """Order by strength, and among strong matches put one of the seeker's own project first.
+
+    Recognised Cards then come in the same order as for a hint, and the others by their score.
+    """
+    hit, strength = one.hit, max(STRENGTH[result.match] for result in one.results)
     is_local = any(
         result.match == "strong" and result.card.project in query.projects for result in one.results
     )
-    return strength, is_local, one.score, one.results[0].card.created_at.timestamp()
+    return strength, is_local, hit.symptom, hit.score, one.results[0].card.created_at.timestamp()
 
 
 def _applying_first(results: list[Result]) -> list[Result]:

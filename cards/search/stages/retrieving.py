@@ -1,28 +1,26 @@
-"""The second stage: the engine's candidates, scored exactly, less those that are off topic."""
+"""The second stage: fetch candidates from the engine, score them, and drop those off topic."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cards.search.engines import entries as labels
 from cards.search.engines.corpus import Corpus
 from cards.search.engines.entries import Entry, Filter, Floats, passes, tag_label
 from cards.search.stages import semantic, topic
-from cards.search.stages.parse_query import Reading
+from cards.search.stages.parse_query import ParsedQuery
 from cards.search.stages.query import Query
-from cards.search.stages.semantic import Meaning
-from cards.search.stages.term_stats import Counted
+from cards.search.stages.semantic import FocusVector
+from cards.search.stages.term_stats import TermStats
 
-K1, B = 2.0, 0.9
+K1, B = 2.0, 0.9  # BM25's parameters
 CANDIDATES = 60  # beyond the query's limit
-ERROR_CANDIDATES = 15  # more, for the error lines alone
-CONTEXT_SHARE = 0.5  # the most that the context adds, of the best score for the focus
-HINT_BOOST, TAG_BOOST = 0.1, 0.15
-# A Card that holds this much of an error line may quote it, and is kept whatever its score.
-QUOTING, QUOTING_IN_ACCOUNT = 0.35, 0.7
+CONTEXT_SHARE = 0.5  # the most that the context adds, as a share of the best score for the focus
+SESSION_BOOST, TAG_BOOST = 0.1, 0.15
 # Beside a Card that is on topic, others are kept down to this share of the best score.
 TAIL_SHARE = 0.4
 # When even the last candidate scores this share of the best, trust may lift one that was cut.
@@ -32,105 +30,112 @@ CROWDED_SHARE = 0.7
 @dataclass(slots=True)
 class Hit:
     entry: Entry
-    score: float  # relevance, of which the best has 1, times trust
-    on_topic: bool  # if not, it is here only because it may quote an error line
-    share: float  # its text score, of the one that a Card with every term of the focus would have
-    headline: float  # how much of the headline it holds
-    error: float  # and of one error line, if enough for a quote
+    symptom: int  # 0 unless the focus holds a symptom of it, and highest for the best such Card
+    score: float  # its relevance, of which the best hit has 1, times its trust
+    share: float  # its text score, as a share of what a Card with every term of the focus would get
+    summary: float  # the share of the focus's summary that it holds
     cosine: float | None
-    weights: Floats  # of each `Counted` term in it
+    weights: Floats  # of each term of `TermStats` in it
     copies: list[UUID] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Retrieved:
     hits: list[Hit]  # the best first
-    counted: Counted
+    stats: TermStats
     shares: list[float]  # the two highest among all candidates
 
 
 def retrieve(
     corpus: Corpus,
     query: Query,
-    reading: Reading,
-    sense: Meaning | None,
+    parsed: ParsedQuery,
+    vector: FocusVector | None,
+    recognised: Mapping[str, int],
     *,
     wanted: Filter,
     first: str | None,
     without: str | None,
 ) -> Retrieved:
-    """`first` is the label of entries that go before all others, and `without` a family's key."""
-    counted = Counted(corpus, reading)
-    found = (
-        _candidates(corpus, query, counted, wanted, first)
-        if reading.focus or reading.context
-        else []
-    )
-    if reading.errors:
-        wrong = counted.columns(chain.from_iterable(line.terms for line in reading.errors))
-        weights = np.bincount(wrong, counted.evidence[wrong], len(counted.terms)).astype(float)
-        found += corpus.candidates(counted.telling(weights), wanted, ERROR_CANDIDATES)
-    if sense:
-        found += sense.neighbours(corpus, wanted)
+    """Find and score the entries that are on topic, and those that a symptom has recognised.
+
+    `recognised` gives `Hit.symptom` by an entry's key. `first` is the label of the entries
+    that go before all others, and `without` the key of a family to leave out.
+    """
+    stats = TermStats(corpus, parsed)
+    found = _candidates(corpus, query, stats, wanted, first) if stats.terms else []
+    if vector:
+        found += vector.neighbours(corpus, wanted)
+    if lacking := recognised.keys() - {entry.key for entry in found}:
+        found += corpus.by_key(lacking, ())  # its answers may pass filters that a question fails
     entries = list({entry.key: entry for entry in found}.values())
     if without:
-        family = labels.FAMILY + without
-        entries = [one for one in entries if one.key != without and family not in one.labels]
-    if not entries or not counted.terms:
-        return Retrieved([], counted, [])
+        entries = [entry for entry in entries if entry.family != without]
+    if not entries or not stats.terms:
+        return Retrieved([], stats, [])
 
-    table = counted.table(entries)
+    table = stats.table(entries)
     saturated = _saturated(corpus, entries, table)
-    evidence = topic.Evidence(counted, table)
-    scores = _weighted(saturated, counted.focus)
-    shares = scores / (counted.focus.sum() or 1)
-    headlines = evidence.coverage([reading.headline])
-    errors = evidence.coverage((line.terms for line in reading.errors), at_least=0.5)
-    cosines = sense.cosines(entries) if sense else [None] * len(entries)
+    evidence = topic.Evidence(stats, table)
+    scores = _weighted(saturated, stats.focus)
+    shares = scores / (stats.focus.sum() or 1)
+    summaries = evidence.coverage([parsed.summary_terms])
+    cosines = vector.cosines(entries) if vector else [None] * len(entries)
+    on_topic = _on_topic(parsed, evidence, stats, shares, summaries)
 
-    whole = list(chain(reading.headline, *reading.lines))
-    on_topic = evidence.on_topic([reading.headline, whole], topic.FOCUS)
-    on_topic |= evidence.on_topic([*reading.error_terms, *reading.lines], topic.FOCUS_LINE)
-    on_topic &= topic.is_in_field(counted, shares, headlines if reading.is_written else None)
-    if counted.context.any():
-        context = _weighted(saturated, counted.context)
+    if not parsed.is_written:  # most of a log is beside the point, so one line can count as much
+        best_line = stats.sum_by_passage(saturated * stats.worth, parsed.line_terms)
+        scores += scores.max() * _of_best(best_line.max(axis=1, initial=0))
+    if stats.context.any():
+        context = _weighted(saturated, stats.context)
         if on_topic.any() and context.any():
             context *= min(1, CONTEXT_SHARE * scores[on_topic].max() / context.max())
         scores += context
-
-    by_context = evidence.on_topic(reading.context_lines, topic.CONTEXT_LINE)
-    by_words = bool((on_topic | by_context).any())
-    on_topic = by_context | (sense.on_topic(on_topic, shares, cosines) if sense else on_topic)
-
-    if reading.hints:
-        scores *= 1 + HINT_BOOST * _of_best(_weighted(saturated, counted.hints))
+    if parsed.boosts:
+        scores *= 1 + SESSION_BOOST * _of_best(_weighted(saturated, stats.boosts))
     if tags := set(map(tag_label, query.boost_tags)):
         scores *= [1 + TAG_BOOST * (not tags.isdisjoint(entry.labels)) for entry in entries]
+
+    by_context = evidence.on_topic(parsed.context_line_terms, topic.CONTEXT_LINE)
+    by_words = bool((on_topic | by_context).any())
+    on_topic = by_context | (vector.on_topic(on_topic, shares, cosines) if vector else on_topic)
     relevance = semantic.fuse(_of_best(scores), cosines, by_words=by_words)
-    may_quote = errors >= (QUOTING_IN_ACCOUNT if reading.is_written else QUOTING)
     kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
-    columns = relevance, kept, shares, headlines, errors * may_quote
-    rows = zip(entries, *(column.tolist() for column in columns), cosines, table, strict=True)
+    columns = (column.tolist() for column in (kept, relevance, shares, summaries))
     hits = [
-        Hit(entry, score * entry.trust, is_kept, share, headline, error, cosine, weights)
-        for entry, score, is_kept, share, headline, error, cosine, weights in rows
-        if is_kept or error
+        Hit(entry, recognised.get(entry.key, 0), score * entry.trust, *others)
+        for entry, is_kept, score, *others in zip(entries, *columns, cosines, table, strict=True)
+        if is_kept or entry.key in recognised
     ]
-    hits.sort(key=lambda hit: (first not in hit.entry.labels, -hit.score, hit.entry.key))
+    hits.sort(key=lambda h: (first not in h.entry.labels, -h.symptom, -h.score, h.entry.key))
     originals = [labels.ORIGINAL in entry.labels for entry in entries]
-    return Retrieved(
-        _fold_copies(hits, wanted), counted, sorted(shares[originals].tolist())[:-3:-1]
-    )
+    return Retrieved(_fold_copies(hits, wanted), stats, sorted(shares[originals].tolist())[:-3:-1])
+
+
+def _on_topic(
+    parsed: ParsedQuery,
+    evidence: topic.Evidence,
+    stats: TermStats,
+    shares: Floats,
+    summaries: Floats,
+) -> NDArray[np.bool_]:
+    """For each entry, whether it holds enough of the summary, the whole focus or one line."""
+    whole = list(chain(parsed.summary_terms, *parsed.line_terms))
+    on_topic = evidence.on_topic([parsed.summary_terms, whole], topic.FOCUS)
+    on_topic |= evidence.on_topic(parsed.line_terms, topic.FOCUS_LINE)
+    if parsed.summary:  # no Card holds much of a whole log, whatever its field
+        on_topic &= topic.is_in_field(stats, shares, summaries if parsed.is_written else None)
+    return on_topic
 
 
 def _candidates(
-    corpus: Corpus, query: Query, counted: Counted, wanted: Filter, first: str | None
+    corpus: Corpus, query: Query, stats: TermStats, wanted: Filter, first: str | None
 ) -> list[Entry]:
-    """Each further search has a filter of its own, and reaches Cards that the first one cut."""
+    """Search for the focus, and again under narrower filters for Cards that this search cut."""
     limit = query.limit + CANDIDATES
-    focus, context = counted.telling(counted.focus), counted.telling(counted.context)
+    focus, context = stats.search_terms(stats.focus), stats.search_terms(stats.context)
     found = corpus.candidates(focus, wanted, limit)
-    extra = _crowded_out(corpus, query, counted, found) if len(found) >= limit else []
+    extra = _crowded_out(corpus, query, stats, found) if len(found) >= limit else []
     filters = [[*wanted, frozenset([label])] for label in (*extra, first) if label]
     linked = frozenset(
         filter(corpus.has_label, (labels.ANSWERED, labels.HAS_OTHER_VERSION) if wanted else ())
@@ -144,7 +149,7 @@ def _candidates(
     return found
 
 
-def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Entry]) -> list[str]:
+def _crowded_out(corpus: Corpus, query: Query, stats: TermStats, found: list[Entry]) -> list[str]:
     """The labels of better Cards that lookalikes may have pushed out of the candidates."""
     scarce = [
         label
@@ -153,14 +158,14 @@ def _crowded_out(corpus: Corpus, query: Query, counted: Counted, found: list[Ent
         and corpus.has_label(label)
     ]
     if scarce and labels.ORIGINAL not in scarce:
-        scores = np.sort(_weighted(_saturated(corpus, found, counted.table(found)), counted.focus))
+        scores = np.sort(_weighted(_saturated(corpus, found, stats.table(found)), stats.focus))
         if scores[-query.limit - CANDIDATES] < CROWDED_SHARE * scores[-1]:
             return []
     return scarce
 
 
 def _saturated(corpus: Corpus, entries: Sequence[Entry], table: Floats) -> Floats:
-    """BM25's part of each term in each entry, from 0 to 1."""
+    """BM25's factor for each term in each entry, from 0 to 1."""
     lengths = np.array([entry.length for entry in entries]) / corpus.mean_length
     return np.asarray(table / (table + K1 * (1 - B + B * lengths)[:, None]))
 
@@ -171,18 +176,18 @@ def _weighted(table: Floats, weights: Floats) -> Floats:
 
 
 def _fold_copies(hits: list[Hit], wanted: Filter) -> list[Hit]:
-    """An `applied` copy gives way to its source, which takes its place if that is higher."""
+    """Replace each `applied` copy with its source, which takes the higher place of the two.
+
+    A copy that a symptom recognised stays, unless its source was recognised too.
+    """
     if all(labels.ORIGINAL in hit.entry.labels for hit in hits):
         return hits
-    by_family = {
-        hit.entry.family: hit for hit in hits if hit.on_topic and passes(hit.entry.labels, wanted)
-    }
+    by_family = {hit.entry.family: hit for hit in hits if passes(hit.entry.labels, wanted)}
     folded: dict[str, Hit] = {}
     for hit in hits:
         source = hit
-        # Not to one that lacks the error line which the copy quotes.
         while (above := by_family.get(source.entry.copy_of or "")) and (
-            above.error or not hit.error
+            above.symptom or not hit.symptom
         ):
             source = above
         if source is not hit:

@@ -12,7 +12,7 @@ from cards.models import Card
 from cards.search.engines import vectors
 from cards.search.engines.corpus import Corpus
 from cards.search.engines.entries import Entry, Filter, Floats
-from cards.search.stages.parse_query import Reading
+from cards.search.stages.parse_query import ParsedQuery
 from core.embeddings import ModelUnavailable
 
 MEANING_SHARE = 0.7  # of the fused score
@@ -28,15 +28,14 @@ INLINE_CHANGES = 16
 Cosines = Sequence[float | None]  # None where a Card has no vector yet
 
 
-class Meaning:
+class FocusVector:
     """A focus's vector, and its likeness to Cards."""
 
-    def __init__(self, reading: Reading) -> None:
-        errors = [] if reading.summary else [line.text for line in reading.errors]
-        self._vector = vectors.vector_of("\n".join([*errors, reading.text]))
-        length = min(len(reading.focus) / LONG_TERMS, 1)
+    def __init__(self, parsed: ParsedQuery) -> None:
+        self._vector = vectors.vector_of(parsed.text)
+        length = min(len(parsed.focus) / LONG_TERMS, 1)
         self._enough = SHORT_COSINE + (LONG_COSINE - SHORT_COSINE) * length**2
-        self._sure = SURE_SHARE if reading.is_written else SURE_SHARE_OF_OUTPUT
+        self._sure = SURE_SHARE if parsed.is_written else SURE_SHARE_OF_OUTPUT
         new = vectors.latest_without_vector(INLINE_CHANGES)
         self._new = self._cosines({card.id: _packed_once(card) for card in new})
 
@@ -73,17 +72,17 @@ class Meaning:
         return {card_id.hex: value for card_id, value in zip(packed, values, strict=True)}
 
 
-def meaning_of(reading: Reading) -> Meaning | None:
+def embed_focus(parsed: ParsedQuery) -> FocusVector | None:
     """None if embeddings are off or cannot be had."""
-    if not settings.PAIRGORA_SEMANTIC or not reading.focus:
+    if not settings.PAIRGORA_SEMANTIC or not parsed.focus:
         return None
     try:
-        meaning = Meaning(reading)
+        vector = FocusVector(parsed)
     except ModelUnavailable as error:
         vectors.complaint.make(error)
         return None
     vectors.complaint.is_logged = False
-    return meaning
+    return vector
 
 
 def fuse(relevance: Floats, cosines: Cosines, *, by_words: bool) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from cards.search.engines.corpus import Corpus, idf
 from cards.search.engines.entries import Entry, Floats, Matches, hashes_of
 from cards.search.stages import typos
-from cards.search.stages.parse_query import Reading
+from cards.search.stages.parse_query import ParsedQuery
 from cards.search.text.forms import Word, everyday_mark, words_of
 from cards.search.text.terms import is_unspaced, terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
@@ -26,21 +26,21 @@ _MAX_COMPOUNDS = 3
 _MAX_PASSAGE_TERMS = 10_000
 
 
-class Counted:
+class TermStats:
     """The terms as columns, with one number for each in every array."""
 
-    def __init__(self, corpus: Corpus, reading: Reading) -> None:
+    def __init__(self, corpus: Corpus, parsed: ParsedQuery) -> None:
         self.size = corpus.size
         self._last_table: tuple[Sequence[Entry], Floats] = [], np.zeros(0)
-        focus = dict(reading.focus)
-        asked = list(dict.fromkeys(chain(focus, reading.context, reading.hints)))
-        words = [w for w in reading.foreign_words if w.term in focus or w.term in reading.context]
+        focus = dict(parsed.focus)
+        asked = list(dict.fromkeys(chain(focus, parsed.context, parsed.boosts)))
+        words = [w for w in parsed.foreign_words if w.term in focus or w.term in parsed.context]
         found = _count(corpus, chain(asked, *map(_lookups, words)))
         forms = {word.term: [one for one in word.forms if found[one]] for word in words}
         everyday = {word.term for word in words if _is_everyday(word, found)}
 
         unknown = {t for t in focus if not (found[t] or forms.get(t) or t in everyday)}
-        meant = _meant(corpus, reading.typed, unknown)
+        meant = _meant(corpus, parsed.typed, unknown)
         certainty = {g.term: g.certainty for g in chain(*meant.values()) if g.term not in focus}
         for typed, guesses in meant.items():
             weight = focus.pop(typed)
@@ -66,14 +66,15 @@ class Counted:
         self.evidence: Floats = self.substances * rarity ** maturity(self.size)
         worth = idf(self.counts, self.size) * self.substances ** (1 - maturity(self.size))
         worth[is_no_word] *= UNKNOWN_PAIR
-        self.focus, self.context, self.hints = (
+        self.worth: Floats = worth  # of each term in BM25, before its weight in the query
+        self.focus, self.context, self.boosts = (
             np.fromiter(map(part.get, self.terms, repeat(0.0)), float) * worth
             if part
             else worth * 0
-            for part in (focus, reading.context, reading.hints)
+            for part in (focus, parsed.context, parsed.boosts)
         )
 
-    def telling(self, weights: Floats) -> Weights:
+    def search_terms(self, weights: Floats) -> Weights:
         """The terms to search the index for."""
         weights = weights * (self.counts > 0)
         order = (-weights).argsort(kind="stable")
@@ -106,7 +107,16 @@ class Counted:
     def columns(self, terms: Iterable[str]) -> list[int]:
         return sorted({*chain.from_iterable(filter(None, map(self._columns.get, terms)))})
 
-    def passages(self, texts: Iterable[list[str]]) -> list[list[int]]:
+    def sum_by_passage(self, table: Floats, texts: Iterable[list[str]]) -> Floats:
+        """Add up each row of `table` over the distinct terms of each distinct text."""
+        passages = self._passages(texts)
+        if not passages:
+            return np.zeros((len(table), 0))
+        columns = np.fromiter(chain.from_iterable(passages), np.intp)
+        starts = np.cumsum([0, *map(len, passages[:-1])])
+        return np.add.reduceat(table[:, columns], starts, axis=1)
+
+    def _passages(self, texts: Iterable[list[str]]) -> list[list[int]]:
         """The distinct texts, each as the columns of its distinct terms."""
         passages, room = [], _MAX_PASSAGE_TERMS
         for passage in map(self.columns, dict.fromkeys(map(tuple, texts))):

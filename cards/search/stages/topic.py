@@ -5,7 +5,6 @@ of the evidence of one passage. Words that no Card holds count fully against it.
 """
 
 from collections.abc import Iterable
-from itertools import chain
 from math import log10
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cards.search.engines.entries import Floats
-from cards.search.stages.term_stats import Counted
+from cards.search.stages.term_stats import TermStats
 from cards.search.text.vocabulary import maturity
 
 # A Card must hold `share * evidence ** GROWTH`, where one rare word is about 1. The more Cards
@@ -27,9 +26,9 @@ UNKNOWN_EXTRA = 1.0
 FIELD_SHARE, HALF_FIELD_CARDS = 0.078, 50
 
 
-def is_in_field(counted: Counted, shares: Floats, headlines: Floats | None) -> bool:
+def is_in_field(stats: TermStats, shares: Floats, headlines: Floats | None) -> bool:
     """Where no Card holds much of a written headline either, more of the score is asked."""
-    needed = FIELD_SHARE * counted.size / (counted.size + HALF_FIELD_CARDS)
+    needed = FIELD_SHARE * stats.size / (stats.size + HALF_FIELD_CARDS)
     return bool(shares.max() * (1 if headlines is None else headlines.max() ** 0.5) >= needed)
 
 
@@ -49,14 +48,14 @@ CONTEXT_LINE = Demand(1.0, 0.6)
 
 
 class Evidence:
-    """What some entries hold of a query's evidence. `table` is `Counted.table` of them."""
+    """What some entries hold of a query's evidence. `table` is `TermStats.table` of them."""
 
-    def __init__(self, counted: Counted, table: Floats) -> None:
-        self._counted = counted
-        known = counted.certainty * (counted.counts > 0)
-        self._held = (table > 0) * (counted.evidence * known)
-        self._asked = counted.evidence * (1 + UNKNOWN_EXTRA * maturity(counted.size) * (1 - known))
-        self._share = SHARE + SHARE_PER_TENFOLD * log10(max(counted.size, 1))
+    def __init__(self, stats: TermStats, table: Floats) -> None:
+        self._stats = stats
+        known = stats.certainty * (stats.counts > 0)
+        self._held = (table > 0) * (stats.evidence * known)
+        self._asked = stats.evidence * (1 + UNKNOWN_EXTRA * maturity(stats.size) * (1 - known))
+        self._share = SHARE + SHARE_PER_TENFOLD * log10(max(stats.size, 1))
 
     def on_topic(self, passages: Iterable[list[str]], demand: Demand) -> NDArray[np.bool_]:
         """For each entry, whether it holds enough of any passage."""
@@ -68,14 +67,9 @@ class Evidence:
 
     def coverage(self, passages: Iterable[list[str]], at_least: float = 0.0) -> Floats:
         """For each entry, the largest share that it holds of a passage. A plain one counts less."""
-        held, totals = self._sums(passages, self._counted.evidence)
+        held, totals = self._sums(passages, self._stats.evidence)
         return np.asarray((held / totals.clip(at_least)).max(axis=1, initial=0))
 
     def _sums(self, passages: Iterable[list[str]], asked: Floats) -> tuple[Floats, Floats]:
-        distinct = self._counted.passages(passages)
-        if not distinct:
-            return np.zeros((len(self._held), 0)), np.zeros(0)
-        columns = np.fromiter(chain.from_iterable(distinct), np.intp)
-        starts = np.cumsum([0, *map(len, distinct[:-1])])
-        held = np.add.reduceat(self._held[:, columns], starts, axis=1)
-        return held, np.add.reduceat(asked[columns], starts)
+        sums = self._stats.sum_by_passage(np.vstack([self._held, asked]), passages)
+        return sums[:-1], sums[-1]

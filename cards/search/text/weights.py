@@ -37,10 +37,12 @@ def weigh_card(card: Card, notes: Iterable[str] = ()) -> Weights:
     """The terms of everything that a Card shows. Its interior is never searched."""
     headline, rest = split_headline(card.front)
     front = terms_of(rest)
+    texts = *card.back.values(), "\n".join(card.given_symptoms)
     refs = " ".join(str(ref.get(key) or "") for ref in card.refs for key in ("title", "url"))
-    weights = _spread([front, *map(terms_of, (*card.back.values(), refs, *notes))])
+    weights = _spread([front, *map(terms_of, (*texts, refs, *notes))])
     tags = terms_of(" ".join([*card.tags, *card.applies_to]))
-    for terms, weight in (terms_of(headline), HEADLINE), (front, FRONT), (tags, TAG):
+    headlines = terms_of(f"{card.given_title}\n{headline}")
+    for terms, weight in (headlines, HEADLINE), (front, FRONT), (tags, TAG):
         for term in dict.fromkeys(terms):
             weights[term] = weights.get(term, 0.0) + weight
     return heaviest(weights, MAX_CARD_TERMS)

@@ -5,9 +5,10 @@ import pytest
 
 from bench.opensearch import PREFIX, OpenSearch
 from cards.changes import log_changes
-from cards.models import Card
+from cards.models import Card, CardSymptom
 from cards.search import Query, catch_up, find
 from cards.search.engines.choice import current_engine
+from cards.symptoms import own_rows, work_out_symptoms
 from pairs.accounts import register_pair
 
 FRONTS = [
@@ -45,6 +46,9 @@ class Shelf:
             elif card.is_question and not card.thread:
                 card.thread = card.id
         Card.objects.bulk_create(cards)
+        for card in cards:
+            symptoms = work_out_symptoms(card.given_symptoms, card.front, card.form_fields)
+            CardSymptom.objects.bulk_create(own_rows(card, symptoms))
         log_changes(card.id for card in cards)
         return cards
 

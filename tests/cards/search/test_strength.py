@@ -33,7 +33,7 @@ SAME = [
         for start in ("\x1b", "\\x1b", "\\u001b", "^[", "")
     ),
     ("gl", f"2026-01-02T03:04:05.678Z web-1  | {QUOTED['gl']}\n2026-01-02T03:04:06Z web-1  | bye"),
-    ("cursor", 'psycopg.errors.InvalidCursorName: cursor "_django_curs_77_sync_3" does not exist'),
+    ("cursor", 'psycopg.OperationalError: cursor "_django_curs_77_sync_3" does not exist'),
     ("pg", "Exit code 127\n./configure: line 4: pg_config: command not found"),
     (
         "port",
@@ -91,27 +91,38 @@ def test_another_name_or_a_stock_phrase_is_never_strong(bare, cards):
     assert [focus for focus in OTHER if bare.find(focus, min_match="strong")] == []
 
 
-def test_a_bare_verdict_finds_nothing(bare):
-    bare.add("The build command failed with exit code 1, and make printed Error 2")
-    killed = bare.add("The container ends with exit code 137")
+def test_a_bare_verdict_is_never_strong(bare):
+    bare.add('The build said "Error: Process completed with exit code 1." and `make: *** Error 2`')
     for focus in (
         "Exit code 1",
         "Error: Process completed with exit code 1.",
         "make: *** [a] Error 2",
     ):
-        assert bare.seek(focus) == []
-    assert bare.seek("Exit code 137")[0] == killed
+        assert bare.seek(focus, min_match="strong") == []
+
+
+@pytest.mark.parametrize("code", ["ERR_OSSL_EVP_UNSUPPORTED", "TS2345", "ORA-00942", "EADDRINUSE"])
+def test_an_error_code_alone_is_strong_for_the_few_cards_that_quote_it(shelf, code):
+    card = shelf.add("The build stops", f"It prints a long report that ends in {code} and a trace.")
+    shelf.add(f"{code.replace('_', ' ')}X is another code")
+    assert shelf.matches(f"'{code}'", min_match="strong") == [(card, "strong")]
+    shelf.add_many([f"We also met {code} once"] * 5)
+    assert shelf.seek(code, min_match="strong") == []
 
 
 def test_a_result_says_which_words_it_has_and_lacks(bare, cards):
     (result, *_) = bare.find(ALIAS.replace("float", "trapz"))
     assert (result.card, result.match) == (cards["alias"], "related")
-    assert (result.matched[0], result.missing) == ("numpy", ["trapz"])
+    assert ("numpy" in result.matched, result.missing) == (True, ["trapz"])
 
 
-def test_a_name_that_the_card_gives_elsewhere_counts(bare):
-    card = bare.add(f'It raised "{ALIAS}". The aliases np.float and np.int are gone.')
-    assert bare.matches(ALIAS.replace("float", "int")) == [(card, "strong")]
+def test_an_ellipsis_stands_for_a_name(bare):
+    card = bare.add(
+        "It was renamed.", given_symptoms=["'…' object has no attribute 'assertEquals'"]
+    )
+    error = "AttributeError: 'CartTest' object has no attribute 'assertEquals'"
+    assert bare.matches(error) == [(card, "strong")]
+    assert bare.seek(error.replace("Equals", "Regexp"), min_match="strong") == []
 
 
 def test_the_quote_comes_before_a_trusted_card_with_the_same_words(bare):
@@ -120,11 +131,11 @@ def test_the_quote_comes_before_a_trusted_card_with_the_same_words(bare):
     assert bare.matches(ALIAS)[0] == (card, "strong")
 
 
-def test_min_match_filters_and_weak_ones_go_beside_a_strong_one(shelf):
+def test_min_match_filters_and_words_alone_remove_no_result(shelf):
     exact = shelf.add("Varnish serves stale product pages")
     near = shelf.add("Varnish serves stale product images and fonts from an old cache node")
     far = shelf.add("Varnish product logs rotate")
-    assert shelf.matches(exact.front) == [(exact, "strong"), (near, "related")]
+    assert shelf.matches(exact.front) == [(exact, "strong"), (near, "related"), (far, "weak")]
     assert shelf.seek(exact.front, min_match="strong") == [exact]
     (weak,) = (one for one in shelf.find("varnish logs haproxy stalls") if one.card == far)
     assert (weak.match, weak.matched, weak.missing) == ("weak", [], [])

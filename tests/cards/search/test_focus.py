@@ -1,0 +1,30 @@
+import pytest
+
+from cards.search.text.focus import FocusKind, kind_of
+
+TRACE = 'Traceback (most recent call last):\n  File "/srv/a.py", line 1\nKeyError: 1'
+FOCUSES = {
+    FocusKind.WRITTEN: [
+        "redis",
+        "How do I drain workers?",
+        "[Android] Maps crash\nSince the upgrade the map closes at once.\n" + TRACE,
+        "iOS: the picker is empty",
+        "数据库迁移为什么失败",
+    ],
+    FocusKind.CAPTIONED: ["The loader crashes since the upgrade\n" + TRACE],
+    FocusKind.OUTPUT: [
+        TRACE,
+        "fatal: not a git repository",
+        "src/a.c:3:1: Fehler: unbekannter Typname",
+        '{"level":"error","msg":"no route"}',
+        "2026-03-01 10:00:00 worker stopped",
+        "cc -Wall -c main.c\nmain.c:1: undefined",
+        "TAP version 13\n# Subtest: totals\n    ---\n    location: '/srv/a.js:3:1'",
+        "Compiling shop\n\x1b[31mstopped\x1b[0m",
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", FOCUSES)
+def test_a_focus_is_told_by_the_shape_of_its_lines(kind):
+    assert [focus for focus in FOCUSES[kind] if kind_of(focus) is not kind] == []
