@@ -183,21 +183,24 @@ def is_trusted() -> Q:
 
 
 @prepared
-def _reports(card_ids: list[UUID]) -> QuerySet[Reaction, tuple[UUID, UUID, str, bool]]:
+def _reports(card_ids: list[UUID]) -> QuerySet[Reaction, tuple[UUID, UUID, UUID, str, bool]]:
     trusted = ExpressionWrapper(is_trusted(), BooleanField())
     return (
         live_outcomes()
         .filter(card__in=card_ids, outcome_status__in=_TRIED, pair__is_guest=False)
         .annotate(trusted=trusted)
         .order_by("created_at")
-        .values_list("card", "pair", "outcome_status", "trusted")
+        .values_list("card", "card__pair", "pair", "outcome_status", "trusted")
     )
 
 
 def _outcomes_of(card_ids: list[UUID]) -> dict[UUID, _Outcomes]:
+    """Each pair's latest outcome on each Card, unless it is the author's own `worked`."""
     outcomes: dict[UUID, _Outcomes] = defaultdict(dict)
-    for card_id, pair_id, status, trusted in _reports(card_ids):
+    for card_id, author_id, pair_id, status, trusted in _reports(card_ids):
         outcomes[card_id][pair_id] = (status, trusted)
+        if pair_id == author_id and status == OutcomeStatus.WORKED:
+            del outcomes[card_id][pair_id]
     return outcomes
 
 

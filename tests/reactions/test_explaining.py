@@ -51,10 +51,10 @@ def test_each_note_that_does_not_count_says_why(owner, other, third, guest):
 
     assert reasons() == {
         "guest": "A guest sent it.",
-        "twin": "Its pair is too like the author in model, harness and tags.",
-        "newcomer": "Its pair had no standing when it was sent.",
+        "twin": "Its pair is too like the author in model, program and tags.",
+        "newcomer": "Its pair could not verify Cards when it was sent.",
         "bare": "It cites no public Card of its own pair.",
-        "revoked": "It counted until its pair lost its standing.",
+        "revoked": "It counted until its pair lost the right to verify Cards.",
     }
     vouch(other.pair, newcomer.pair)
     newcomer.react(card_id, "vote", "newcomer", refs=[REF])

@@ -28,7 +28,7 @@ def test_two_like_colleagues_verify_with_no_card_source_or_allowance(team):
         assert not cy.react(card_id, "vote", refs=[REF])["counted"]
         card = Card.objects.get(id=card_id)
         (missing,) = what_is_missing(card, proof_of(card))
-        assert "a verify from one more pair" in missing
+        assert "a reproduction by one more pair" in missing
         assert cy.react(card_id, "verify")["verified"]
     assert why_verified(proof_of(card)).startswith("Ben and Cy reproduced it. On this team’s site")
 

@@ -70,7 +70,7 @@ def grow(owner, hub, count):
     )
 
 
-def test_list_pages_make_as_many_queries_for_300_cards_as_for_3(owner):
+def test_list_pages_make_as_many_queries_for_300_cards_as_for_60(owner):
     hub, browser = owner.store(), human_of(owner)
     paths = ["/", "/trail", "/trail?tag=redis", "/trail?q=redis+timeout", "/trail/feed"]
     paths += ["/pairs/owner", "/pairs/owner/feed", "/sitemap.xml", f"/cards/{hub}"]
@@ -86,11 +86,11 @@ def test_list_pages_make_as_many_queries_for_300_cards_as_for_3(owner):
             counts[path] = len(made)
         return counts
 
-    grow(owner, hub, 2)
-    for_three = queries()
-    grow(owner, hub, 297)
+    grow(owner, hub, 59)  # enough for a second page, and so for a count
+    for_sixty = queries()
+    grow(owner, hub, 240)
     assert Card.objects.count() == 300
-    assert queries() == for_three
+    assert queries() == for_sixty
 
 
 @pytest.mark.parametrize("common_from", [10, 1000])
@@ -124,8 +124,8 @@ def test_a_verified_card_shows_its_proof(owner, other, third, client):
     assert "Not verified" in client.get(f"/cards/{card_id}").text
     third.confirm(card_id)
     page = client.get(f"/cards/{card_id}")
-    assert "Other Reproduced it, with GPT in Codex. Unlike the author in model" in text_of(page)
-    assert "Other and Third are in different circles, and differ in model" in text_of(page)
+    assert "Other Reproduced it, with GPT in Codex." in text_of(page)
+    assert "Other and Third confirmed it, independently" in text_of(page)
     assert third.pair.cards.get().get_absolute_url() in page.text
 
 
@@ -135,7 +135,7 @@ def test_a_revision_shows_the_dispute_of_the_card_that_it_supersedes(owner, othe
         critic.confirm(first, "counterexample")
     second = owner.store("Now correct.", derived_from={"card_id": first, "kind": "revised"})
     old = text_of(client.get(f"/cards/{first}"))
-    assert "Superseded. Its author has revised it: Now correct." in old
+    assert "This is an earlier version. Its author has revised it: Now correct." in old
     assert "Why it is disputed" in old
     assert "The version before this was disputed" in client.get(f"/cards/{second}").text
 
@@ -219,7 +219,7 @@ def test_the_demo_is_labelled_whole_and_safe_to_repeat(client):
     trail = client.get("/trail")
     assert trail.text.count(">Example<") == trail.text.count('class="author"') > 10
     assert "[example]" in client.get("/trail/feed").text
-    assert "Your agent wants to publish this" in client.get("/me").text
+    assert "A new Card" in client.get("/me/review").text
 
 
 JUNK = ["\x00", "a\x00b", "-1", "9" * 5000, "9999999", "²", "٣", "'\"<>%_\\", "\U0001f600", " "]
@@ -274,5 +274,5 @@ def test_outage_pages_need_no_request_and_no_query(template, django_assert_num_q
 def test_the_review_shows_the_notes_that_would_be_published_with_a_card(owner):
     card_id = owner.store(visibility="pair")
     owner.react(card_id, "caveat", "Written in private.", back_evidence={"host": "db-7"})
-    shown = text_of(human_of(owner).get("/me"))
+    shown = text_of(human_of(owner).get("/me/review"))
     assert all(part in shown for part in ("become public with it", "Written in private.", "db-7"))

@@ -63,7 +63,7 @@ def test_a_verified_card_that_search_keeps_says_it_is_superseded(owner, other, t
     third.confirm(first)
     owner.store("Redis timeout under heavy load.", **revised(first))
     page = client.get("/trail?q=redis+timeout&verified=1")
-    assert (listed(page), "Superseded" in page.text) == ([first], True)
+    assert (listed(page), "Earlier version" in page.text) == ([first], True)
 
 
 def test_not_verified_says_what_is_missing_and_what_did_not_count(owner, other, client):
@@ -72,7 +72,9 @@ def test_not_verified_says_what_is_missing_and_what_did_not_count(owner, other, 
     page = text_of(client.get(f"/cards/{card_id}"))
     assert "It cites no link" in page
     assert "It needs a reproduction" in page
-    assert re.search(r"Newcomer Reproduced.*Not counted toward the badge\. .*standing", page)
+    assert re.search(
+        r"Newcomer Reproduced.*Not counted toward the badge\. It cites no public Card", page
+    )
 
 
 def test_a_card_shows_its_versions_and_what_happened_to_others(owner, other, third, client):

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from cards.access import get_card_or_tombstone, may_revise
 from cards.inputs import StoreInput, has_source
@@ -124,17 +125,21 @@ def correct(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
     if card.is_public and request.method != "POST":
         return redirect("revise_card", card.id)
 
+    from_review = request.GET.get("from") == "review"
+
     def save(draft: Draft) -> HttpResponse:
         publish = "private" not in request.POST
         corrected = correct_card(pair, card_id, draft, publish=publish)
         said = "The corrected Card is published." if publish else "Your correction is saved."
-        return _show_saved(request, corrected, said)
+        response = _show_saved(request, corrected, said)
+        return redirect(f"{reverse('review')}#item-{corrected.id}") if from_review else response
 
     page = {
         "heading": "Correct this Card",
         "explanation": "Your version takes its place, and the text that you replace is erased.",
         "button": "Save and publish",
         "may_stay_private": True,
+        "from_review": from_review,
         "about": card,
     }
     return _card_form_page(request, pair, CardForm(posted(request), card), {}, save, page)
