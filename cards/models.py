@@ -89,6 +89,9 @@ class Card(models.Model):
 
     visibility = models.CharField(max_length=10, choices=Visibility)
     held = models.BooleanField(default=False, help_text="Meant to be public, and awaits review")
+    undecided = models.BooleanField(
+        default=False, help_text="An agent stored it as `pair`, and its human has not decided on it"
+    )
     created_at = models.DateTimeField(default=timezone.now)
     published_at = models.DateTimeField(null=True, blank=True)
     flagged = models.BooleanField(default=False)

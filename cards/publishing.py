@@ -36,7 +36,9 @@ def publish_cards(pair: Pair, card_ids: Collection[UUID]) -> list[Card]:
     with writing():
         ids = list(publishable_cards(pair).filter(id__in=card_ids).values_list("id", flat=True))
         cards = Card.objects.filter(id__in=ids)
-        cards.update(visibility=Visibility.PUBLIC, held=False, published_at=timezone.now())
+        cards.update(
+            visibility=Visibility.PUBLIC, held=False, undecided=False, published_at=timezone.now()
+        )
         log_changes(ids)
         release_cards(pair.id, cards)
         settle_versions([card.family for card in cards if card.first_version])
@@ -52,10 +54,10 @@ def publishable_cards(pair: Pair) -> QuerySet[Card]:
 
 
 def keep_private(pair: Pair, card_id: UUID) -> None:
-    """The human declines to publish a held Card. It stays a `pair` Card, and stops waiting."""
+    """The human declines to publish a Card. It stays a `pair` Card, and stops waiting."""
     with writing():
         card = _unpublished(pair, card_id)
-        Card.objects.filter(id=card.id).update(held=False)
+        Card.objects.filter(id=card.id).update(held=False, undecided=False)
         withhold_cards([card], allow_private=True)
 
 

@@ -51,7 +51,7 @@ from pairs.sessions import has_sought, join_session, record, session_for
 RETRACTED = "retracted"  # the code of the refusal of a text that its human retracted
 # What a correction keeps of the version that it replaces.
 _KEPT_BY_CORRECTION = (
-    "model_base service_tier by_human source_kind imported quiet held "
+    "model_base service_tier by_human source_kind imported quiet held undecided "
     "in_response_to_id derived_from_id derivation thread"
 )
 
@@ -196,8 +196,10 @@ def save_cards(
             spend_quota(pair, interior.store_path)
         new.append(interior)
         symptoms.extend(own_rows(interior.card, draft.symptoms))
-        known[draft.content_hash] = new[-1].card
-        return Stored(new[-1].card, repeat=False, withheld=stays_private)
+        card = known[draft.content_hash] = interior.card
+        if agent and not (card.is_public or card.held or stays_private):
+            card.undecided = True
+        return Stored(card, repeat=False, withheld=stays_private)
 
     results: list[Stored | Refusal] = []
     for draft, both in zip(drafts, digests, strict=True):

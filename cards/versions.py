@@ -74,6 +74,8 @@ def settle_versions(families: Collection[UUID]) -> None:
     public, own = Q(visibility=Visibility.PUBLIC), Q(pair=OuterRef("pair"))
     successors = _later(Card.objects.filter(public | Q(own, held=True), retracted_at=None))
     versions.filter(Exists(successors), held=True).update(held=False)
+    own_later = _later(Card.objects.filter(own, retracted_at=None))
+    versions.filter(Exists(own_later) | Exists(successors), undecided=True).update(undecided=False)
 
     # A colleague's revision replaces a version only while it is shown. The pair's own does so
     # for good, so that neither hiding nor retracting it brings back what it took out.

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from cards.access import visible_cards
 from cards.models import Card, Visibility
@@ -27,12 +27,12 @@ Decision = Literal["publish", "keep_private", "drop"]
 
 def waiting_cards(pair: Pair) -> QuerySet[Card]:
     """The newest waiting version of each Card, newest first. An import waits on its own page."""
-    return _held_cards(pair).filter(import_row=None).order_by("-created_at", "id")
+    return _undecided_cards(pair).filter(import_row=None).order_by("-created_at", "id")
 
 
-def _held_cards(pair: Pair) -> QuerySet[Card]:
-    # `held=True` would be a bare column in the SQL, for which SQLite passes over the index.
-    return visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR, held__in=[True])
+def _undecided_cards(pair: Pair) -> QuerySet[Card]:
+    unpublished = visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR)
+    return unpublished.filter(Q(held=True) | Q(undecided=True))
 
 
 def waiting_notes(pair: Pair) -> QuerySet[Reaction]:
@@ -60,7 +60,7 @@ def decide(pair: Pair, ids: Collection[UUID], decision: Decision) -> int:
     if decision == "publish":
         return _publish(pair, ids)
     with writing():
-        cards = list(_held_cards(pair).filter(id__in=ids))
+        cards = list(_undecided_cards(pair).filter(id__in=ids))
         notes = pair.reactions.filter(id__in=ids, held=True)
         entries = pair.entries.filter(id__in=ids, held=True)
         count = len(cards) + len(notes) + len(entries)
