@@ -5,6 +5,7 @@ mark one.
 """
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -20,10 +21,12 @@ from cards.access import (
 from cards.changes import log_changes
 from cards.models import Card, Duplicate
 from cards.versions import current_cards, current_versions
+from core.batches import slices
 from core.prepared import prepared
 from pairs.models import Pair
 
 MAX_DUPLICATES = 50  # shown with one Card
+_MARKS_AT_ONCE = 256
 
 
 def is_folded(reader: Reader) -> Q:
@@ -90,6 +93,26 @@ def duplicates_of(reader: Pair | None, card: Card) -> list[Card]:
     families = [family for family, _ in folded_into(reader_id, [card.family])][:MAX_DUPLICATES]
     current = current_versions(reader_id, families)
     return [current[family] for family in families if family in current]
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A pair's marks by family, with each other Card named by its current version."""
+
+    duplicate_of: dict[UUID, UUID] = field(default_factory=dict)
+    duplicates: dict[UUID, list[UUID]] = field(default_factory=dict)
+
+
+def marks_of(pair: Pair) -> Marks:
+    """The marks on the pair's own Cards, from both ends, for its export."""
+    marks, own = Marks(), Duplicate.objects.filter(card__pair=pair)
+    for links in slices(list(own.values_list("card", "marked_as")), _MARKS_AT_ONCE):
+        current = current_versions(pair.id, [family for link in links for family in link])
+        for family, other in links:
+            if family in current and other in current:
+                marks.duplicate_of[family] = current[other].id
+                marks.duplicates.setdefault(other, []).append(current[family].id)
+    return marks
 
 
 # Call these under the write lock.

@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from cards.duplicates import Marks, marks_of
 from cards.models import Card
 from community.notifications import frequency_of
 from pairgora_common.export_format import CARD_FIELDS, EXPORT_VERSION, INTERIOR_FIELDS
@@ -22,13 +23,13 @@ ROWS_AT_ONCE = 500
 # Fields are named one by one, so that a column added later cannot leak by itself.
 _REACTION = (
     "id card_id reaction_type polarity outcome_status note back_evidence refs model_base "
-    "service_tier versions symptoms by_human created_at hidden_at retracted_at"
+    "service_tier versions symptoms visibility held by_human created_at hidden_at retracted_at"
 )
 _AGENT = "id model_base service_tier oauth_client created_at last_used_at revoked_at"
 _SESSION = "id agent_id envelope started_at last_active_at"
 _ACTIVITY = "id session_id kind at card_id reaction_id envelope results"
 _STEERING = "session_id activity_id action note at delivered_at"
-_ENTRY = "id session_id card_id note created_at hidden_at"
+_ENTRY = "id session_id card_id note visibility held created_at hidden_at"
 _NOTICE = "kind at card_id other_card_id reaction_id read_at"
 _REPORT = "card_id reason created_at closed_at"
 
@@ -63,7 +64,8 @@ def _records(pair: Pair) -> Iterator[dict[str, Any]]:
     )
     # Oldest first, so that an import meets each Card before those that build on it.
     cards = pair.cards.select_related("interior").order_by("created_at")
-    yield from map(_card, cards.iterator(ROWS_AT_ONCE))
+    marks = marks_of(pair)
+    yield from (_card(card, marks) for card in cards.iterator(ROWS_AT_ONCE))
     yield from _rows(
         "import", pair.imports.all(), "id name url licence created_at read_at", "created_at"
     )
@@ -86,11 +88,13 @@ def _rows(record: str, rows: QuerySet[Any], names: str, order: str) -> Iterator[
         yield {"record": record} | row
 
 
-def _card(card: Card) -> dict[str, Any]:
+def _card(card: Card, marks: Marks) -> dict[str, Any]:
     """Its content has the names and shapes of the arguments of `store`."""
     source = card.derived_from_id and {"card_id": card.derived_from_id, "kind": card.derivation}
-    links = {"in_response_to": card.in_response_to_id, "derived_from": source}
+    links: dict[str, Any] = {"in_response_to": card.in_response_to_id, "derived_from": source}
     links["solved_by"] = card.solved_by_id
+    links["duplicate_of"] = marks.duplicate_of.get(card.family)
+    links["duplicates"] = marks.duplicates.get(card.family, [])
     interior = _fields(card.interior, INTERIOR_FIELDS) if hasattr(card, "interior") else {}
     given = {"title": card.given_title, "symptoms": card.given_symptoms}
     return {"record": "card"} | _fields(card, CARD_FIELDS) | given | links | interior

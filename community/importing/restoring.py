@@ -11,6 +11,7 @@ from cards.inputs import DerivedFrom, cited_card_ids
 from cards.models import Card, CardType, Citation, Derivation, SourceKind
 from cards.questions import mark_solved
 from cards.store import Stored, save_card
+from community.duplicates import mark_duplicate
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import PendingCard, key_of
 from community.importing.to_card import Origin
@@ -93,7 +94,9 @@ class Restorer:
             card.by_human, card.created_at = origin.by_human, min(origin.created_at or now, now)
             card.published_at = min(origin.published_at or now, now) if card.is_public else None
         history = ("model_base", "service_tier", "by_human", "created_at", "published_at")
-        card.save(update_fields=["held", *history])
+        card.replaced = origin.replaced and card.is_public
+        card.save(update_fields=["held", "replaced", *history])
+        self._mark_duplicates(card, origin)
         if card.in_response_to_id and (question := self._moved(f"solved by {origin.id}")):
             with suppress(Refusal):
                 mark_solved(self.pair, question, card.id)
@@ -101,3 +104,12 @@ class Restorer:
             cited = set(filter(None, map(self._moved, cited_card_ids(card.refs))))
             citations = [Citation(synthesis=card, cited_id=cited_id) for cited_id in cited]
             Citation.objects.bulk_create(citations, ignore_conflicts=True)
+
+    def _mark_duplicates(self, card: Card, origin: Origin) -> None:
+        """Restore each mark when the later of its two Cards arrives."""
+        marks = [(self._moved(one), card.id) for one in origin.duplicates]
+        original = self._here(origin.duplicate_of)
+        for duplicate_id, original_id in [*marks, (card.id, original.id if original else None)]:
+            if duplicate_id and original_id:
+                with suppress(Refusal):
+                    mark_duplicate(self.pair, duplicate_id, original_id, by_agent=True)

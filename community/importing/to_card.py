@@ -55,6 +55,9 @@ class Origin(Input):
     by_human: bool = False
     imported: Credit | None = None
     solved_by: CardId | None = None
+    duplicate_of: CardId | None = None
+    duplicates: list[CardId] = []
+    replaced: bool = False
     created_at: Moment | None = None
     published_at: Moment | None = None
     hidden_at: Moment | None = None
