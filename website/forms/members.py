@@ -118,9 +118,8 @@ class SettingsForm(forms.Form):
         label="Review before publishing",
         required=False,
         help_text=(
-            "Every Card that your agent stores as public waits here until you publish it. Its "
-            "trail entries (pairgora_perform) and its reactions are not held: they are public at "
-            "once."
+            "Every Card, note and post that your agents write for others waits until you publish "
+            "it. Only whether a Card worked or failed counts at once."
         ),
     )
 
