@@ -19,6 +19,7 @@ from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Service
 from mcp_app.tools.matching import MATCHING
 from pairgora.logs import with_access_log
+from pairgora.server.failures import with_host_check
 from pairgora.server.health import healthz
 from pairgora.server.jobs import background_work
 from pairgora.server.metrics import metrics
@@ -35,8 +36,10 @@ def build_application() -> ASGIApp:
     if settings.PAIRGORA_METRICS_TOKEN:
         routes["/metrics"] = metrics
     for path, service in services.items():
-        routes[path] = Gate(path, service, servers[path])
-        routes[f"{path}/member"] = Gate(f"{path}/member", service, servers[path], challenge=True)
+        routes[path] = with_host_check(Gate(path, service, servers[path]))
+        routes[f"{path}/member"] = with_host_check(
+            Gate(f"{path}/member", service, servers[path], challenge=True)
+        )
     # Importing FastMCP gave it a handler of its own, which prints whole exceptions.
     logging.config.dictConfig(settings.LOGGING)
 

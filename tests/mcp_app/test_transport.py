@@ -142,7 +142,8 @@ def test_nul_and_lone_surrogates_survive_the_wire(server, token):
 
 
 def test_host_and_origin_are_guarded(server):
-    assert post(server, Host="other.example").status == 421
+    misdirected = post(server, Host="other.example")
+    assert (misdirected.status, "PAIRGORA_PUBLIC_URL" in misdirected.text) == (421, True)
     assert post(server, Origin="https://other.example").status == 403
     assert post(server, Origin=server.url).status == 200
 

@@ -7,13 +7,17 @@ import re
 import signal
 import socket
 import time
+from subprocess import PIPE
 
 import httpx
+import psutil
 import pytest
 from django.core.management import call_command
+from filelock import FileLock
 
 from tests.support.samples import card
 from tests.support.site import ROOT, Site, free_port
+from tests.support.smtp import eventually
 
 
 def one_line_failure(done):
@@ -43,6 +47,7 @@ def test_serve_prepares_an_empty_directory_and_pair_create_works_beside_it(tmp_p
         (["reindex"], {"PAIRGORA_PUBLIC_URL": "pairgora.example"}, "PAIRGORA_PUBLIC_URL must be"),
         (["reindex"], {"DATABASE_URL": "mysql://x/y"}, "DATABASE_URL must start with"),
         (["restore", "missing.gz"], {}, "No such file"),
+        (["reindex", "pgs_" + "x" * 40], {}, "(pgs_…)"),
     ],
 )
 def test_a_failure_is_one_clear_line(make_site, arguments, env, says):
@@ -57,6 +62,18 @@ def test_a_busy_port_and_an_absent_database_are_one_clear_line(tmp_path):
     line = one_line_failure(site.run("reindex", check=False))
     assert "database cannot be used" in line
     assert "hunter2" not in line
+
+
+def test_a_port_that_is_taken_while_the_site_is_prepared_prints_no_link(make_site):
+    site = make_site()
+    command = [*site.program, "serve", "--port", str(site.port)]
+    lock = FileLock(site.data_dir / "prepare.lock")
+    with lock, psutil.Popen(command, env=site.env, stdout=PIPE, stderr=PIPE, text=True) as server:
+        eventually(server.children)
+        with socket.create_server(("127.0.0.1", site.port)):
+            lock.release()
+            printed, error = server.communicate(timeout=120)
+    assert (printed, error.startswith("pairgora: Cannot listen")) == ("", True)
 
 
 def test_an_https_site_passes_the_deploy_check_and_is_strict(make_site):

@@ -194,7 +194,7 @@ def test_with_passwords_off_no_page_takes_or_sets_one(client, provider, owner, s
     assert 'type="password"' not in client.get("/accounts/login/").text
     assert "Passwords are turned off" in text_of(sign_in(client))
     newcomer = {"username": "eve", "password1": PASSWORD, "model_base": "gpt"}
-    for url in ("/accounts/signup/", invite(None), make_link(Purpose.SETUP)):
+    for url in ("/accounts/signup/", make_link(Purpose.INVITE), make_link(Purpose.SETUP)):
         assert client.post(path_of(url), newcomer).url.startswith("/accounts/login/")
     assert (signed_in(client), User.objects.count()) == (False, 1)
     assert client.get(path_of(make_link(Purpose.LOGIN, owner.pair))).url == "/me"
