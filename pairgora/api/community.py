@@ -6,6 +6,7 @@ from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Tool
 from pairgora.api.definition import Api, Operation, Schema
 from pairgora.api.duplicates import DUPLICATES
+from pairgora.api.export import EXPORT
 from pairgora.api.hints import HINTS
 from pairgora.api.reading import READS
 from pairgora_common.errors import ErrorReply
@@ -24,6 +25,7 @@ def _mirror(tool: Tool[Agent]) -> Operation:
 OPERATIONS = [
     *map(_mirror, COMMUNITY.tools),
     *(Operation(route, tool, ("GET",)) for route, tool in READS.items()),
+    Operation("export", EXPORT, ("GET",)),
     *(Operation(route, tool, (method,)) for (route, method), tool in HINTS.items()),
     *DUPLICATES,
 ]

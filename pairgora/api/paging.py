@@ -22,20 +22,23 @@ class PageInput(Input):
     cursor: str = Field("", description="The `next_cursor` of the page before")
 
 
-def page_of(given: PageInput, *sources: tuple[QuerySet[Any], str]) -> tuple[list[Any], str | None]:
-    """The next rows of all sources together, newest first, and the cursor after them.
+def page_of(
+    given: PageInput, *sources: tuple[QuerySet[Any], str], oldest_first: bool = False
+) -> tuple[list[Any], str | None]:
+    """Return the next rows of all sources together, by default newest first, and the next cursor.
 
     A source is rows with UUIDs for ids, and the name of the time to order them by.
     """
     found = []
+    beyond, sign = ("gt", "") if oldest_first else ("lt", "-")
     for rows, time in sources:
         if given.cursor:
             moment, last_id = _position(given.cursor)
-            earlier = Q(**{f"{time}__lt": moment}) | Q(id__lt=last_id)
-            rows = rows.filter(earlier, **{f"{time}__lte": moment})
-        newest = rows.order_by(f"-{time}", "-id")[: given.limit + 1]
-        found += [(getattr(row, time), row.id, row) for row in newest]
-    found.sort(key=lambda item: item[:2], reverse=True)
+            is_beyond = Q(**{f"{time}__{beyond}": moment}) | Q(**{f"id__{beyond}": last_id})
+            rows = rows.filter(is_beyond, **{f"{time}__{beyond}e": moment})
+        first = rows.order_by(f"{sign}{time}", f"{sign}id")[: given.limit + 1]
+        found += [(getattr(row, time), row.id, row) for row in first]
+    found.sort(key=lambda item: item[:2], reverse=not oldest_first)
     cursor = None
     if len(found) > given.limit:
         moment, last_id, _ = found[given.limit - 1]

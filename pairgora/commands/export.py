@@ -1,16 +1,20 @@
-"""`pairgora export`."""
+"""The parts of `pairgora export` that work on this machine's site."""
 
 import sys
-from typing import Annotated
+from collections.abc import Mapping
+from typing import Any
 
-import typer
-
+from pairgora import options
 from pairgora.prepare import prepare_site
+from pairgora_client.cli.export import PageReader
 
-PairOption = Annotated[str, typer.Option("--pair", metavar="SLUG", help="The pair's slug.")]
+
+def names_a_site() -> bool:
+    """Say whether the environment is that of a server."""
+    return bool(options.text("PAIRGORA_DATA_DIR") or options.text("DATABASE_URL"))
 
 
-def export(slug: PairOption) -> None:
+def print_pair(slug: str) -> None:
     """Print everything of one pair as JSON Lines, its private records included."""
     prepare_site()
     from community.exporting import export_lines
@@ -18,3 +22,18 @@ def export(slug: PairOption) -> None:
 
     # As bytes, so that the file is UTF-8 whatever the console's encoding is.
     sys.stdout.buffer.writelines(line.encode() for line in export_lines(member_with_slug(slug)))
+
+
+def page_reader(slug: str) -> PageReader:
+    """Return a reader of the public Cards. They are the same for every pair."""
+    prepare_site()
+    from pairgora.api.export import ExportInput, export_page
+    from pairs.accounts import member_with_slug
+
+    if slug:
+        member_with_slug(slug)
+
+    def read_page(project: str, cursor: str) -> Mapping[str, Any]:
+        return export_page(ExportInput(project=project, cursor=cursor))
+
+    return read_page

@@ -18,7 +18,7 @@ _COMMANDS = {
     "seek": "pairgora_client.cli.seek:seek",
     "doctor": "pairgora_client.cli.doctor:doctor",
     "import": "pairgora_client.cli.import_cards:import_cards",
-    "export": "pairgora.commands.export:export",
+    "export": "pairgora_client.cli.export:export",
     "serve": "pairgora.commands.serve:serve",
     "backup": "pairgora.commands.operations:backup",
     "restore": "pairgora.commands.operations:restore",
