@@ -14,7 +14,7 @@ _COLOUR = re.compile(
 _ESCAPE = re.compile(
     r"""(?<![\w\\.-])(?:[A-Za-z]:|\.\.?(?=\\[^n])|[\w-]+(?=(?:\\+[\w-]+){1,20}\.[a-z]))
         (?:\\+[\w.@$~-]+)+
-    | \\+(?:r\\+n|u[\da-fA-F]{4}|[nt"/])""",
+    | (?<!\\)\\+(?:r\\+n|u[\da-fA-F]{4}|[nt"/])""",
     re.VERBOSE,
 )
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERR(?:OR)?|SEVERE|CRITICAL|FATAL)"
@@ -86,15 +86,20 @@ def messages_of(lines: "list[str]") -> "list[str]":
             message = ""
         else:
             frame_indent = None
-            if len(message) < 300 and (_STACK_FRAME.match(message) or _is_progress(message)):
-                message = ""
+            is_frame = len(message) < 300 and _STACK_FRAME.match(message)
+            message = "" if is_frame else _without_progress_bar(message)
         messages.append(message)
     return messages
 
 
-def _is_progress(message: str) -> bool:
+def _without_progress_bar(message: str) -> str:
+    bar = _PROGRESS_BAR.search(message, 0, 300)
+    if not bar:
+        return message
     # An error may be printed straight after a bar, on its line.
-    return bool(_PROGRESS_BAR.search(message)) and len(re.findall(r"[^\W\d]{3,}", message)) < 5
+    if after := message[bar.end() :].partition("]")[2]:
+        message = after
+    return message if len(re.findall(r"[^\W\d]{2,}", message)) >= (2 if after else 6) else ""
 
 
 def clean_lines(text: str) -> "list[str]":

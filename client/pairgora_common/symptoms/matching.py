@@ -11,10 +11,10 @@ from zlib import crc32
 
 from pairgora_common.symptoms.lines import messages_of, split_lines
 from pairgora_common.symptoms.weights import (
-    IDENTIFIER_PATTERN,
     LEAST_TO_HINT,
     ORDINARY,
     STANDS_ALONE,
+    identifiers_in,
     total_weight,
     weight_of,
 )
@@ -22,6 +22,7 @@ from pairgora_common.symptoms.words import GAP, words_and_gaps, words_of
 
 SHORT_GAP = 8  # words that may stand for a `…`, a directory or an unknown prefix of a line
 LONG_GAP = 300  # words that may stand for a line that is only `…`
+_MAX_RUNS, _MAX_PLACES = 64, 1_000  # these bound the work on text that repeats one word
 _WRAP_WIDTH = 60  # a line this long may have been wrapped in the middle of a word
 _ELLIPSIS = re.compile(r"\.{3,}")  # `split_lines` spells … so too
 _LABEL = re.compile(r"(?:[\w.]*(?:Error|Exception)|error|fatal): ")
@@ -34,7 +35,7 @@ class Symptom:
         self.text = text
         lines = split_lines(text)
         messages = messages_of(lines)
-        self._identifiers = set(words_of(" ".join(IDENTIFIER_PATTERN.findall("\n".join(lines)))))
+        self._identifiers = identifiers_in("\n".join(lines))
         self.runs = _runs_of(messages, keep_last_folder=False)
         # JSON logs and test reporters print an error's label apart from its message.
         self.label: list[str] = []
@@ -70,7 +71,7 @@ class Symptom:
     def fingerprint(self) -> "tuple[int, int, int]":
         """The hashes of its three rarest phrases, which every output that holds it has too."""
         phrases = {phrase for run in self.runs for phrase in run.phrases()} or {""}
-        rarest = sorted(phrases, key=lambda phrase: (-_rarity(phrase), phrase))
+        rarest = sorted(phrases, key=lambda phrase: (-self._rarity(phrase), phrase))
         chosen: list[str] = []
         for phrase in rarest:  # three that share no word say more than three that overlap
             if set(phrase.split()).isdisjoint(" ".join(chosen).split()):
@@ -80,6 +81,13 @@ class Symptom:
         chosen += [phrase for phrase in rarest[:3] if phrase not in chosen]
         first, second, third = map(hash_of, (chosen * 3)[:3])
         return first, second, third
+
+    def _rarity(self, phrase: str) -> float:
+        """Guess how few other outputs have a phrase: identifiers and long words are rare."""
+        return sum(
+            min(len(word), 12) * weight_of(word) + 12 * (word in self._identifiers)
+            for word in phrase.split()
+        )
 
 
 class Output:
@@ -179,7 +187,7 @@ def _runs_of(lines: "list[str]", *, keep_last_folder: bool) -> "list[_Run]":
             runs[-1].ends_wrapped = of_line[0].starts_wrapped = True
         runs += of_line
         gap, may_be_wrapped = SHORT_GAP, len(line) >= _WRAP_WIDTH and _is_in_name(line[-1])
-    return runs
+    return runs[:_MAX_RUNS]
 
 
 class _Reading:
@@ -228,10 +236,11 @@ class _Reading:
         return runs[-1].ends_open or any(map(self._is_edge, ends))
 
     def _places_of(self, letters: str) -> "list[int]":
-        places = [self._letters.find(letters)]
-        while places[-1] >= 0:
-            places.append(self._letters.find(letters, places[-1] + 1))
-        return places[:-1]
+        places, place = [], self._letters.rfind(letters)
+        while place >= 0 and len(places) < _MAX_PLACES:
+            places.append(place)
+            place = self._letters.rfind(letters, 0, place + len(letters) - 1)
+        return places[::-1]
 
     def _is_edge(self, place: int) -> bool:
         return self._edges[bisect_left(self._edges, place)] == place
@@ -250,9 +259,3 @@ def _pairs(words: "list[str]") -> "list[str]":
 
 def _is_in_name(character: str) -> bool:
     return character.isalnum() or character in "_-"
-
-
-def _rarity(phrase: str) -> float:
-    return sum(
-        weight_of(word) * (min(len(word), 16) if word.isalpha() else 20) for word in phrase.split()
-    )

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 GAP = "…"  # stands where a hash or a directory was, which may look like words elsewhere
 
+_DIGIT = re.compile("[0-9]")
 _MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}"
 _TIME_OR_UNIT = re.compile(
     rf"""\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]{{0,6}},?\ +(?=\d|{_MONTH})|{_MONTH}\.?\ +(?=\d))
@@ -52,7 +53,7 @@ def words_and_gaps(line: str, *, keep_last_folder: bool) -> "list[str]":
     them apart, so `keep_last_folder` says whether to keep the end of such a path.
     """
     words: list[str] = []
-    for token in _TIME_OR_UNIT.sub(" ", line).split():
+    for token in (_TIME_OR_UNIT.sub(" ", line) if _DIGIT.search(line) else line).split():
         if token.isalpha() and token.isascii():
             words.append(token.lower())
         else:
