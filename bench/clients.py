@@ -1,5 +1,7 @@
 """The real Claude Code, Codex and Gemini CLI, from a failed command to a reported outcome.
 
+Each then works once more with the hook's program deleted, and must end its turn as usual.
+
 npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli
 python -m bench.clients DIR      (Linux, with Node 22 on PATH)
 
@@ -149,6 +151,19 @@ class Trial:
         else:
             self.run("gemini", "-m", "gemini-2.5-pro", "--approval-mode", "yolo", "-p", "go")
 
+    def works_without_hook_program(self) -> bool:
+        """Delete the hook's program. The command's output must arrive, and the turn must end."""
+        programs = list(self.home.rglob("hook.py"))
+        for program in programs:
+            program.unlink()
+        self.model.requests.clear()
+        self.model.done.clear()
+        self.work()
+        # The first request gets the command, and the second ends the turn. A block brings more.
+        turns = [json.dumps(one) for one in self.model.requests if one.get("tools")]
+        is_quiet = not any("hook.py" in turn or HINT.search(turn) for turn in turns)
+        return bool(programs) and len(turns) == 2 and "ImportError" in turns[1] and is_quiet
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -175,22 +190,24 @@ def main() -> None:
                 trial = Trial(client, home.absolute(), given.packages.absolute(), model)
                 trial.set_up(way, site.url, site.create_pair(home.name)["agent_token"])
                 trial.work()
-                model.shutdown()
                 shown = json.dumps(model.requests)
                 (home / "requests.json").write_text(shown)
                 checks = {
                     "hint": card_id in HINT.findall(shown),
                     "read": FIX in shown,
                     "outcome": worked() == before + 1,
-                    "doctor": "wrong" not in trial.pairgora("doctor", client),
+                    "doctor": "made-up failure" in trial.pairgora("doctor", client),
                 }
+                steps = ", ".join(model.done)
+                checks["program deleted"] = trial.works_without_hook_program()
+                model.shutdown()
                 passed &= all(checks.values())
                 version = trial.run(PROGRAMS[client], "--version").strip()
                 told = ", ".join(
                     f"{name} {'ok' if ok else 'FAILED'}" for name, ok in checks.items()
                 )
                 print(
-                    f"{client} ({version}) by {way}: {told}; steps: {', '.join(model.done)}",
+                    f"{client} ({version}) by {way}: {told}; steps: {steps}",
                     flush=True,
                 )
     raise SystemExit(not passed)
