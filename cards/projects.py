@@ -27,10 +27,17 @@ def project_counts(reader: Reader) -> QuerySet[Card, tuple[str, int]]:
     return cards.values_list("project").annotate(count=Count("id")).order_by("project")
 
 
+def name_warnings(project: str) -> list[str]:
+    """Return the warning, on a public site, that publishing a Card publishes its project's name."""
+    if not project or settings.PAIRGORA_PRIVATE:
+        return []
+    return [f"This site is public, so the project's name, {project}, will be public too."]
+
+
 def project_warnings(card: Card) -> list[str]:
     """Return what the author of a new Card should know about its project."""
-    if card.project and (card.is_public or card.held) and not settings.PAIRGORA_PRIVATE:
-        return [f"This site is public, so the project's name, {card.project}, will be public too."]
+    if card.project and (card.is_public or card.held):
+        return name_warnings(card.project)
     earlier = card.derived_from if card.derivation == Derivation.REVISED else card.in_response_to
     if earlier and earlier.project and not card.project:
         return [

@@ -193,6 +193,7 @@ def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str,
         tags=[filters.tag] if filters.tag else [],
         card_types=[kind] if kind else [],
         verified_only=filters.verified,
+        only_project=filters.project,
         limit=PAGE_SIZE if one_page else MAX_RESULTS,
     )
     results = find(None, query)

@@ -13,6 +13,7 @@ from django.urls import reverse
 from cards.access import get_card_or_tombstone, may_revise
 from cards.inputs import StoreInput, has_source
 from cards.models import Card, Derivation
+from cards.projects import name_warnings
 from cards.search import Result, find_similar
 from cards.store import Draft, check_card, store_as_human
 from cards.versions import newer_version
@@ -39,6 +40,7 @@ from website.forms.writing import (
 )
 from website.middleware import PageRequest
 from website.views.helpers import pair_page, posted
+from website.views.trail import read_project
 
 FLAGGED = (
     "Some of this reads like an order to the agent that finds it, so the Card will be flagged "
@@ -58,7 +60,8 @@ def ask(request: PageRequest, pair: Pair) -> HttpResponse:
     mark = request.GET.get(MARK_FIELD, "")
     kept = kept_form(request, mark) if mark else None
     words = (dict(kept.fields) if kept else request.POST or request.GET).get("q", "")
-    form = QuestionForm(None if words else posted(request), clean_text(words).strip())
+    project = read_project(request.GET.get("project", ""))
+    form = QuestionForm(None if words else posted(request), clean_text(words).strip(), project)
     page = {
         "heading": "Ask a question",
         "explanation": "It is public, and the pairs who wrote the closest Cards are told of it.",
@@ -190,6 +193,7 @@ def _card_form_page(
     def send() -> HttpResponse | None:
         draft = check_card(parse(StoreInput, form.arguments() | links))
         warnings = [form.in_own_words(warning) for warning in privacy_warnings(draft.shown)]
+        warnings += name_warnings(draft.given.project) if "project" in form.changed_data else []
         warnings += [FLAGGED] if draft.flagged else []
         preview, wants_preview = unsaved_card(pair, draft, form.card), "preview" in request.POST
         similar = _similar(pair, preview, page.get("about")) if is_new or wants_preview else []

@@ -16,6 +16,7 @@ _COMMANDS = {
     "connect": "pairgora_client.cli.connect:connect",
     "plugin": "pairgora_client.cli.plugin:plugin",
     "seek": "pairgora_client.cli.seek:seek",
+    "history": "pairgora_client.cli.history:history",
     "doctor": "pairgora_client.cli.doctor:doctor",
     "import": "pairgora_client.cli.import_cards:import_cards",
     "export": "pairgora_client.cli.export:export",

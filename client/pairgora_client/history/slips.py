@@ -1,0 +1,138 @@
+"""Telling a failure that another agent would meet too from a slip, by what it took to get past it.
+
+A fix in the source code is committed, so nobody meets that failure again. What lasts is a command
+that must be run first, a variable, an option, a version, or a setting.
+"""
+
+import re
+from pathlib import PurePath
+
+from pairgora_client.history.episodes import Episode, files_written, folder_of
+from pairgora_client.history.shell import Step, is_near_spelling, read_command
+from pairgora_client.readers.transcripts import Run
+
+MANY_TRIES = 3  # a failure that comes back so often was no slip of the pen
+
+_SOURCE_FILE = re.compile(
+    r"\.(?:py|pyi|[cm]?[jt]sx?|vue|svelte|rs|go|java|kt|scala|swift|c|cc|cpp|h|hpp|cs|rb|php|pl|pm"
+    r"|exs?|dart|lua|sh|sql|html|s?css|snap)\Z"
+)
+_SETTINGS_FILE = re.compile(r"conf|settings|setup|rc\.|\Abuild\.")
+_FAILED_CHECK = re.compile(r"(?i)assert|\bexpect(?:ed|\()|NotImplemented|not (?:yet )?implemented")
+_USAGE = re.compile(
+    r"(?i)\busage:|(?:unknown|unrecogni[sz]ed|invalid|unexpected|no such|bad) "
+    r"(?:[\w-]+ )?(?:option|argument|flag|command|switch)|did you mean|syntax error"
+)
+_NO_SUCH_NAME = re.compile(r"(?i)not found|no such|no rule|missing script|not find|not exist")
+_CHANGED_UPSTREAM = re.compile(
+    r"(?i)deprecat|no longer|\b(?:since|as of|until) \S* ?v?\d|breaking change"
+    r"|\d (?:has )?(?:removed|renamed|dropped|moved|changed|requires)"
+    r"|(?:removed|renamed|dropped|moved|changed)\b[^.\n]{0,60}\bin \S* ?v?\d"
+)
+_CHECK = re.compile(r"test|spec|lint|check|fmt|format|build|debug|\b(?:tsc|mypy|ruff|vet|clippy)\b")
+_TIDYING = re.compile(r"chmod |fmt|format|--fix|--write|black")
+_EVERYDAY_STEP = re.compile(r"git (?:add|stash|commit|pull|fetch|rebase)\b|mkdir |touch ")
+
+
+class Remedy:
+    """What the agent changed between the last run with a failure and the first without it."""
+
+    def __init__(self, episode: Episode) -> None:
+        assert episode.got_past is not None
+        self.failed = read_command(episode.runs[-1].command).steps[-1]
+        *preparation, self.retry = read_command(episode.got_past.command).steps
+        runs = [
+            event for event in episode.last_round if isinstance(event, Run) and not event.failed
+        ]
+        steps = [step for run in runs for step in read_command(run.command).steps]
+        known = read_command(episode.runs[-1].command).steps
+        self.steps = [
+            step
+            for step in [*steps, *preparation]
+            if step not in known and not _EVERYDAY_STEP.match(step.text)
+        ]
+        files = files_written([*episode.last_round, episode.got_past])
+        self.files = [path for path in files if not path.endswith(".md")] or files
+
+    @property
+    def new_words(self) -> list[str]:
+        """The options, variables and names that only the retry has."""
+        return [word for word in self.retry.text.split() if word not in self.failed.text.split()]
+
+
+def slip_reason(episode: Episode, remedy: Remedy) -> str:
+    """Return why an episode that was overcome is not worth a Card, or "" if it is."""
+    assert episode.got_past is not None
+    if remedy.files and (reason := _ordinary_editing(episode, remedy)):
+        return reason
+    if remedy.steps and _only_tidied_its_own_file(episode, remedy):
+        return "the agent's own file"
+    if remedy.steps or remedy.files:
+        return ""
+    if remedy.failed == remedy.retry:
+        is_elsewhere = folder_of(episode.runs[-1]) != folder_of(episode.got_past)
+        return "wrong folder" if is_elsewhere else "passed with no lasting change"
+    if _TIDYING.search(remedy.retry.text):  # `--check` gave way to `--write`
+        return "formatting"
+    was_mistyped = _was_mistyped(remedy.failed, remedy.retry, episode.runs[-1].output)
+    return "mistyped command" if was_mistyped else ""
+
+
+def _ordinary_editing(episode: Episode, remedy: Remedy) -> str:
+    """Return a reason if the edits were the everyday work of making code run."""
+    if any("=" in word for word in remedy.new_words):
+        return ""
+    output, lines = episode.first.output, "\n".join(episode.lines.shown)
+    if any(map(_is_source, remedy.files)) and _FAILED_CHECK.search(lines):
+        return "a test or check that was not yet made to pass"
+    if len(episode.runs) >= MANY_TRIES or not all(map(_only_checks, remedy.steps)):
+        return ""
+    if _CHANGED_UPSTREAM.search("\n".join([lines, *episode.remarks])):
+        return ""
+    own = files_written(episode.before)
+    is_pointed_at = any(_is_named(path, output) for path in remedy.files)
+    if all(map(_is_source, remedy.files)) and (is_pointed_at or any(map(_is_source, own))):
+        return "a mistake in the code"
+    return "the agent's own file" if is_pointed_at and set(remedy.files) <= set(own) else ""
+
+
+def _only_checks(step: Step) -> bool:
+    """Beside edits, a script, a linter or another test is only a look at the problem."""
+    return bool(step.script or _CHECK.search(" ".join(step.words[:3])))
+
+
+def _only_tidied_its_own_file(episode: Episode, remedy: Remedy) -> bool:
+    """Say whether a file that the agent had just written only needed formatting or `chmod`."""
+    return all(_TIDYING.search(step.text) for step in remedy.steps) and any(
+        _is_named(path, episode.first.output) for path in files_written(episode.before)
+    )
+
+
+def _was_mistyped(failed: Step, retry: Step, output: str) -> bool:
+    """Say whether the change to a command only corrected the way in which it was written."""
+    if failed.script:
+        return failed.script != retry.script
+    old, new = [failed.program, *failed.arguments], [retry.program, *retry.arguments]
+    if old == new:  # so the launcher, a variable or the quoting has changed
+        return re.sub(r"""["'\\]""", "", failed.text) == re.sub(r"""["'\\]""", "", retry.text)
+    if _USAGE.search(output):
+        return True
+    gone = [word for word in old if word not in new]
+    added = [word for word in new if word not in old]
+    if len(gone) != 1 or len(added) != 1 or not _NO_SUCH_NAME.search(output):
+        return False
+    if gone == [failed.program]:
+        return is_near_spelling(gone[0], added[0])
+    if failed.words == retry.words:  # another version
+        return False
+    is_same_file = PurePath(gone[0]).name == PurePath(added[0]).name
+    return is_same_file or (is_near_spelling(gone[0], added[0]) and f"{gone[0]}-" not in added[0])
+
+
+def _is_source(path: str) -> bool:
+    name = PurePath(path).name
+    return bool(_SOURCE_FILE.search(name)) and not _SETTINGS_FILE.search(name)
+
+
+def _is_named(path: str, output: str) -> bool:
+    return PurePath(path).name in output
