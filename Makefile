@@ -6,12 +6,14 @@ unexport PYTHONDONTWRITEBYTECODE
 
 # OpenSearch runs as another user where the tests run as root, so it lies outside any home.
 OPENSEARCH_PREFIX ?= /tmp/pairgora-opensearch
+# Where the hook's other Pythons and PowerShell are installed.
+HOOK_TOOLS ?= /tmp/pairgora-hook-tools
 
 # The longest walks in Chromium: every page, every form, and a team's day.
 WALKS := $(addprefix tests/browser/test_,every_page.py every_form.py team.py)
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-walks test-postgres test-opensearch lint lock
+.PHONY: run test test-walks test-hook test-hook-oldest test-hook-newest test-postgres test-opensearch lint lock
 
 # The demo lives in a data directory of its own, so it never mixes with a real site.
 run: .venv/.runtime
@@ -22,6 +24,21 @@ test: .venv/.dev
 
 test-walks: .venv/.dev
 	$(PYTEST) $(WALKS) $(ARGS)
+
+# The hook on the oldest and on the newest Python, side by side, and under PowerShell too.
+test-hook: .venv/.dev $(HOOK_TOOLS)/oldest/bin/pwsh $(HOOK_TOOLS)/newest/bin/python
+	$(MAKE) --jobs 2 --output-sync test-hook-oldest test-hook-newest
+
+test-hook-oldest: HOOK_TESTS := $(addprefix tests/client/test_,hook.py network.py)
+test-hook-oldest test-hook-newest: test-hook-%:
+	HOOK_PYTHON=$(HOOK_TOOLS)/$*/bin/python PATH="$$PATH:$(HOOK_TOOLS)/oldest/bin" \
+		$(BIN)/pytest tests/client/test_launch.py $(HOOK_TESTS) $(ARGS)
+
+$(HOOK_TOOLS)/oldest/bin/pwsh:
+	micromamba create --yes --quiet --prefix $(HOOK_TOOLS)/oldest --channel conda-forge python=3.9 powershell
+
+$(HOOK_TOOLS)/newest/bin/python:
+	micromamba create --yes --quiet --prefix $(HOOK_TOOLS)/newest --channel conda-forge python
 
 # The same suite on a PostgreSQL server that is started for it, and removed afterwards.
 test-postgres: .venv/.dev
