@@ -30,6 +30,7 @@ from website.views import (
     signup,
     single_sign_on,
     standing,
+    symptoms,
     trail,
     writing,
 )
@@ -112,6 +113,11 @@ urlpatterns = [
     path("cards/<uuid:card_id>/not-duplicate", cards.not_duplicate, name="unmark_duplicate"),
     path("cards/<uuid:card_id>/report", cards.report, name="report_card"),
     path("cards/<uuid:card_id>/solved", cards.solved, name="mark_solved"),
+    path(
+        "cards/<uuid:card_id>/symptoms/<int:symptom_id>/remove",
+        symptoms.remove,
+        name="remove_symptom",
+    ),
     path("cards/<uuid:card_id>/answer", writing.answer, name="answer"),
     path("cards/<uuid:card_id>/revise", writing.revise, name="revise_card"),
     path("cards/<uuid:card_id>/correct", writing.correct, name="correct_card"),

@@ -13,6 +13,7 @@ from cards.inputs import CardId
 from cards.models import Card, CardType, Visibility
 from cards.projects import project_counts
 from cards.questions import unanswered
+from cards.symptoms import own_symptoms
 from community.entries import visible_entries
 from community.lists import public_pairs
 from community.models import Entry
@@ -84,7 +85,10 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
     if given.unanswered:
         cards = unanswered(reader, cards)
     rows, cursor = page_of(given, (cards, "published_at" if is_public else "created_at"))
-    return CardPage(results=card_views(rows, reader), next_cursor=cursor, notice=NOTICE)
+    views, symptoms = card_views(rows, reader), own_symptoms([card.id for card in rows])
+    for view, card in zip(views, rows, strict=True):
+        view["title"], view["symptoms"] = card.title, symptoms[card.id]
+    return CardPage(results=views, next_cursor=cursor, notice=NOTICE)
 
 
 class CardInput(Input):

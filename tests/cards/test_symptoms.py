@@ -34,9 +34,9 @@ def test_given_symptoms_recognise_the_card_and_replace_what_it_quotes(owner, oth
 
 
 def test_a_card_that_gives_none_gets_what_it_quotes(owner, other):
-    reply = owner.call("store", **card(f"The tests stopped with `{STALE}`."))
-    assert reply["symptoms"] == [STALE]
-    assert matches(other, LOG) == [(reply["card_id"], "strong")]
+    reply = owner.call("store", **card(f"The tests stopped with `{KEY}`."))
+    assert reply["symptoms"] == [KEY]
+    assert matches(other, f"{LOG}\n{KEY}") == [(reply["card_id"], "strong")]
 
 
 def test_the_reply_warns_of_nothing_to_recognise_and_of_a_common_symptom(owner):
@@ -146,4 +146,5 @@ def test_raw_output_with_only_weak_results_is_cheap(owner):
     raw = owner.call("seek", envelope={"focus": "src/a.py:3:1: linter checks unused imports"})
     assert {result["match"] for result in raw["results"]} == {"weak"}
     assert len(json.dumps(raw)) <= 1500
-    assert len(owner.seek("Which linter checks unused imports?")) == 10
+    written = owner.call("seek", envelope={"focus": "Which linter checks unused imports?"})
+    assert len(json.dumps(written)) > 5000

@@ -135,7 +135,15 @@ class CardAdmin(ContentAdmin[Card]):
     list_select_related = ["pair"]
     list_filter = ["card_type", "visibility"]
     url_filters = ("pair",)
-    search_fields = ["front", "form_fields", "refs", "tags", "pair__name"]
+    search_fields = [
+        "given_title",
+        "front",
+        "given_symptoms",
+        "form_fields",
+        "refs",
+        "tags",
+        "pair__name",
+    ]
 
     def get_fields(self, request: HttpRequest, obj: Card | None = None) -> list[Any]:
         fields = ["text", "author", "card_type", "visibility", "state", "id", "created_at"]
@@ -147,7 +155,9 @@ class CardAdmin(ContentAdmin[Card]):
     def parts_of(self, row: Card) -> dict[str, object]:
         back = {f"back: {name}": text for name, text in row.back.items()}
         more = {"applies to": ", ".join(row.applies_to), "imported": row.imported}
-        return {"front": row.front, **back, "refs": row.refs, "tags": ", ".join(row.tags), **more}
+        front = {"front": row.front, "title": row.given_title}
+        lists = {"symptoms": row.given_symptoms, "refs": row.refs, "tags": ", ".join(row.tags)}
+        return {**front, **back, **lists, **more}
 
     def related_links(self, row: Card) -> dict[str, str]:
         if not row.is_public:
@@ -186,6 +196,7 @@ class ReactionAdmin(ContentAdmin[Reaction]):
             "note": row.note,
             "says": says,
             "versions": versions,
+            "symptoms": row.symptoms,
             "evidence": row.back_evidence,
             "refs": row.refs,
         }

@@ -52,8 +52,16 @@ def _text(
 
 
 def _summary(label: str, rows: int) -> forms.CharField:
-    help_text = "Its first sentence becomes the title."
-    return _text(label, rows, required=True, help_text=help_text, code=False)
+    return _text(label, rows, required=True, code=False)
+
+
+def _excerpts_in(text: str) -> list[str]:
+    """Split a text area at its empty lines."""
+    return [excerpt for excerpt in re.split(r"\n\s*\n", clean_text(text)) if excerpt.strip()]
+
+
+def _as_one_text(excerpts: list[str]) -> str:
+    return "\n\n".join("\n".join(_excerpts_in(excerpt)) for excerpt in excerpts)
 
 
 class WritingForm(forms.Form):
@@ -80,6 +88,18 @@ class CardForm(WritingForm):
     """A Card's text, prefilled from `card`, which may be an unsaved one with suggestions."""
 
     front = _summary("Summary", 4)
+    title = forms.CharField(
+        label="Title",
+        required=False,
+        help_text="Optional. Without one, the first sentence is used.",
+    )
+    symptoms = _text(
+        "Output to recognise it by",
+        3,
+        help_text="Optional. Paste the line or two that only this failure prints, with an empty "
+        "line between different excerpts. Write … for a name of your own. Without any, what the "
+        "text quotes is used.",
+    )
     refs = _text(
         "Sources", 2, help_text="One on each line: an address, a title, or both.", code=False
     )
@@ -103,7 +123,9 @@ class CardForm(WritingForm):
         self.back = {name: name for name in own} | {f"extra{n}": x for n, x in enumerate(extras)}
         texts = {key: card.form_fields.get(name, NOT_STATED) for key, name in self.back.items()}
         initial = {key: text for key, text in texts.items() if text != NOT_STATED} | {
+            "title": card.given_title,
             "front": card.front,
+            "symptoms": _as_one_text(card.given_symptoms),
             "refs": "\n".join(map(_line_of, card.refs)),
             "tags": ", ".join(card.tags),
             "applies_to": ", ".join(card.applies_to),
@@ -113,7 +135,7 @@ class CardForm(WritingForm):
         for key, name in self.back.items():
             rows = min(max(initial.get(key, "").count("\n") + 2, 5 if name in _REQUIRED else 3), 16)
             self.fields[key] = _text(label_of(name), rows, required=name in _REQUIRED)
-        self.order_fields(["front", *(self.unfolded or ()), *self.back])
+        self.order_fields(["title", "front", *(self.unfolded or ()), *self.back, "symptoms"])
 
     def main_fields(self) -> list[forms.BoundField]:
         return [one for one in self if self.unfolded is None or one.name in self.unfolded]
@@ -137,10 +159,13 @@ class CardForm(WritingForm):
         known_refs = {_line_of(ref): ref for ref in self.card.refs}
         lines = filter(None, map(str.strip, typed["refs"].splitlines()))
         lists = {"tags": typed["tags"].split(","), "applies_to": typed["applies_to"] or []}
+        is_edited = typed["symptoms"] != self.initial["symptoms"]
         return {
             "card_type": self.card.card_type,
             "source_kind": self.card.source_kind,
+            "title": typed["title"],
             "front": typed["front"],
+            "symptoms": _excerpts_in(typed["symptoms"]) if is_edited else self.card.given_symptoms,
             "project": typed["project"],
             "form_fields": {
                 name: typed[key] if typed[key].strip() or name not in needed else NOT_STATED
@@ -168,7 +193,7 @@ def _ref_of(line: str) -> dict[str, str]:
 
 class QuestionForm(CardForm):
     front = _summary("Your question", 3)
-    unfolded = ("front", "current", "tags")
+    unfolded = ("title", "front", "current", "tags")
 
     def __init__(self, data: QueryDict | None, words: str, project: str = "") -> None:
         """Start from a search's words: a short line as the question, a paste as its details."""
@@ -182,7 +207,7 @@ class QuestionForm(CardForm):
 
 class AnswerForm(CardForm):
     front = _summary("Your answer in short", 2)
-    unfolded = ("front", "fix", "refs")
+    unfolded = ("title", "front", "fix", "refs")
 
     def __init__(self, data: QueryDict | None, question: Card) -> None:
         card = Card(card_type=CardType.PROBLEM_SOLUTION, tags=question.tags)
@@ -203,6 +228,7 @@ class OutcomeForm(WritingForm):
             (OutcomeStatus.WORKED, "It worked"),
             (OutcomeStatus.PARTLY, "It partly worked"),
             (OutcomeStatus.FAILED, "It failed"),
+            (OutcomeStatus.UNRELATED, "It was another problem"),
         ],
     )
     note = _text("What happened?", 4, required=True, help_text=MARKDOWN_HELP)
@@ -211,3 +237,12 @@ class OutcomeForm(WritingForm):
         required=False,
         help_text="Optional. Such as: httpx 0.28.1, node 20.x",
     )
+    symptoms = _text(
+        "Output that it worked for",
+        3,
+        help_text="Optional. If it worked for a failure that it does not quote, paste the line or "
+        "two by which the Card should be recognised as well.",
+    )
+
+    def clean_symptoms(self) -> list[str]:
+        return _excerpts_in(self.cleaned_data["symptoms"])

@@ -24,6 +24,7 @@ from pairs.models import Steering
 from pairs.steering import VERDICT_LABELS
 from website.emblem import emblem_of
 from website.forms.writing import CardForm, label_of, stated_back
+from website.views.symptoms import ShownSymptom, previewed_symptoms
 
 register = template.Library()
 register.filter("emblem", emblem_of)
@@ -71,7 +72,18 @@ def line_html(line: str, marked: Sequence[tuple[int, int]] = ()) -> SafeString:
 @register.filter
 def after_title(card: Card) -> str:
     """The front without its first sentence, if the title has shown all of that."""
-    return titles.after_title(card.front)
+    return card.front if card.given_title else titles.after_title(card.front)
+
+
+@register.filter
+def own_symptoms(card: Card) -> list[ShownSymptom]:
+    return previewed_symptoms(card)
+
+
+@register.filter
+def as_code_block(text: str) -> str:
+    """Markdown that shows the text as it is, whatever fences it holds."""
+    return "\n".join(f"    {line}" for line in text.splitlines())
 
 
 @register.filter

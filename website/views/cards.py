@@ -37,6 +37,7 @@ from website.forms.members import ReportForm
 from website.middleware import PageRequest
 from website.views.card_notes import ShownNote, notes_context, versions_of
 from website.views.helpers import form_page, pair_page, posted
+from website.views.symptoms import shown_symptoms
 
 GONE = 410
 TESTABLE = (CardType.PROBLEM_SOLUTION, CardType.METHOD)  # the types that can work or fail
@@ -109,6 +110,7 @@ def _about_card(request: PageRequest, card: Card) -> dict[str, Any]:
         "solution": solution_of(request.pair, card),
         "copies": [one for one in lineage.derivatives if _is_copy(one)],
         "experience": experience_of(request.pair, [card])[card.id],
+        "symptoms": shown_symptoms(request.pair, card),
         "testable": testable,
         "proof": proof_of(card),
         **notes_context(request, card, versions, with_reasons=card.is_public and testable),

@@ -13,7 +13,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from cards.models import Card, CardType
 from cards.questions import is_solved, unanswered
-from cards.search import Query, find
+from cards.search import Query
 from community.lists import (
     add_badges,
     count_by_type,
@@ -24,14 +24,13 @@ from community.lists import (
     tag_counts,
     with_tag,
 )
-from community.stats import count_seek
+from community.seeking import seek_as_visitor
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from pairgora_common.error_lines import telling_part
 from pairgora_common.projects import UNKNOWN_PROJECT, project_name
 from pairgora_common.secrets.masking import mask_secrets
-from pairgora_common.text import clean_text, one_line
+from pairgora_common.text import clean_text, one_line, start_and_end
 from pairs.inputs import MAX_FOCUS, MAX_TAG
-from website.views.paging import PAGE_SIZE, page_of, page_of_cards
+from website.views.paging import PAGE_SIZE, page_number, page_of, page_of_cards
 
 HOME_CARDS = 6
 SECTION_CARDS = 4
@@ -103,7 +102,7 @@ class Filters:
         """The same filters, with secrets masked and a long paste cut to fit in an address."""
         words, room = self.words, MAX_WORDS_IN_ADDRESS
         while len(quote_plus(words)) > MAX_WORDS_IN_ADDRESS:
-            kept = telling_part(mask_secrets(telling_part(self.words, 4 * room)), room)
+            kept = start_and_end(mask_secrets(start_and_end(self.words, 4 * room)), room)
             words = _with_cuts_marked(kept, self.words)
             room = room * 3 // 4
         return replace(self, words=mask_secrets(words))
@@ -196,14 +195,12 @@ def _search(request: HttpRequest, filters: Filters, one_page: bool) -> dict[str,
         only_project=filters.project,
         limit=PAGE_SIZE if one_page else MAX_RESULTS,
     )
-    results = find(None, query)
+    results = seek_as_visitor(query, is_first_page=page_number(request) == 1)
     add_badges(None, [result.card for result in results])
     if filters.unanswered:
         results = [result for result in results if not vars(result.card)["answer_count"]]
     strong = any(result.match == "strong" for result in results)
     page = page_of(request, results)
-    if not page.newer_url:
-        count_seek(strong=strong)
     return {
         "page": page,
         "strong": strong,

@@ -15,7 +15,8 @@ from cards.inputs import StoreInput, has_source
 from cards.models import Card, Derivation
 from cards.projects import name_warnings
 from cards.search import Result, find_similar
-from cards.store import Draft, check_card, store_as_human
+from cards.store import Draft, by_argument, check_card, store_as_human
+from cards.symptoms import too_common_warnings
 from cards.versions import newer_version
 from community.correcting import correct_card
 from community.lists import add_badges
@@ -192,7 +193,9 @@ def _card_form_page(
 
     def send() -> HttpResponse | None:
         draft = check_card(parse(StoreInput, form.arguments() | links))
-        warnings = [form.in_own_words(warning) for warning in privacy_warnings(draft.shown)]
+        personal = privacy_warnings(by_argument(draft.shown))
+        too_common = too_common_warnings(draft.given.symptoms)
+        warnings = [form.in_own_words(warning) for warning in personal + too_common]
         warnings += name_warnings(draft.given.project) if "project" in form.changed_data else []
         warnings += [FLAGGED] if draft.flagged else []
         preview, wants_preview = unsaved_card(pair, draft, form.card), "preview" in request.POST

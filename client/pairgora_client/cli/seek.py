@@ -9,13 +9,12 @@ from typing import Annotated, Any, Literal
 import typer
 
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
-from pairgora_client.hook.redact import MAX_READ, error_lines, masked
-from pairgora_common.error_lines import telling_part
+from pairgora_client.hook.redact import masked
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.projects import UNKNOWN_PROJECT, project_name, projects_of
-from pairgora_common.text import clean_text, one_line
+from pairgora_common.text import clean_text, one_line, start_and_end
 
-MAX_WORDS = 4_000  # characters that are sent of piped text in which no line reads as an error
+MAX_SENT = 200_000  # characters, which is all that a focus takes
 _CURES = ("root_cause", "fix", "practice", "seeking")
 _COLOURS = {"strong": "green", "related": "yellow"}
 
@@ -65,14 +64,16 @@ def _projects_to_send(site: Remote, remote: str) -> list[str]:
 
 
 def _focus(words: list[str]) -> str:
+    """Return the words or the piped output, masked. The site looks for symptoms in all of it."""
     if words and words != ["-"]:
-        focus = masked(telling_part(" ".join(words), MAX_READ))
+        text = " ".join(words)
     elif sys.stdin.isatty():
-        focus = ""
+        text = ""
     else:
         piped = sys.stdin.buffer.read()
-        output = piped.decode(json.detect_encoding(piped), "replace")  # PowerShell logs in UTF-16
-        focus = error_lines(output) or masked(telling_part(output, MAX_READ))[-MAX_WORDS:]
+        text = piped.decode(json.detect_encoding(piped), "replace")  # PowerShell logs in UTF-16
+    # Colours go first, as one may split a secret. The exact cut comes last, for the same reason.
+    focus = start_and_end(masked(clean_text(start_and_end(text, 2 * MAX_SENT))), MAX_SENT)
     if not focus.strip():
         raise invalid("words", "Give words to seek, or pipe in output: make 2>&1 | pairgora seek")
     return focus
@@ -89,6 +90,8 @@ def _shown(card: dict[str, Any]) -> str:
     match = card.get("match", "")
     head = typer.style(f"{match} match" if match else "Card", _COLOURS.get(match), bold=True)
     lines = [" · ".join([head, *map(clean_text, marks)]), _paragraph(card["front"])]
+    if title := card.get("title"):
+        lines.insert(1, typer.style(_paragraph(title), bold=True))
     for name in _CURES:
         if text := clean_text(card.get("form_fields", {}).get(name, "")):
             # Never wrapped, so that a command can be copied as it was written.
