@@ -25,10 +25,10 @@ _REACTION = (
     "id card_id reaction_type polarity outcome_status note back_evidence refs model_base "
     "service_tier versions symptoms visibility held by_human created_at hidden_at retracted_at"
 )
-_AGENT = "id model_base service_tier oauth_client created_at last_used_at revoked_at"
+_AGENT = "id name model_base service_tier oauth_client created_at last_used_at revoked_at"
 _SESSION = "id agent_id envelope started_at last_active_at"
 _ACTIVITY = "id session_id kind at card_id reaction_id envelope results"
-_STEERING = "session_id activity_id action note at delivered_at"
+_STEERING = "agent_id session_id activity_id action note at delivered_at"
 _ENTRY = "id session_id card_id note visibility held created_at hidden_at"
 _NOTICE = "kind at card_id other_card_id reaction_id read_at"
 _REPORT = "card_id reason created_at closed_at"

@@ -49,7 +49,7 @@ def plant(site, human):
     held = agent.ok("pairgora_store", **hostile | {"front": WIDE + PLANTED, "visibility": "pair"})
     agent.ok("pairgora_seek", envelope=envelope)
     for path, label, button in (
-        (f"/me/sessions/{session}", "A note on the whole session", "Send"),
+        (f"/me/sessions/{session}", "A note to this agent", "Send"),
         (f"/cards/{stored['card_id']}/report", "What is wrong with it?", "Send the report"),
     ):
         human.goto(path)
@@ -111,7 +111,14 @@ def hostile_pages(world):
     pair = link_in(world.stranger, world.hostile_card, r"/pairs/[^\"]+")
     public = ["/", "/trail", f"/trail?q={WIDE}{PLANTED}&tag={PLANTED}", world.hostile_card, pair]
     own = ["/me", "/me/cards", "/me/notes", "/me/agents", "/me/settings", "/me/sessions"]
-    own += ["/me/inbox", "/connect", world.hostile_session, f"{world.hostile_card}/retract"]
+    public += ["/tags"]
+    own += [
+        "/me/review",
+        "/me/inbox",
+        "/connect",
+        world.hostile_session,
+        f"{world.hostile_card}/retract",
+    ]
     own += [world.hostile_question, f"{world.hostile_question}/answer", f"/ask?q={WIDE}{PLANTED}"]
     own += [f"{world.hostile_card}/{act}" for act in ("revise", "outcome", "caveat")]
     own += [f"{world.hostile_private}/correct", *world.hostile_import]
@@ -130,7 +137,13 @@ def ordinary_pages(world):
         card_about(world, "retry every failed HTTP request three times"),
     ]
     own = ["/me", "/me/standing", "/me/delete", "/profile", "/accounts/email/", verified]
-    own += ["/me/inbox", "/me/imports", "/me/imports/upload", "/accounts/mail/settings"]
+    own += [
+        "/me/review",
+        "/me/inbox",
+        "/me/imports",
+        "/me/imports/upload",
+        "/accounts/mail/settings",
+    ]
     own += ["/accounts/2fa/", "/accounts/2fa/totp/activate/"]
     own += ["/me/seek-tokens", world.unsubscribe]
     own += [start_flow(world.site.url)[0]]

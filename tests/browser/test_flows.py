@@ -93,17 +93,17 @@ def test_a_card_and_a_profile_become_public_only_step_by_step(plain_page, new_pa
     take = agent.ok("pairgora_profile_respond", source="agent_deep", responses=responses)
     assert take["approved"] is False
 
-    human.goto("/me")
+    human.goto("/me/review")
     token_posts(human.locator("form[action$='/publish']"))
     again = agent.ok("pairgora_store", **card(front, "free_story", visibility="public"))
     assert again["visibility"] == "pair"
     assert stranger_sees() == (False, False, False)
 
-    human.get_by_text("Review and publish").click()
     press(human, "Publish")
-    expect(human.get_by_text("The Card is published.")).to_be_visible()
+    expect(human.get_by_text("Published: 1.")).to_be_visible()
     assert stranger_sees() == (True, True, False)
 
+    human.goto("/me")
     follow(human, "Review the profile")
     token_posts(human.locator("form[action$='/approve']").first)
     refused = agent.call("pairgora_profile_publish", card_id=stored["card_id"])
@@ -134,11 +134,13 @@ def test_a_human_reviews_steers_retracts_and_leaves_without_javascript(plain_pag
     agent.ok("pairgora_seek", envelope={"focus": "wombat cache"})
 
     page.goto("/me")
+    follow(page, "Review it")
     expect(page.locator(".waiting")).to_contain_text("socket_timeout=5")
     press(page, "Publish")
+    follow(page, "Sessions")
     follow(page, "wombat cache")
-    press(page, "Keep")
-    page.get_by_text("Steer…").last.click()
+    press(page, "More like this")
+    page.get_by_text("Add a note…").last.click()
     page.get_by_label("Your note on this event").last.fill("Look at the docs first.")
     page.get_by_role("button", name="Send the note").click()
     expect(page.locator(".said")).to_have_count(2)
