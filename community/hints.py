@@ -1,41 +1,87 @@
 """The site's side of the hook: the Card for a failure, and which hinted Cards await an outcome."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db.models import F
 from django.utils import timezone
 
 from cards.access import visible_cards
-from cards.models import Card
-from cards.search import Query, find
+from cards.models import Card, CardSymptom
+from cards.recognition import printed_versions, recognise
+from cards.symptoms import visible_symptoms
 from community.stats import count_seek
+from pairgora_common.symptoms import Output
+from pairgora_common.versions import package_names
 from pairs.deferred import record_later, settle
 from pairs.inputs import Envelope
 from pairs.models import Activity, Agent, Pair
 from pairs.sessions import session_for
+from reactions.hint_rule import choose_hint, possible_hints
 from reactions.models import Reaction, ReactionType
 
-_CANDIDATES = 3  # the best may be a question, which is no fix
 _LOOK_BACK = timedelta(days=14)
 _MAX_EVENTS = 500
 
 
-def hint_for(agent: Agent | None, lines: str, hinted: Collection[UUID]) -> Card | None:
-    """The Card that strongly matches. Only a hint that is not yet in `hinted` leaves a record."""
-    query = Query(focus=lines, min_match="strong", limit=_CANDIDATES)
-    found = [result.card for result in find(agent.reader if agent else None, query)]
-    card = next((card for card in found if not card.is_question), None)
+class Suspect(NamedTuple):
+    """A symptom that a hook is to try on its output, and what it may report if that holds it."""
+
+    symptom: CardSymptom
+    packages: list[str]
+    projects: list[str]
+
+
+def suspects(reader: Pair | None, symptom_ids: Sequence[int]) -> list[Suspect]:
+    """Return those of these symptoms that the reader may see, and that lead to a fix."""
+    found = []
+    for symptom in _visible(reader, symptom_ids):
+        if cards := possible_hints(reader, symptom):
+            packages = {name for card in cards for name in package_names(card.applies_to)}
+            projects = {card.project for card in cards if card.project}
+            found.append(Suspect(symptom, sorted(packages), sorted(projects)))
+    return found
+
+
+def _visible(reader: Pair | None, symptom_ids: Sequence[int]) -> list[CardSymptom]:
+    by_id = visible_symptoms(reader).in_bulk(symptom_ids) if symptom_ids else {}
+    return [by_id[one] for one in dict.fromkeys(symptom_ids) if one in by_id]
+
+
+def hint_for(
+    agent: Agent | None,
+    *,
+    lines: str = "",
+    symptom_ids: Sequence[int] = (),
+    versions: Sequence[str] = (),
+    projects: Collection[str] = (),
+    hinted: Collection[UUID] = (),
+) -> Card | None:
+    """Return the Card to hint for an output, and record the hint unless it is in `hinted`.
+
+    The output comes as `lines`, or as the symptoms that a hook found in it, the best first.
+    """
+    reader = agent.reader if agent else None
+    symptoms = _visible(reader, symptom_ids)
+    if lines:
+        output = Output(lines)
+        symptoms += recognise(reader, output)
+        cards = (card for symptom in symptoms for card in possible_hints(reader, symptom))
+        versions = [*versions, *(one for card in cards for one in printed_versions(card, output))]
+    pair = agent.pair if agent else None
+    card = choose_hint(reader, symptoms, versions=versions, projects=projects, pair=pair)
     count_seek(strong=card is not None)
-    if card and agent and card.id not in hinted and (hinted_agent := _behind(agent)):
-        session, kept = session_for(hinted_agent), Envelope(focus=lines).to_keep()
+    if card and agent and card.id not in hinted and (hinted_agent := _agent_at_work(agent)):
+        symptom = next((one for one in symptoms if one.card_id == card.id), symptoms[0])
+        session, kept = session_for(hinted_agent), Envelope(focus=lines or symptom.text).to_keep()
         record_later(hinted_agent, session, Activity.Kind.HINT, card_id=card.id, envelope=kept)
     return card
 
 
-def _behind(caller: Agent) -> Agent | None:
-    """A seek-only token is no agent's, so its hint goes to the one that was last at work."""
+def _agent_at_work(caller: Agent) -> Agent | None:
+    """Return the agent whose session shows a hint. For a seek-only token, the last one at work."""
     if not caller.seek_only:
         return caller
     agents = caller.pair.agents.filter(revoked_at=None)
@@ -43,7 +89,7 @@ def _behind(caller: Agent) -> Agent | None:
 
 
 def unreported(pair: Pair, hinted: Collection[UUID]) -> list[UUID]:
-    """Those of other pairs' Cards that the pair read after their hint, and has not reported on."""
+    """Return the hinted Cards of others that the pair has read since, and not reported on."""
     settle(pair)
     kinds = (Activity.Kind.HINT, Activity.Kind.READ, Activity.Kind.SEEK)
     events = pair.activities.filter(kind__in=kinds, at__gte=timezone.now() - _LOOK_BACK)

@@ -11,7 +11,6 @@ from cards.projects import card_applies
 from cards.questions import answers_to
 from cards.recognition import recognised_cards
 from core.prepared import prepared
-from pairgora_common.versions import package_names
 from pairs.models import Pair
 from reactions.access import live_outcomes
 from reactions.models import OutcomeStatus, Reaction
@@ -47,10 +46,9 @@ def choose_hint(
     return None
 
 
-def packages_to_check(reader: Pair | None, symptoms: Sequence[CardSymptom]) -> list[str]:
-    """Return the packages whose printed version could rule out a hint for these symptoms."""
-    cards = _fixes(reader, symptoms, projects=None)
-    return list(dict.fromkeys(name for card in cards for name in package_names(card.applies_to)))
+def possible_hints(reader: Pair | None, symptom: CardSymptom) -> list[Card]:
+    """Return the Cards that a symptom could lead to, in any project and at any version."""
+    return list(_fixes(reader, [symptom], projects=None))
 
 
 def _fixes(

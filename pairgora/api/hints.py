@@ -1,17 +1,25 @@
-"""What the hook and `pairgora doctor` ask. Only REST serves these, and no reply holds any text."""
+"""What the hook and `pairgora doctor` ask. Only REST serves these."""
 
-from typing import Literal
+from base64 import b64encode
+from typing import Annotated, Literal
 from uuid import UUID
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from community.hints import hint_for, unreported
+from community.hints import hint_for, suspects, unreported
+from community.phrase_table import update_since
+from community.stats import count_seek
 from mcp_app.tools.definition import Access, Call, Tool
 from pairgora_client.hook.run import MAX_REMEMBERED
-from pairgora_common.error_lines import MAX_LINE, MAX_LINES
 from pairgora_common.inputs import Input
+from pairgora_common.phrase_table import MAX_SUSPECTS, MAX_VERSIONS
+from pairs.inputs import Project
 from pairs.models import Agent
+
+MAX_OUTPUT = 50_000  # characters
+
+SymptomIds = Annotated[list[Annotated[int, Field(ge=0, lt=2**32)]], Field(max_length=MAX_SUSPECTS)]
 
 
 class HintedInput(Input):
@@ -21,7 +29,14 @@ class HintedInput(Input):
 
 
 class HintInput(HintedInput):
-    lines: str = Field(max_length=2 * MAX_LINES * MAX_LINE, description="The error lines")
+    lines: str = Field("", max_length=MAX_OUTPUT, description="What the command printed")
+    symptoms: SymptomIds = Field(
+        [], description="In place of `lines`: the symptoms that the output holds, the best first"
+    )
+    versions: list[Annotated[str, Field(max_length=200)]] = Field(
+        [], max_length=MAX_VERSIONS, description="Printed versions, such as webpack 5.114.4"
+    )
+    projects: list[Project] = Field([], max_length=10, description="Where the command ran")
 
 
 class HintedCard(TypedDict):
@@ -36,7 +51,14 @@ class HintReply(TypedDict):
 
 
 def _hint(call: Call[Agent], given: HintInput) -> HintReply:
-    card = hint_for(call.who, given.lines, given.hinted)
+    card = hint_for(
+        call.who,
+        lines=given.lines,
+        symptom_ids=given.symptoms,
+        versions=given.versions,
+        projects=given.projects,
+        hinted=given.hinted,
+    )
     if card is None:
         return HintReply(card=None)
     return HintReply(
@@ -46,6 +68,46 @@ def _hint(call: Call[Agent], given: HintInput) -> HintReply:
             disputed=card.disputed,
             worked=card.worked > 0,
         )
+    )
+
+
+class TableInput(Input):
+    cursor: str = Field("", max_length=200, description="From the last reply; empty at first")
+    symptoms: SymptomIds = Field([], description="Symptoms whose text is wanted")
+    failed: bool = Field(False, description="Whether this starts the look-up of a failure")
+
+
+class SuspectReply(TypedDict):
+    id: int
+    text: str
+    packages: list[str]
+    projects: list[str]
+
+
+class TableReply(TypedDict):
+    cursor: str
+    restart: bool
+    more: bool
+    removed: str
+    added: str
+    symptoms: list[SuspectReply]
+
+
+def _table(call: Call[Agent], given: TableInput) -> TableReply:
+    reader = call.who.reader if call.who else None
+    update, found = update_since(reader, given.cursor), suspects(reader, given.symptoms)
+    if given.failed and not found:  # or else `hint` counts it
+        count_seek(strong=False)
+    return TableReply(
+        cursor=update.cursor,
+        restart=update.restart,
+        more=update.more,
+        removed=b64encode(update.removed).decode(),
+        added=b64encode(update.added).decode(),
+        symptoms=[
+            SuspectReply(id=symptom.id, text=symptom.text, packages=packages, projects=projects)
+            for symptom, packages, projects in found
+        ],
     )
 
 
@@ -78,7 +140,7 @@ HINTS = {
     ("hint", "POST"): Tool(
         "find_hint",
         "Find a hint",
-        "Name the Card that strongly matches a failed command's error lines, if one does. The "
+        "Name the Card whose symptom a failed command's output holds, if one may be hinted. The "
         "lines are kept only then, in your session.",
         HintInput,
         HintReply,
@@ -86,6 +148,18 @@ HINTS = {
         Access.ANYONE,
         read_only=True,
         searches=True,
+        for_seek_tokens=True,
+    ),
+    ("hint/table", "POST"): Tool(
+        "update_phrase_table",
+        "Update the phrase table",
+        "Give the hook what has changed in its table of hashed phrases, and the text of the "
+        "symptoms that it asks for. The table's format belongs to this release's hook.",
+        TableInput,
+        TableReply,
+        _table,
+        Access.ANYONE,
+        read_only=True,
         for_seek_tokens=True,
     ),
     ("hint/unreported", "POST"): Tool(

@@ -29,6 +29,15 @@ def test_it_names_what_is_wrong(server, home):
     assert "default_tools_approval_mode" in healthy
     (unwritable,) = problems(env={"XDG_STATE_HOME": str(CLIENTS["codex"].hook_list())})
     assert "XDG_STATE_HOME" in unwritable
+    (table,) = home.rglob("phrases")
+    table.write_bytes(table.read_bytes()[:-1])
+    assert "table of phrases was damaged, and has been fetched again" in run("doctor")
+    table.unlink()
+    table.mkdir()
+    (unwritable,) = problems()
+    assert "stays silent" in unwritable
+    assert f"{table}, cannot be written" in unwritable
+    table.rmdir()
 
     run("connect", "codex", "--token-variable", "UNSET_TOKEN")
     CLIENTS["codex"].hook_list().unlink()

@@ -3,15 +3,16 @@
 import json
 import subprocess
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from pairgora_client.hook.commands import Command
-from pairgora_client.hook.redact import error_lines
+from pairgora_common.phrase_table import ENTRY
+from pairgora_common.symptoms import Symptom
 from tests.support.hook_forms import FILES, PATIENCE, InstalledHook, after_command, after_turn
-from tests.support.planted_secrets import named_secrets, planted_secrets
 
 CARD_ID = "3f2504e0-4f89-41d3-9a0c-0305e82c3301"
 CARD = {"card_id": CARD_ID, "verified": True, "disputed": False, "worked": True}
@@ -19,6 +20,14 @@ ERROR = "ImportError: cannot import name 'Mapping' from 'collections'"
 OUTPUT = (
     f'Loading customer Ada\nTraceback (most recent call last):\n  File "a.py", line 1\n{ERROR}\n'
 )
+TABLE = {
+    "cursor": "1",
+    "restart": True,
+    "more": False,
+    "removed": "",
+    "added": b64encode(ENTRY.pack(*Symptom(ERROR).fingerprint, 7, b"card key")).decode(),
+    "symptoms": [{"id": 7, "text": ERROR, "packages": [], "projects": []}],
+}
 
 
 class Recorder(BaseHTTPRequestHandler):
@@ -30,7 +39,8 @@ class Recorder(BaseHTTPRequestHandler):
         self.send_response(site.status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        self.wfile.write(json.dumps(site.reply).encode())
+        reply = site.table if self.path.endswith("/table") else site.reply
+        self.wfile.write(json.dumps(reply).encode())
 
     def log_message(self, *_):
         pass
@@ -41,6 +51,7 @@ def site():
     with ThreadingHTTPServer(("127.0.0.1", 0), Recorder) as server:
         server.url, server.requests = f"http://127.0.0.1:{server.server_port}", []
         server.status, server.reply = 200, {"card": CARD, "card_ids": []}
+        server.table = TABLE
         server.answering = threading.Event()
         server.answering.set()
         server.handle_error = lambda *_: None
@@ -60,7 +71,12 @@ def test_each_client_gets_a_hint_once_and_in_its_own_form(site, tmp_path, client
     hook = InstalledHook(tmp_path / "a home", client, site.url, "pgr_example")
     assert hook.ran("make", "Built 3 targets, 0 errors\n", 0) == ""
     reply = json.loads(hook.ran("python a.py", OUTPUT))
-    assert site.requests == [("/api/v1/hint", "Bearer pgr_example", {"lines": ERROR, "hinted": []})]
+    assert {token for _, token, _ in site.requests} == {"Bearer pgr_example"}
+    assert [(path, body) for path, _, body in site.requests] == [
+        ("/api/v1/hint/table", {"cursor": "", "symptoms": [], "failed": True}),
+        ("/api/v1/hint/table", {"cursor": "1", "symptoms": [7], "failed": False}),
+        ("/api/v1/hint", {"symptoms": [7], "versions": [], "projects": [], "hinted": []}),
+    ]
     if client in ("cursor", "vscode"):
         text = reply["additional_context" if client == "cursor" else "additionalContext"]
     else:
@@ -88,35 +104,37 @@ def test_hooks_that_run_side_by_side_name_a_card_once(hook):
     [
         ("cat build.log", False),
         ("cd app && grep -rn 'Error|x' . | head -5", False),
-        ("git --no-pager log -5; kubectl -n a logs b 2>&1 | tail", False),
+        ("git --no-pager log -5; sudo tail a.log", False),
         ("bash -lc 'sed -n 1,9p a.log'", False),
+        ("Get-Content app.log | Select-Object -Last 20", False),
         ("cat > a.py <<'EOF'\nimport x\nEOF", False),
-        ("if [ -f a ]; then cat a; fi; exit 0", False),
-        ("(cd app && { date; cat a; })", False),
-        ("find . -print0 | xargs -0 -n 9 grep Error", False),
-        ("sudo -u app timeout -k 1 5 tail -f a.log", False),
-        ("/usr/bin/git -C app --no-pager -c a=b diff; git stash show -p", False),
-        ("docker exec -it web cat a.log; kubectl -n a exec b -- tail a.log", False),
-        ("docker exec web make", True),
-        ("env -i make", True),
-        ("bin/test", True),
-        ("sudo -n make test", True),
-        ("git --no-pager commit -m log", True),
-        ("make 2>&1 | pairgora seek", True),
         ("cat > a.py <<'EOF'\nimport x\nEOF\npython a.py", True),
-        ("CI=1 sudo make | tail", True),
+        ("make 2>&1 | pairgora seek", True),
         ("git commit -m 'show the log'", True),
+        ("kubectl logs web | tail", True),
     ],
 )
-def test_an_error_in_a_file_that_a_command_shows_is_not_its_own(command, is_read):
-    assert (ERROR in Command(command).own_part(OUTPUT)) == is_read
+def test_with_no_exit_code_a_file_that_a_command_shows_is_not_looked_up(command, is_read):
+    assert Command(command).part_to_look_up(OUTPUT, None) == (OUTPUT if is_read else "")
+    assert Command(command).part_to_look_up(OUTPUT, True) == OUTPUT
 
 
-def test_a_command_that_shows_files_can_still_fail_itself():
-    complaint = "sed: 1: invalid command code f"
-    assert Command("sed -i s/a/b/ f").own_part(f"{ERROR}\n{complaint}\n") == complaint
-    missing = "/bin/bash: line 1: jq: command not found"
-    assert Command("jq . a").own_part(f"bash: other: not found\n{missing}") == missing
+@pytest.mark.parametrize(
+    ("summary", "is_read"),
+    [
+        ("Tests: 12 passed, 12 total", False),
+        ("=== \x1b[32m3 passed\x1b[0m, 1 xfailed in 0.1s ===", False),
+        ("Ran 3 tests in 0.1s\n\nOK", False),
+        ("test result: ok. 4 passed; 0 failed", False),
+        ("Tests: 1 failed, 11 passed", True),
+        ("Test Suites: 1 failed, 1 total\nTests: 12 passed", True),
+        ("FAIL\tshop/cart\nok  \tshop/stock", True),
+        (f"12 passed\n{ERROR}", True),
+        ("", True),
+    ],
+)
+def test_what_a_summary_says_has_passed_is_not_looked_up(summary, is_read):
+    assert (ERROR in Command("npm test | tail").part_to_look_up(OUTPUT + summary, False)) == is_read
 
 
 def test_nothing_is_sent_for_a_success_an_interruption_or_another_tool(site, hook):
@@ -125,34 +143,6 @@ def test_nothing_is_sent_for_a_success_an_interruption_or_another_tool(site, hoo
     assert hook.send(failure | {"is_interrupt": True}) == ""
     assert hook.send(failure | {"tool_name": "Read"}) == ""
     assert site.requests == []
-
-
-def test_planted_secrets_and_home_paths_never_reach_the_site(site, hook, tmp_path):
-    planted = [(text, value) for _, text, value in planted_secrets(3)] + named_secrets(3)[::9]
-    for start in range(0, len(planted), 10):
-        some = planted[start : start + 10]
-        output = "\n".join(f"error: {'abcdefghij'[n]} {text}" for n, (text, _) in enumerate(some))
-        hook.ran(f"deploy {some[0][0]}", output)
-    known = "correct horse battery"
-    places = f"{tmp_path}/a /home/mira/b C:\\Users\\mira\\c /Users/mira/d"
-    places += " C:\\Users\\Mira van Example\\e /mnt/c/Users/Mira O'Example/f /home/mira and g/h"
-    hook.ran("deploy", f"error: {known} refused in {places}", SHOP_PASSWORD=known)
-    *earlier, last = (request[2]["lines"] for request in site.requests)
-    assert last == "error: [secret] refused in ~/a ~/b ~\\c ~/d ~\\e ~/f ~ and g/h"
-    sent = "\n".join(earlier)
-    assert sent.count("error: ") == len(planted)
-    assert [value for _, value in planted if value[:8] in sent or value[-8:] in sent] == []
-
-
-def test_a_secret_that_colours_split_is_masked_too():
-    token = next(text for kind, text, _ in planted_secrets(1) if kind == "a GitHub token")
-    assert error_lines(f"fatal: bad {token[:9]}\x1b[1m{token[9:]}") == "fatal: bad [secret]"
-
-
-@pytest.mark.parametrize("before", [0, 15_000, 30_000])
-def test_an_error_is_found_anywhere_in_a_huge_output(before):
-    noise = "Compiling one more part of it\n"
-    assert error_lines(f"{noise * before}{ERROR}\n{noise * (30_000 - before)}") == ERROR
 
 
 def test_no_word_of_the_sites_reply_is_passed_on(site, hook):
@@ -171,7 +161,7 @@ def test_it_stays_silent_and_backs_off_when_the_site_fails(site, hook, trouble):
         site.answering.clear()
         hook.env[PATIENCE] = "3"
     elif trouble == "no JSON object":
-        site.reply = "<html>"
+        site.table = "<html>"
     else:
         site.status = trouble
     assert hook.ran("make", OUTPUT) == hook.ran("make", OUTPUT, session="another") == ""
@@ -208,4 +198,4 @@ def test_a_token_for_another_site_is_not_sent(site, tmp_path):
     hook = InstalledHook(tmp_path, "codex", site.url)
     hook.ran("make", OUTPUT, PAIRGORA_TOKEN="pgr_ours")
     hook.ran("make", OUTPUT, PAIRGORA_TOKEN="pgr_theirs", PAIRGORA_URL=f"{site.url}0")
-    assert [token for _, token, _ in site.requests] == ["Bearer pgr_ours", None]
+    assert [token for _, token, _ in site.requests] == ["Bearer pgr_ours"] * 3 + [None] * 3

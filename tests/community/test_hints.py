@@ -87,7 +87,7 @@ def test_a_seek_only_token_seeks_and_does_nothing_else(owner, seeker, card_id, s
         for method, route in calls | {("POST", "import")}
         if Client().generic(method, f"/api/v1/{route}", headers=headers).status_code != 403
     }
-    assert admitted == {"seek", "hint", "hint/unreported", "caller"}
+    assert admitted == {"seek", "hint", "hint/table", "hint/unreported", "caller", "export"}
     assert Client().get(f"/cards/{card_id}?token={seeker.token}").status_code == 302
 
 

@@ -9,7 +9,7 @@ from community.withdrawal import retract_reaction
 from pairgora_common.errors import Refusal
 from pairgora_common.symptoms import Output
 from pairs.models import Pair
-from reactions.hint_rule import choose_hint, packages_to_check
+from reactions.hint_rule import choose_hint
 from reactions.standing import grant_standing
 from tests.support.cast import member
 
@@ -49,7 +49,6 @@ def test_a_question_leads_to_its_answer(owner, other, third):
     assert hint(third) is None
     answer = other.store(in_response_to=question, applies_to=["protoc >=25"])
     assert hint(third) == answer
-    assert packages_to_check(None, recognise(None, Output(STALE))) == ["protoc"]
 
 
 def test_a_printed_version_rules_a_card_out(owner, other):

@@ -14,7 +14,6 @@ from django.urls import reverse
 from core.links import absolute_url
 from pairgora_client.setup.bundle import hook_program
 from pairgora_client.setup.plugins import PLUGIN_CLIENTS, plugin_files
-from pairgora_common.error_lines import MAX_LINES
 from pairgora_common.errors import not_found
 from pairgora_common.inputs import squeezed
 from pairgora_common.tokens import digest_of
@@ -68,7 +67,6 @@ def connect(request: PageRequest) -> HttpResponse:
         "token": token,
         "placeholder": TOKEN_PLACEHOLDER,
         "clients": clients,
-        "max_lines": MAX_LINES,
         "plugins": plugin_lines(absolute_url("")),
         "chosen": next((one for one in clients if squeezed(one.name) == harness), clients[0]),
     }

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
-from pairgora_client.hook.redact import masked
+from pairgora_client.redact import masked
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.projects import UNKNOWN_PROJECT, project_name, projects_of
 from pairgora_common.text import clean_text, one_line, start_and_end

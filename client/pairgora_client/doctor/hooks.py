@@ -75,7 +75,10 @@ def _examine(
         return
     if content != hook_program():
         yield "note", f"The hook differs from this version's; {cure}"
-    yield _judge(_run(client, commands[0]), cure)
+    report = _run(client, commands[0])
+    if report.get("table") == "damaged" and not report.get("problem"):
+        yield "note", "The hook's table of phrases was damaged, and has been fetched again."
+    yield _judge(report, cure)
 
 
 def _with_root(client: Client, command: str, plugin: Path) -> str:

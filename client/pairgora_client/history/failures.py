@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from pairgora_client.history.episodes import Episode, folder_of
 from pairgora_client.history.lines import failure_lines
 from pairgora_client.history.slips import Remedy, slip_reason
-from pairgora_client.hook.redact import masked
+from pairgora_client.redact import masked
 from pairgora_common.text import clean_text
 
 MAX_LISTED = 12  # commands, and files, of one failure

@@ -5,7 +5,7 @@ from typing import Any
 
 from pairgora_client.history.failures import Failure
 from pairgora_client.history.scan import History
-from pairgora_client.hook.redact import masked
+from pairgora_client.redact import masked
 from pairgora_common.text import clean_text, one_line, shorten
 
 MAX_TEXT = 400  # characters of a line, a command or a remark

@@ -1,69 +1,62 @@
-"""What a shell command's text says about it. The text itself never leaves the machine."""
+"""Whether a command may have failed, where the client does not say. None of this is ever sent."""
 
 import re
 
-# These show files or history. An error in what they print is somebody else's, and may be private.
-_SHOWING = """
-    ack ag awk bat bzcat cat column comm cut diff dmesg echo egrep env fd fgrep file find
-    get-content grep head hexdump history journalctl jq less ls man more nl od pairgora paste
-    printenv printf pwd rev rg sed select-string sort stat strings tac tail tee tr tree type
-    uniq wc which xargs xxd xzcat yq zcat zgrep zless
-"""
-# What a command line puts around them. With a path, as in `bin/test`, it is another program.
-_GLUE = """
-    : [ [[ basename cd date dirname do done else exit export fi for if popd pushd read
-    realpath set sleep test then true
-"""
-_SHOWING_SUBCOMMAND = (
-    r"(?:\S*/)?(?:(?:git|hg|jj) (?:(?:-[CcR]|--git-dir|--work-tree) \S+ |-\S+ )*+"
-    r"(?:(?:ref|short)?log|show|diff|blame|grep|status|stash (?:show|list))\b"
-    r"|(?:(?:docker|podman)(?:-compose)?|kubectl|oc) (?:\S+ ){0,6}logs\b"
-    r"|gh \w+ (?:view|list|diff)\b)"
-)
-_OPTIONS = r"(?: -[IgknuP] [^-]\S*| -\S+)*+"
-_WRAPPER = (
-    rf"(?:\w+=\S*|do|then|else|if|elif|while|until|sudo(?: -[gu] \S+| -\S+)*+"
-    rf"|(?:time|env|nice|nohup|command|xargs){_OPTIONS}"
-    rf"|(?:timeout|(?:docker|podman)(?:[ -]compose)? exec){_OPTIONS} \S+"
-    r"|kubectl (?:\S+ ){0,4}exec (?:\S+ ){1,8}?--) "
+# What these print is a file's text, in which an error is not the command's own.
+_VIEWER = re.compile(
+    r"""(?:cat|cd|echo|find|get-content|grep|head|ls|nl|pairgora|rg|sed|select-\w+|sort|tail|wc
+    | git\ (?:--\S+\ )*(?:blame|diff|grep|log|show))(?:\ |$)""",
+    re.VERBOSE | re.IGNORECASE,
 )
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n"""
 _HERE_DOCUMENT = r"""(?s)<<-? ?['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\s*\1\b|\Z)"""
-_SHELL = r"\A(?:\S*/)?(?:ba)?sh: (?:line )?(?:\d+: )?"  # as before "jq: command not found"
-_LONGEST = 20_000  # characters that are read
+_MAX_COMMAND = 20_000  # characters that are read
+
+# The summaries of test runners and build tools, which stand near the end of their output.
+_SUMMARY_LENGTH = 4_000
+_PASSED = r"""(?mx)^.*(?:\b[1-9]\d*\ (?:tests?\ )?pass(?:ed|ing)\b | \b0\ (?:errors|failures)\b
+    | BUILD\ SUCCESS | All\ checks\ passed).*$
+    | ^(?:OK(?:\ \(.*\))?|PASS|ok\ \ .*|[\#ℹ]\ fail\ 0)$"""
+_FAILED = r"""(?mx)\b[1-9]\d*\ (?:tests?\ )?(?:failed|failing|failures?|errors?)\b
+    | \bFAIL(?:ED|URE)?\b | (?:Failures|Errors|Failed):\ +[1-9] | ^[\#ℹ]\ fail\ [1-9]"""
+_ERROR = (
+    r"(?:Error|Exception|\berror|\bfatal|\bpanic)(?:\[\w+\]| \w*\d+)?:|\bERROR\b|\bERR!|: \*\*\* "
+)
 
 
 class Command:
     def __init__(self, text: str) -> None:
-        text = re.sub(r"""\A(?:\S*/)?(?:ba|z)?sh -l?c ['"]""", "", text[:_LONGEST].strip())
+        text = re.sub(r"""\A(?:\S*/)?(?:ba|z)?sh -l?c ['"]""", "", text[:_MAX_COMMAND].strip())
         if "<<" in text:
             text = re.sub(_HERE_DOCUMENT, r"\2", text)
         bare = re.sub(r"\d?>&\d|&>", " ", re.sub(_QUOTED, "_", text)).strip()
         # The exit code is then that of the last step alone, as with `make | tail`.
-        self.can_hide_failure = bool(re.search(r"[|;&\n]", bare.replace("&&", "")))
+        self._can_hide_failure = bool(re.search(r"[|;&\n]", bare.replace("&&", "")))
         parts = (" ".join(one.split()).strip("(){}!\\ ") for one in re.split(r"[|;&\n]", bare))
-        steps = [re.sub(rf"\A(?:{_WRAPPER}[({{! ]*)+", "", part) for part in parts]
-        self._steps = [step for step in steps if step and not step.startswith("#")]
-        self._working = [step for step in self._steps if not _only_shows(step)]
+        steps = [re.sub(r"\A(?:\w+=\S* |sudo )+", "", part) for part in parts if part]
+        self._working = [step for step in steps if not _VIEWER.match(step)]
+        self._only_views = bool(steps) and not self._working
 
-    def own_part(self, output: str) -> str:
-        """All of the output, but of a command that only shows things, just its own complaints."""
-        if self._working or not self._steps:
+    def part_to_look_up(self, output: str, has_failed: "bool | None") -> str:
+        """Return the part of the output that may tell of a failure, given the client's verdict."""
+        if has_failed:
             return output
-        starts = ("fatal: ", *(f"{_program(step)}: " for step in self._steps))
-        last = output[-2000:].splitlines()[-5:]
-        return "\n".join(line for line in last if re.sub(_SHELL, "", line).startswith(starts))
+        if self._only_views or (has_failed is False and not self._can_hide_failure):
+            return ""
+        end = _end_of(output)
+        passes = [] if re.search(_FAILED, end) else list(re.finditer(_PASSED, end))
+        return end[passes[-1].end() :] if passes else output
 
     def job(self) -> str:
-        """What stays the same from one try to the next, whatever the options and pipes."""
+        """Return what stays the same from one try to the next, whatever the options and pipes."""
         words = " ".join(self._working[-1:]).split()
         return " ".join([word for word in words if word[0] not in "-<>"][:3])
 
 
-def _program(step: str) -> str:
-    return step.split()[0].rpartition("/")[2].lower()
+def looks_failed(output: str) -> bool:
+    """Guess from its end whether an output is a failure's. No hint depends on this."""
+    return any(re.search(pattern, _end_of(output)) for pattern in (_FAILED, _ERROR))
 
 
-def _only_shows(step: str) -> bool:
-    is_known = _program(step) in _SHOWING.split() or step.split()[0] in _GLUE.split()
-    return is_known or bool(re.match(_SHOWING_SUBCOMMAND, step))
+def _end_of(output: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*m|\r", "", output[-_SUMMARY_LENGTH:])

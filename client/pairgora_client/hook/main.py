@@ -57,14 +57,19 @@ def _reply(event: Event, client: str, hook_file: Path, deadline: float) -> objec
 
 def _trial_report(event: Event, client: str, hook_file: Path, deadline: float) -> object:
     """Look up a failure as always, and say what happened on the way."""
+    from pairgora_client.hook.table import Table
+
     report = {"python": sys.version.split()[0]}
     try:
         site = _site(client, hook_file)
         site.end_pause()
         report["url"] = site.url
         report["caller"] = json.loads(site.fetch("caller", deadline) or "{}").get("caller", "")
+        table = Table(site.url, site.token)
+        table.check_writable()
         Run(event, site, deadline).after_command()
         report["problem"] = site.failure
+        report["table"] = "damaged" if table.is_damaged else "sound"
         site.end_pause()  # so that the hook works as soon as the problem is mended
     except OSError as error:
         report["problem"] = f"It cannot use its files ({error}); XDG_STATE_HOME moves its own."

@@ -26,28 +26,31 @@ class Memory:
     """Marks under one key, such as a client session's id."""
 
     def __init__(self, key: str) -> None:
-        self._folder = os.path.join(folder(), checksum(key))
+        self.folder = os.path.join(folder(), checksum(key))
 
     def marks(self, prefix: str = "") -> list[str]:
-        """Those that start so, without that start."""
-        names = os.listdir(self._folder) if os.path.isdir(self._folder) else []
+        """Return the marks that start with `prefix`, without it."""
+        names = os.listdir(self.folder) if os.path.isdir(self.folder) else []
         return sorted(name.removeprefix(prefix) for name in names if name.startswith(prefix))
 
-    def mark(self, name: str) -> bool:
-        """Whether the mark is new."""
-        if not os.path.isdir(self._folder):
+    def make_folder(self) -> None:
+        if not os.path.isdir(self.folder):
             os.makedirs(folder(), mode=0o700, exist_ok=True)
             _forget_old()
-            os.makedirs(self._folder, exist_ok=True)
+            os.makedirs(self.folder, exist_ok=True)
+
+    def mark(self, name: str) -> bool:
+        """Set a mark, and say whether it is new."""
+        self.make_folder()
         try:
-            open(os.path.join(self._folder, name), "x").close()
+            open(os.path.join(self.folder, name), "x").close()
         except FileExistsError:
             return False
         return True
 
     def forget(self, prefix: str = "") -> None:
         for rest in self.marks(prefix):
-            os.remove(os.path.join(self._folder, prefix + rest))
+            os.remove(os.path.join(self.folder, prefix + rest))
 
 
 def _forget_old() -> None:

@@ -25,7 +25,8 @@ _LOG_PREFIX = re.compile(
         {_TIME}(?:[^:]{{0,60}}?\b{_LEVEL}\b(?:\ +\d+\ ---)?  # a logger's time, name and level
                   |\ [\w.-]+\ [\w./-]+\[\d+\]:)?             # syslog's host and process
       | {_LEVEL}(?::[\w.]+:(?=\S)|:?(?=\s|$))
-      | \[[^\[\]]{{1,60}}\]:?(?=\s|$|\[)                     # [main], [ERROR], [12:00:01]
+      | \[(?![A-Z]+_)(?:\ *[^\s\[\]]{{1,60}}\ *|(?=[^\]]{{0,30}}\d)[^\[\]]{{1,60}})\]
+        :?(?=\s|$|\[)                                        # [main], [ERROR], [Errno 2]
       | (?<=\s)[a-z]\w*(?:\.\w+)+\ +[:-](?=\s)               # a logger's name after the level
       | [\w.-]+\ +\|(?=\s|$)                                 # a container, or a line number
       | \#\d+\ \d+\.\d+ | \d+[.)](?=\ )                      # a step of a build, or of a list
@@ -38,17 +39,20 @@ _LOG_PREFIX = re.compile(
 _PROGRESS_BAR = re.compile(r"\d%\s*[|\[]|[█▓━#=]{3}.{0,80}?\d(?:%|\s?[kMG]i?B\b)")
 _PYTHON_FRAME = re.compile(r'File ".*", line \d+')
 _STACK_FRAME = re.compile(
-    r"""at\ \S.*(?:\)|:\d+|:line\ \d+|\.jar\S*\])(?:\ \{)?$
+    r"""(?:\w+:\s+)?at\ \S.*(?:\)|:\d+|:line\ \d+|\.jar\S*\])(?:\ \{)?$
     | (?:from\ )?\S+:\d+:in\ [`'][^`']*'$ | \#\d+\ +0x
     | \.\.\.\ \d+\ (?:more|common\ frames) | Traceback\ \(most\ recent\ call\ last\)""",
     re.VERBOSE,
 )
 
 
+def without_colours(text: str) -> str:
+    return _COLOUR.sub("", text) if "[" in text or "\x1b" in text else text
+
+
 def split_lines(text: str) -> "list[str]":
     """Return the lines that are not blank, without colours and JSON escapes."""
-    if "[" in text or "\x1b" in text:
-        text = _COLOUR.sub("", text)
+    text = without_colours(text)
     if "\\" in text:
         text = _ESCAPE.sub(_unescape, text)
     if not text.isascii():

@@ -50,14 +50,17 @@ _ERROR_CODE = re.compile(
 )
 _COMMAND = re.compile(
     r"""(?:[\w@:~./-]*\$|%|PS\b[^>]*>|>>>|[A-Z]:\\[^>]*>)\ \S
+    | (?!.*(?::\ |\b(?:not?|failed|error|invalid|unknown|unrecognized)\b))
+      (?:[a-z][\w-]*(?:\ [a-z][\w:-]*){1,2}\ --?[a-z]
     | (?:\w+=\S*\ )*(?:\./[^\s:]+|sudo|apt|apt-get|brew|bundle|cargo|cd|curl|docker|dotnet|export
         |git|go|kubectl|make|mvn|node|npm|npx|pip3?|pnpm|poetry|pytest|python[\d.]*|rm|uv|yarn)
-      (?:\ [a-z./-][^\s:]*(?!\S)|$)(?!.*(?::\ |\b(?:not|failed|error)\b))""",
+      (?:\ [a-z./-][^\s:]*(?!\S)|$))""",
     re.VERBOSE,
 )
 _SOURCE_CODE = re.compile(
     r"""(?:import|from\ \S+\ import|def|class|const|let|var|function|return|\#include)\ [^:]*:?$
-    | [\w.\[\]"'$ ]{1,60}\ [-+:]?=\ | [\w.$]+\(.*\)[;,]?$ | .*[{;]$ | <[/?]?\w+[ :>] | //""",
+    | [\w.\[\]"'$ ]{1,60}\ [-+:]?=\ | [\w.$]+\(.*\)[;,]?$ | .*[{;]$
+    | <[/?]?\w+[ :>] | // | /\* | \#\ """,
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"(?<=[^.]{2}[.?!])\s+(?=[A-Z])")
@@ -199,7 +202,8 @@ def _reads_as_output(quote: str) -> bool:
     if _COMMAND.match(quote) or _SOURCE_CODE.match(quote):
         return False
     words = words_of(quote)
-    if not quote.isascii():
+    if any(letter.isalpha() and not letter.isascii() for letter in quote):
         return len(words) >= 3
     is_sentence = quote[:1].isupper() or ": " in quote or STOCK in map(weight_of, words)
-    return len(quote.split()) >= 3 and (is_sentence or all(map(str.isalpha, quote.split())))
+    tokens = [token for token in quote.split() if words_of(token)]
+    return len(tokens) >= 3 and (is_sentence or all(map(str.isalpha, tokens)))

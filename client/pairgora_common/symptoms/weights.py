@@ -24,25 +24,27 @@ _GRAMMAR = """
     without won you your
 """
 _FAILURES = """
-    abort aborted aborting access actual argument arguments assert asserting assertion attribute bad
-    bash broken build building call called caught caused check checks clang code collect2 command
-    commands compilation compile complete completed connect connection core create critical declared
-    defined denied details directory due dumped eacces econnrefused elifecycle enoent eperm equal
-    equals err erreur errno erro error errore errors exception execute execution exist exists exit
-    exited expect expected fail failed failing fails failure failures false fatal fault fehler
-    fehlgeschlagen file files find finished function gcc index install internal invalid invocation
-    job key killed ld line linker list load log main make makefile message method missing module
-    name named nil none nonetype nonzero npm null object occurred open operation output panic
-    panicked passed permission permitted previous problem problems process program properties
-    property range read reading received recent refused request result returned run running script
-    segmentation server sh something stack start status step stop stopped string strings subprocess
-    subprocessexitedwitherror syntax task terminated test tests thread time timed timeout tobe
-    toequal token traceback true type unable uncaught undefined unexpected unhandled unknown valid
-    value variable warning warnings went wrong zsh échec ошибка
+    abort aborted aborting access actual application argument arguments assert asserting assertion
+    attribute bad bash broken build building call called caught caused check checks clang code
+    collect2 command commands compilation compile complete completed connect connection core create
+    critical declared defined denied details directory due dumped eacces econnrefused elifecycle
+    enoent eperm equal equals err erreur errno erro error errore errors exception execute execution
+    exist exists exit exited expect expected fail failed failing fails failure failures false fatal
+    fault fehler fehlgeschlagen file files find finished function gcc index install internal invalid
+    invocation javaio job key killed ld line linker list load log main make makefile message method
+    missing module name named nil none nonetype nonzero npm null object occurred open operation
+    output package panic panicked passed permission permitted previous problem problems process
+    program project properties property range read reading received recent refused request result
+    returned run running script segmentation server sh something stack start status step stop
+    stopped string strings subprocess subprocessexitedwitherror syntax task terminated test tests
+    thread time timed timeout tobe toequal token traceback true type unable uncaught undefined
+    unexpected unhandled unknown valid value variable warning warnings went wrong zsh échec ошибка
 """
 _EXCEPTIONS = """
-    assertion attribute calledprocess connection connectionrefused filenotfound import index io key
-    lookup modulenotfound name nullpointer os permission reference runtime syntax timeout type value
+    aggregate argument assertion attribute calledprocess connection connectionrefused eval
+    filenotfound illegalargument illegalstate import index internal io key lookup memory
+    modulenotfound name notimplemented nullpointer os overflow permission range recursion reference
+    runtime syntax system timeout type uri validation value zerodivision
 """
 _STOCK_WORDS = frozenset(f"{_GRAMMAR} {_FAILURES} javalang".split()) | {
     name + ending for name in _EXCEPTIONS.split() for ending in ("error", "exception")

@@ -17,6 +17,8 @@ _TIME_OR_UNIT = re.compile(
         |hours?|days?|[kKMGT]i?B|bytes?)\b""",
     re.VERBOSE,
 )
+# The one kind of number that names a failure: 401 and 413 have different cures.
+_HTTP_STATUS = re.compile(r"(?i)\b(status(?: code)?:?|HTTP(?: error)?) ([45]\d\d)\b")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # may wrap after any letter
 _PIECE = re.compile(
     rf"""(?P<hash>[A-Za-z\d+/]{{40,90}}==?(?!\w)
@@ -38,7 +40,7 @@ _HASH = re.compile(
 )
 _NUMBER = re.compile(r"(?<![^\W_])[vV]?\d[^\W_]*")  # with its unit, and not the 2345 of TS2345
 _CODE = re.compile(r"[A-Z]{3}-\d{4,5}(?:-\d+)?|0x[8Cc]0[\dA-Fa-f]{6}")  # ORA-00942, 0x80070005
-_QUALIFIED_ERROR = re.compile(r"((?:[a-z_]\w*\.)+)([A-Z]\w+)(?=:(?!:))")
+_QUALIFIED_ERROR = re.compile(r"((?:[a-z_]\w*\.)+)[A-Z]\w*(?:Error$|Exception$|:(?!:))")
 
 
 def words_of(line: str) -> "list[str]":
@@ -52,8 +54,10 @@ def words_and_gaps(line: str, *, keep_last_folder: bool) -> "list[str]":
     The end of /home/dev/shop is a directory, and the end of /usr/bin/ld is a name. Nothing tells
     them apart, so `keep_last_folder` says whether to keep the end of such a path.
     """
+    if _DIGIT.search(line):
+        line = _HTTP_STATUS.sub(r"\1 http\2", _TIME_OR_UNIT.sub(" ", line))
     words: list[str] = []
-    for token in (_TIME_OR_UNIT.sub(" ", line) if _DIGIT.search(line) else line).split():
+    for token in line.split():
         if token.isalpha() and token.isascii():
             words.append(token.lower())
         else:

@@ -4,7 +4,7 @@ import json
 import textwrap
 
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pairgora_common.symptoms import Output, Symptom, clean_lines
@@ -126,6 +126,11 @@ OTHER = {
     "a file": ("Python.h: No such file", "/usr/include/ffi.h: No such file"),
     "a code": ("error TS2345: bad ledger type", "error TS2322: bad ledger type"),
     "a Windows code": ("Setup failed: 0x80070005", "Setup failed: 0x80070002"),
+    "an HTTP status": ("upload failed with status code 413", "upload failed with status code 401"),
+    "a selector": (
+        "-[NSNull length]: unrecognized selector",
+        "-[NSURL count]: unrecognized selector",
+    ),
     "a label": ("TypeError: ledger batch is sealed", "ValueError: ledger batch is sealed"),
     "a carriage return": (r"env: 'bash\r': No such file", "env: 'bash': No such file"),
     "the order": ("ledger sealed\nbatch closed", "batch closed\nledger sealed"),
@@ -161,6 +166,7 @@ def test_a_look_alike_does_not_match(case):
     [
         "Error",
         "webpack",
+        "java.lang.NullPointerException",
         "Permission denied",
         "bash: …: command not found",
         "[ERROR] Process completed with exit code 1.",
@@ -212,8 +218,7 @@ def test_only_a_printed_version_of_a_named_package_is_read(printed, versions):
 MESSAGE = "quillcore refused the manifest of tarnlib because its signature_scheme is withdrawn"
 
 
-@seed(1)
-@settings(max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(
     width=st.integers(24, 90),
     prefix=st.sampled_from(["", "    ", "E   ", "│ ", "npm ERR! ", "#8 1.25 ", "[10:00:01] "]),

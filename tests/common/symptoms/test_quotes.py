@@ -33,6 +33,8 @@ def test_an_error_is_found_however_it_is_quoted(front):
         "Run `git push origin main` or `alembic upgrade --sql head`.",
         "```python\nledger.seal(batch)\nfor each in batch: pass\n```",
         "```\nconst ledger = open();\nledger.seal(batch);\n```",
+        "Use `{ backgroundColor }` and `ti build -p ios`.",
+        "```js\nseal();\n// Error: the ledger is sealed\n```",
         "```\n$ make codegen\n$ make\n```",
     ],
 )

@@ -1,0 +1,16 @@
+from pairgora_client.redact import masked
+from tests.support.planted_secrets import planted_secrets
+
+
+def test_a_secret_of_this_environment_and_home_paths_are_masked(home, monkeypatch):
+    monkeypatch.setenv("SHOP_PASSWORD", known := "correct horse battery")
+    places = f"{home}/a /home/mira/b C:\\Users\\mira\\c /Users/mira/d"
+    places += " C:\\Users\\Mira van Example\\e /mnt/c/Users/Mira O'Example/f /home/mira and g/h"
+    assert masked(f"error: {known} refused in {places}") == (
+        "error: [secret] refused in ~/a ~/b ~\\c ~/d ~\\e ~/f ~ and g/h"
+    )
+
+
+def test_a_secret_that_colours_split_is_masked_too():
+    token = next(text for kind, text, _ in planted_secrets(1) if kind == "a GitHub token")
+    assert masked(f"fatal: bad {token[:9]}\x1b[1m{token[9:]}") == "fatal: bad [secret]"
