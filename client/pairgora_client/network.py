@@ -104,7 +104,7 @@ def _tls_context(extra_files: tuple[str, ...]) -> ssl.SSLContext:
         import subprocess
 
         export = ["/usr/bin/security", "find-certificate", "-a", "-p", *_MAC_KEYCHAINS]
-        with suppress(OSError, ValueError):
+        with suppress(OSError, ValueError, subprocess.SubprocessError):
             context.load_verify_locations(cadata=subprocess.check_output(export, text=True))
     return context
 
