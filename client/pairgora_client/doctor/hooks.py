@@ -25,6 +25,7 @@ from pairgora_client.setup.userfiles import git_would_add, parsed, read
 from pairgora_common.text import clean_text, one_line
 
 PATIENCE = 30  # seconds; a first run fetches what later runs find on the disk
+_REQUESTS_FOR_A_HINT = 2
 _MADE_UP_OUTPUT = "Error: pairgora doctor made up this failure to try the hook"
 
 

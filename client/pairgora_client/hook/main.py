@@ -59,20 +59,21 @@ def _trial_report(event: Event, client: str, hook_file: Path, deadline: float) -
     """Look up a failure as always, and say what happened on the way."""
     from pairgora_client.hook.table import Table
 
-    report = {"python": sys.version.split()[0]}
+    report: dict[str, object] = {"python": sys.version.split()[0]}
     try:
         site = _site(client, hook_file)
-        site.end_pause()
-        report["url"] = site.url
-        report["caller"] = json.loads(site.fetch("caller", deadline) or "{}").get("caller", "")
         table = Table(site.url, site.token)
         table.check_writable()
+        report |= {"url": site.url, "table_was_damaged": table.is_damaged}
+        site.end_pause()
+        started = time.monotonic()
+        report["caller"] = json.loads(site.fetch("caller", deadline) or "{}").get("caller", "")
+        report["seconds"] = time.monotonic() - started
         Run(event, site, deadline).after_command()
         report["problem"] = site.failure
-        report["table"] = "damaged" if table.is_damaged else "sound"
         site.end_pause()  # so that the hook works as soon as the problem is mended
     except OSError as error:
-        report["problem"] = f"It cannot use its files ({error}); XDG_STATE_HOME moves its own."
+        report["problem"] = f"It cannot use its files: {error}. XDG_STATE_HOME moves them."
     except Exception as error:
         report["problem"] = str(error) or repr(error)
     return report

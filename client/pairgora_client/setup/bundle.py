@@ -4,7 +4,6 @@ import ast
 import zlib
 from collections.abc import Iterator
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -98,15 +97,6 @@ def hook_sources() -> dict[str, str]:
 
 def _source_of(name: str) -> str | None:
     """None if the name is not a module's, but that of something inside a module."""
-    if name == "pairgora_common.tokens":  # these two import libraries, so only values go along
-        values = vars(import_module(name)).items()
-        return "".join(f"{key} = {value!r}\n" for key, value in values if key.isupper())
-    if name == "pairgora_common.secrets.library":
-        detectors = import_module("pairgora_common.secrets.formats").LIBRARY_DETECTORS
-        patterns = {one: import_module(name).patterns_of(one) for one in detectors}
-        return (
-            f"# From detect-secrets, by Yelp (Apache License 2.0).\npatterns_of = {patterns}.get\n"
-        )
     try:
         spec = find_spec(name)
     except ModuleNotFoundError:
