@@ -25,7 +25,7 @@ def publish_card(pair: Pair, card_id: UUID) -> Card:
         publish_cards(pair, [card_id])
         card = get_own_card(pair, card_id)
         if not card.is_public:
-            raise _superseded()
+            raise _not_publishable(card)
     send_question(card)
     return card
 
@@ -49,7 +49,7 @@ def publish_cards(pair: Pair, card_ids: Collection[UUID]) -> list[Card]:
 
 def publishable_cards(pair: Pair) -> QuerySet[Card]:
     """The pair's unpublished versions that wait for review, or that no later one supersedes."""
-    unpublished = pair.cards.filter(visibility=Visibility.PAIR, retracted_at=None)
+    unpublished = pair.cards.filter(visibility=Visibility.PAIR, retracted_at=None, hidden_at=None)
     return unpublished.filter(Q(held=True) | is_current(pair))
 
 
@@ -66,7 +66,7 @@ def review_again(pair: Pair, card_id: UUID) -> None:
     with writing():
         card = _unpublished(pair, card_id)
         if not publishable_cards(pair).filter(id=card.id).update(held=True):
-            raise _superseded()
+            raise _not_publishable(card)
         release_cards(pair.id, [card])
         settle_versions([card.family])
 
@@ -78,7 +78,9 @@ def _unpublished(pair: Pair, card_id: UUID) -> Card:
     return card
 
 
-def _superseded() -> Refusal:
+def _not_publishable(card: Card) -> Refusal:
+    if card.hidden_at:
+        return conflict("Staff have hidden this Card, so it cannot be published.")
     return conflict("This Card has a newer version; open that one to publish it.")
 
 

@@ -46,7 +46,7 @@ def test_a_retracted_card_is_in_no_table_reply_or_page(owner, other, third, stra
     assert other.read(derived)["lineage"]["derived_from"]["retracted"]
     for path in ("/", "/trail", f"/cards/{card_id}", f"/cards/{derived}", "/pairs/owner"):
         assert MARK not in client.get(path).text
-    assert owner.call("store", **MARKED)["repeat"] is False
+    assert owner.refused("store", **MARKED)["code"] == "retracted"
 
 
 def test_only_its_own_pair_retracts(owner, other):

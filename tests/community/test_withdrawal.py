@@ -73,16 +73,16 @@ def test_a_vote_falls_with_its_last_source_and_with_nothing_else(owner, other, t
 def test_what_staff_hid_does_not_come_back_by_retracting_and_resending(owner, other, stranger):
     card_id = owner.store("Theirs.")
 
-    def resend():
+    def resend(note):
         retract_reaction(other.pair, Reaction.objects.get(retracted_at=None).id)
-        other.react(card_id, "caveat", "Abuse.")
+        other.react(card_id, "caveat", note)
         return [caveat["note"] for caveat in stranger.read(card_id)["caveats"]]
 
     other.react(card_id, "caveat", "Abuse.")
     moderation.hide(None, Reaction.objects.get(), "Abuse.")
-    assert resend() == []
+    assert resend("More abuse.") == []
     moderation.unhide(None, Reaction.objects.get(retracted_at=None), "A mistake.")
-    assert resend() == ["Abuse."]
+    assert resend("A fair point.") == ["A fair point."]
 
     spam = other.store()
     withdraw("hidden", spam), withdraw("retracted", spam)
