@@ -95,5 +95,6 @@ SEARCHES = SearchPool("searches", 3, patience=_LONG_WAIT)
 WRITES = ThreadPool("writes", 3, patience=_LONG_WAIT)
 FORMS = ThreadPool("forms", 4, patience=_LONG_WAIT)
 POOLS = (CALLERS, READS, SEARCHES, WRITES, FORMS)
-# These wait for their readers, so being full says nothing about the site's health.
+# These wait for a slow reader or a large file, so being full says nothing about the site's health.
+UPLOADS = ThreadPool("uploads", 4, patience=math.inf)
 DOWNLOADS = ThreadPool("downloads", 8, patience=math.inf)

@@ -1,8 +1,11 @@
 """What passes between the reader of a source and the site that stores it."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, Literal, NotRequired
+from itertools import islice
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
+from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 from typing_extensions import TypedDict
@@ -13,11 +16,15 @@ from pairgora_common.text import compact_json, fingerprint
 
 # A batch is checked without the write lock, which is when other writers get their turn.
 BATCH = 100
-MAX_BATCH_BYTES = MAX_BODY_BYTES - 20_000  # leaves room for the rest of a request
+MAX_BATCH_BYTES = MAX_BODY_BYTES - 100_000  # leaves room for the rest of a request
+MAX_LISTED = 10_000  # records in `Options.listing`
+MAX_IGNORED = 40_000  # notes that git ignores, which a run reports by their hashes
+SHORT_HASH = 8
 MAX_NAME = 200
 MAX_SOURCE_URL = 1_000
-NOTE_SUFFIXES = (".md", ".markdown", ".mdx")
+NOTE_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", ".rst", ".html", ".htm", ".docx")
 NOT_STATED = "Not stated in the source."
+MASKED = "What looks like a credential is masked as [secret]; if it is real, revoke it."
 
 Result = Literal["stored", "revised", "known", "skipped", "refused"]
 
@@ -40,7 +47,7 @@ class Item(BaseModel):
     link: str = ""  # absolute, or below the source's URL
     author: str = ""
     licence: str = ""
-    draft: bool = False
+    draft: bool = False  # it is stored as private, and "Publish all" leaves it out
     words: str = ""  # see `digest_of_words`
     warnings: list[str] = []
     # Either stands in place of a Card.
@@ -49,6 +56,24 @@ class Item(BaseModel):
 
     def to_send(self) -> dict[str, Any]:
         return self.model_dump(exclude_defaults=True)
+
+
+class Alignment(NamedTuple):
+    """How the paths of a run become those of its import: `here` stands for `there`.
+
+    They differ when a run reads a part of the source, or the folder above it.
+    """
+
+    here: str = ""
+    there: str = ""
+
+    def apply(self, path: str) -> str:
+        if self.here == self.there:
+            return path
+        here, parts = self.here.split("/") if self.here else [], path.split("/")
+        shared = len(posixpath.commonprefix([here, parts]))
+        steps = [self.there, *[".."] * (len(here) - shared), *parts[shared:]]
+        return posixpath.normpath("/".join(filter(None, steps)))
 
 
 class Options(BaseModel):
@@ -61,9 +86,23 @@ class Options(BaseModel):
     place: Annotated[str, StringConstraints(max_length=64)] = ""
     url: Annotated[str, StringConstraints(max_length=MAX_SOURCE_URL)] = ""
     licence: Annotated[str, StringConstraints(max_length=MAX_NAME)] = ""
+    # For every Card. None keeps the import's own, and "" makes the Cards general.
+    project: Annotated[str, StringConstraints(max_length=MAX_SOURCE_URL)] | None = None
     one_note: str = ""  # if only this note is read, the source's others are not gone
     publish: bool = False
     dry_run: bool = False
+    is_named: bool = True  # by its human, and not after an uploaded file
+
+    # The site works these two out at the start of a run.
+    import_id: UUID | None = None  # if the source was imported before
+    alignment: Alignment | None = None
+    # See `listing_of`. It tells a record that moved from a copy of one that is still there.
+    listing: Annotated[str, StringConstraints(max_length=MAX_LISTED * SHORT_HASH)] = ""
+
+    def path_of(self, item: Item) -> str:
+        """Return an item's key in its import."""
+        is_note = item.key and item.key == item.file
+        return self.alignment.apply(item.key) if self.alignment and is_note else item.key
 
 
 class ItemReport(TypedDict):
@@ -80,6 +119,8 @@ class ItemReport(TypedDict):
     skipped: NotRequired[str]
     error: NotRequired[ErrorDetail]
     lost_links: NotRequired[int]
+    recognisable: NotRequired[bool]  # the hook can recognise its Card's failure
+    made_private: NotRequired[int]  # public Cards of a note that is now private
 
 
 class Gone(TypedDict):
@@ -92,20 +133,21 @@ class Gone(TypedDict):
 class Ending(TypedDict):
     page: str  # of the import on My pair, if it has any Card
     unpublished: int
+    made_private: int  # public Cards of notes that git now ignores
     gone_count: int
     gone: list[Gone]  # the first of them
 
 
 def place_of(report: ItemReport) -> str:
-    """A note's name, a line, or both."""
+    """Return where a record stands: a note's name, a line, or both."""
     file = report.get("file", "")
-    if file.lower().endswith(NOTE_SUFFIXES):
+    if file.lower().endswith((*NOTE_SUFFIXES, "rules")):  # as .cursorrules does
         return file
     return f"{file}, line {report['line']}".removeprefix(", ")
 
 
 def in_batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    """As many at a time as one request and one short transaction hold."""
+    """Yield as many items at a time as one request and one short transaction hold."""
     batch: list[Item] = []
     filled = 0
     for item in items:
@@ -124,6 +166,33 @@ def size_of(item: Item) -> int:
 
 
 def digest_of_words(texts: Iterable[str]) -> str:
-    """Equal for a note's body and the fields that 0.1.0 made of it, which lack some headings."""
+    """Hash a note's words without its headings, as the fields that 0.1.0 made lack some."""
     lines = (line for text in texts for line in text.split("\n") if not line.startswith("#"))
     return fingerprint(sorted(word for line in lines for word in re.findall(r"\S+", line)))
+
+
+def key_of(path: str, part: str = "") -> str:
+    """Return the hash by which an import knows a record."""
+    return page_key_of(path) + fingerprint(part)[:32]
+
+
+def page_key_of(path: str) -> str:
+    """Return the start that the keys of all the parts of one page share."""
+    return fingerprint(path)[:32]
+
+
+def short_hash(key: str) -> str:
+    return fingerprint(key)[:SHORT_HASH]
+
+
+def listing_of(items: Iterable[Item], options: Options) -> str:
+    """Return the short hashes of all the records of a run, or "" if there are too many."""
+    keys = (key_of(options.path_of(item), item.part) for item in items if item.key)
+    hashes = list(map(short_hash, islice(keys, MAX_LISTED + 1)))
+    return "".join(hashes) if len(hashes) <= MAX_LISTED else ""
+
+
+def ignored_hashes(paths: Iterable[str], options: Options) -> list[str]:
+    """Return how the keys of these notes would begin. Their names do not leave the machine."""
+    aligned = map((options.alignment or Alignment()).apply, islice(paths, MAX_IGNORED))
+    return [page_key_of(path)[: 2 * SHORT_HASH] for path in aligned]

@@ -19,6 +19,9 @@ class Import(models.Model):
     place = models.CharField(max_length=64, blank=True, help_text="A hash of where its files lie")
     url = models.TextField(blank=True)
     licence = models.CharField(max_length=MAX_NAME, blank=True)
+    project = models.TextField(  # noqa: DJ001
+        null=True, blank=True, help_text="Of all its Cards. If null, each record says its own"
+    )
     created_at = models.DateTimeField(default=timezone.now)
     read_at = models.DateTimeField(default=timezone.now, help_text="Start of its last whole run")
 
@@ -27,6 +30,10 @@ class Import(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/me/imports/{self.id}"
+
+    @property
+    def is_in_first_run(self) -> bool:
+        return self.read_at == self.created_at
 
 
 class ImportedCard(models.Model):
@@ -69,6 +76,8 @@ class Upload(models.Model):
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="uploads")
     options = models.JSONField()
     warnings = models.JSONField(default=list)
+    ignored = models.JSONField(default=list, help_text="The paths of notes that git ignores")
+    gone = models.JSONField(default=list, help_text="The ids of Cards whose records it lacks")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     def __str__(self) -> str:
@@ -79,7 +88,7 @@ class Upload(models.Model):
 
 
 class UploadedItem(models.Model):
-    """It holds text until its upload ends, but none of a record that is refused."""
+    """An item of an upload, with its report. One that is refused is kept without its text."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="items")
     result = models.CharField(max_length=10)

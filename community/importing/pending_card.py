@@ -9,7 +9,7 @@ from cards.inputs import StoreInput
 from cards.models import Card, Visibility
 from cards.store import Draft, check_card
 from cards.withheld import keyed_hash
-from community.importing.models import Import
+from community.importing.models import Import, ImportedRecord
 from community.importing.to_card import (
     Credit,
     Origin,
@@ -21,14 +21,14 @@ from community.importing.to_card import (
 )
 from core.injection import has_prompt_injection
 from pairgora_common.errors import Refusal
-from pairgora_common.import_items import Item, ItemReport, Result
+from pairgora_common.import_items import Item, ItemReport, Result, key_of
 from pairgora_common.inputs import parse
 from pairgora_common.jsondata import map_strings
 from pairgora_common.secrets.checks import refuse_secrets
-from pairgora_common.text import fingerprint
 from pairs.accounts import check_label
 
 _PREVIEWED = ("card_type", "front", "form_fields", "refs", "tags", "applies_to", "imported")
+_PREVIEWED += ("project",)
 
 
 @dataclass
@@ -45,6 +45,8 @@ class ItemResult:
     revises: UUID | None = None
     warnings: list[str] = field(default_factory=list)
     card: Card | None = None  # if it is new
+    recognisable: bool = False  # by the hook
+    made_private: int = 0  # Cards of its page that were public
 
     @property
     def result(self) -> Result:
@@ -61,23 +63,21 @@ class ItemResult:
             "card_id": self.card_id and not (dry_run and card) and str(self.card_id),
             "revises": self.revises and str(self.revises),
             "state": state,
-            "card": dry_run and card and {name: getattr(card, name) for name in _PREVIEWED},
+            "card": dry_run and card and _preview_of(card),
             "warnings": self.warnings if card else [],
             "skipped": self.skipped,
             "error": self.error and self.error.as_reply()["error"],
             "lost_links": self.lost_links,
+            "recognisable": self.recognisable,
+            "made_private": self.made_private,
         }
         given = {name: detail for name, detail in details.items() if detail}
         return cast(ItemReport, {"line": self.line, "result": self.result, **given})
 
 
-def key_of(name: str, part: str = "") -> str:
-    return page_key_of(name) + fingerprint(part)[:32]
-
-
-def page_key_of(name: str) -> str:
-    """How the keys of all the parts of one page begin."""
-    return fingerprint(name)[:32]
+def _preview_of(card: Card) -> dict[str, Any]:
+    given = {"title": card.given_title, "symptoms": card.given_symptoms}
+    return {name: getattr(card, name) for name in _PREVIEWED} | given
 
 
 def _without_trailing_spaces(text: str) -> str:
@@ -85,9 +85,12 @@ def _without_trailing_spaces(text: str) -> str:
 
 
 class PendingCard:
+    """An item of a batch. Its `outcome` is filled in as it is checked and written."""
+
     def __init__(self, item: Item, source: Import, *, publish: bool) -> None:
         self.item, self.source, self.publish = item, source, publish
         self.key = key_of(item.key, item.part) if item.key else ""
+        self.moved_from: ImportedRecord | None = None  # if it is an edit under a new name
         self.outcome = ItemResult(
             item.line, item.file, skipped=item.skipped, warnings=[*item.warnings]
         )
@@ -97,11 +100,12 @@ class PendingCard:
 
     @property
     def is_open(self) -> bool:
+        """Whether it is still undecided."""
         return not (self.outcome.error or self.outcome.skipped or self.outcome.card_id)
 
     @cached_property
     def digest(self) -> str:
-        """Changes with the record, its licence, or on gaining an address; not when it moves."""
+        """A hash of the record's content and terms. It stays the same when the record moves."""
         credit = credit_of(self.item, self.source)
         terms = ("url" in credit, credit.get("author"), credit.get("licence"), self.item.draft)
         nameless = self.item.card | {"provenance_origin": None}
@@ -109,14 +113,14 @@ class PendingCard:
 
     @cached_property
     def origin(self) -> Origin:
-        """Of an exported Card."""
+        """What an exported Card says beside its content."""
         origin = origin_of(self.item.card)
         check_label("service_tier", origin.service_tier)
         return origin
 
     @cached_property
     def draft(self) -> Draft:
-        """Raises what `store` would. It is the slow part, so ask before taking the write lock."""
+        """The checked Card. Raises what `store` would, and is slow, so ask outside the lock."""
         item, credit = self.item, credit_of(self.item, self.source)
         arguments = item.card
         if item.kind == "exported":

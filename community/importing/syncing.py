@@ -1,74 +1,47 @@
-"""Knowing a source again, the Cards that its records already have, and those that are gone."""
+"""Finding the Cards that a run's records already have, and those whose records are gone."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
+from uuid import UUID
 
 from django.db.models import F, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Left
 
+from cards.access import family_column
 from cards.models import Card
 from community.importing.models import Import, ImportedRecord
-from community.importing.pending_card import PendingCard, key_of
-from community.importing.to_card import checked_url
-from pairgora_common.errors import invalid
-from pairgora_common.import_items import Item, Options, digest_of_words
-from pairgora_common.secrets.checks import refuse_secrets
-from pairgora_common.text import one_line
-from pairs.models import Pair
+from community.importing.pending_card import PendingCard
+from community.importing.similarity import Content, title_in, words_of
+from core.batches import BATCH, slices
+from pairgora_common.import_items import (
+    SHORT_HASH,
+    Alignment,
+    Item,
+    Options,
+    digest_of_words,
+    key_of,
+    page_key_of,
+    short_hash,
+)
 
 # The share of its words that a note of the same name must have in common with a Card of 0.1.0.
 ALIKE, ALIKE_WITH_ITS_TITLE = 0.8, 0.3
-
-
-def source_for(pair: Pair, options: Options, items: Sequence[Item] = ()) -> Import:
-    """The pair's import of this source, or a new one, brought up to date and not saved.
-
-    A source is known by the name that its human gave it, or else by its address or its place.
-    """
-    name, url, licence = one_line(options.name), checked_url(options.url), one_line(options.licence)
-    if not name:
-        raise invalid("name", "The source's name cannot be empty.")
-    refuse_secrets({"name": name, "url": url, "licence": licence})
-    imports = pair.imports.order_by("-read_at")
-    spellings = [url.rstrip("/") + end for end in ("", "/")]
-    if not options.place:
-        found = imports.filter(name=name).first()
-    elif not (found := imports.filter(url__in=spellings).first() if url else None):
-        without_another_url = imports.filter(url="") if url else imports
-        found = without_another_url.filter(place=options.place).first()
-        # Its place may have changed, or its address, as when a branch is renamed. Not both.
-        candidates = without_another_url.exclude(place="") | imports.filter(place=options.place)
-        found = found or _moved(candidates, items)
-    now = timezone.now()
-    source = found or Import(name=name, created_at=now, read_at=now)
-    source.pair, source.place = pair, options.place or source.place
-    source.url, source.licence = url or source.url, licence or source.licence
-    return source
-
-
-def _moved(imports: QuerySet[Import], items: Sequence[Item]) -> Import | None:
-    """The import that has most of these very records: its folder was moved, or checked out anew."""
-    keyed = {key_of(item.key, item.part): item for item in items if item.key and item.card}
-    records = ImportedRecord.objects.filter(source__in=imports, key__in=keyed).select_related(
-        "source"
-    )
-    same = Counter(
-        record.source
-        for record in records
-        if record.digest == PendingCard(keyed[record.key], record.source, publish=False).digest
-    )
-    best = same.most_common(1)
-    return best[0][0] if best and best[0][1] > max(1, len(keyed) / 2) else None
+# If more records than this are missing, a new one is compared only with those of its title.
+_ALL_COMPARED = 200
 
 
 def records_for(source: Import, batch: Sequence[PendingCard]) -> dict[str, ImportedRecord]:
-    """By key, those of the items and what they replace. A universal key holds in any source."""
+    """Return by key the records of the items, of their pages, and of what they replace.
+
+    A universal key is looked for in all the pair's imports.
+    """
     universal: dict[str, bool] = {}
     for one in batch:
         replaced = one.item.replaces and key_of(one.item.replaces)
-        universal |= dict.fromkeys(filter(None, (one.key, replaced)), one.item.universal)
+        page = one.item.part and key_of(one.item.key)
+        universal |= dict.fromkeys(filter(None, (one.key, replaced, page)), one.item.universal)
     records = ImportedRecord.objects.filter(key__in=universal).select_related("card", "source")
     return {
         record.key: record
@@ -80,8 +53,8 @@ def records_for(source: Import, batch: Sequence[PendingCard]) -> dict[str, Impor
 def renamed_records(
     source: Import, batch: Sequence[PendingCard], known: Container[str]
 ) -> dict[str, ImportedRecord]:
-    """By digest, the notes that had the text of the batch's new records under another name."""
-    if source.read_at == source.created_at:  # its first run has not ended
+    """Return by digest the records that had the text of the batch's new ones under another name."""
+    if source.is_in_first_run:
         return {}
     new = [one for one in batch if one.is_open and one.key and one.key not in known]
     records = source.records.filter(
@@ -91,8 +64,65 @@ def renamed_records(
     return {record.digest: record for record in others}
 
 
+def find_moves(source: Import, options: Options, new: Sequence[PendingCard]) -> None:
+    """Set `moved_from` on each new note that is an edit of a record that the run lacks."""
+    notes = [one for one in new if one.is_open and one.item.kind == "converted" and one.item.file]
+    if source.is_in_first_run or not (options.listing and notes):
+        return
+    listed = set(re.findall(f".{{{SHORT_HASH}}}", options.listing))
+    records = records_in_scope(source, options).filter(card__retracted_at=None)
+    rows = list(records.values_list("id", "key", "card", Left("card__front", 140)))
+    present = {card_id for _, key, card_id, _ in rows if short_hash(key) in listed}
+    missing = {one: front for one, _, card_id, front in rows if card_id not in present}
+    contents = [(one, Content.of_item(one.item)) for one in notes]
+    if len(missing) > _ALL_COMPARED:
+        titles = {content.title for _, content in contents}
+        missing = {one: front for one, front in missing.items() if title_in(front) in titles}
+    candidates = records.filter(id__in=list(missing)[:_ALL_COMPARED]).select_related("card")
+    scored = [
+        (likeness, one, record)
+        for record, before in ((record, Content.of_card(record.card)) for record in candidates)
+        for one, content in contents
+        if (likeness := content.likeness(before))
+    ]
+    taken = set()
+    for _, one, record in sorted(scored, key=lambda entry: -entry[0]):
+        if one.moved_from is None and record.card_id not in taken:
+            one.moved_from = record
+            taken.add(record.card_id)
+
+
+def records_in_scope(source: Import, options: Options) -> QuerySet[ImportedRecord]:
+    """Return the records that the run reads: all, or those of its one note or its subfolder."""
+    alignment = options.alignment or Alignment()
+    if options.one_note:
+        return source.records.filter(key__startswith=page_key_of(alignment.apply(options.one_note)))
+    if alignment.there and not alignment.here:
+        inside = f"{alignment.there}/"
+        return source.records.filter(card__interior__provenance_origin__ref__startswith=inside)
+    return source.records.all()
+
+
+def would_be_gone(
+    source: Import, options: Options, items: Iterable[Item], met: Sequence[UUID]
+) -> list[UUID]:
+    """Return the Cards whose records a dry run lacked. `met` are the Cards that it reported."""
+    keys, refused_pages = set(), set()
+    for item in items:
+        keys.add(key_of(options.path_of(item), item.part))
+        if item.error:
+            refused_pages.add(page_key_of(options.path_of(item)))
+    kept: set[UUID] = set()
+    for some in slices(met, BATCH):
+        kept.update(Card.objects.filter(id__in=some).values_list(family_column(), flat=True))
+    records = records_in_scope(source, options).filter(card__retracted_at=None)
+    rows = records.order_by("id").values_list("key", "card", family_column("card__"))
+    kept.update(family for key, _, family in rows if key in keys or key[:32] in refused_pages)
+    return list(dict.fromkeys(card_id for _, card_id, family in rows if family not in kept))
+
+
 def is_shared(record: ImportedRecord) -> bool:
-    """Another record with the same text has this Card too, so a change here does not revise it."""
+    """Tell whether another record has this Card too, in which case an edit must not revise it."""
     return (
         _present()
         .filter(card=record.card_id)
@@ -106,7 +136,7 @@ def _present() -> QuerySet[ImportedRecord]:
 
 
 def gone_since(source: Import, started: datetime) -> QuerySet[Card]:
-    """The import's Cards whose records no run has met since then."""
+    """Return the import's Cards whose records no run has met since then."""
     records = ImportedRecord.objects.filter(source=source)
     met = records.filter(seen_at__gte=started).values("card")
     unmet = records.filter(seen_at__lt=started).values("card")
@@ -114,7 +144,7 @@ def gone_since(source: Import, started: datetime) -> QuerySet[Card]:
 
 
 def untracked_cards(source: Import, batch: Sequence[PendingCard]) -> dict[str, Card]:
-    """By key, the Cards of these records from Pairgora 0.1.0, which kept only a record's name."""
+    """Return by key the Cards that 0.1.0 made of these records. It kept only a record's name."""
     named = {one.item.key: one for one in reversed(batch) if one.item.words or one.item.universal}
     if not named:
         return {}
@@ -142,20 +172,16 @@ def has_words_of(card: Card, item: Item) -> bool:
 
 
 def _has_title_of(card: Card, item: Item) -> bool:
-    """A page of many problems has its title at the end of each front."""
-    title = "".join(_words(card.title))
-    return title in "".join(_words(str(item.card.get("front"))))
+    """Look for the title in the whole front, as an entry has its page's title at the end."""
+    title = "".join(words_of(card.title))
+    return title in "".join(words_of(str(item.card.get("front"))))
 
 
 def _is_alike(card: Card, item: Item) -> bool:
-    """Tells an edited note from another source's note of the same name."""
-    before = set(_words(" ".join([card.front, *card.form_fields.values()])))
+    """Tell an edited note from another source's note of the same name."""
+    before = set(words_of(" ".join([card.front, *card.form_fields.values()])))
     fields = item.card.get("form_fields")
     texts = [item.card.get("front"), *(fields.values() if isinstance(fields, dict) else ())]
-    after = set(_words(" ".join(map(str, texts))))
+    after = set(words_of(" ".join(map(str, texts))))
     shared = len(before & after) / max(1, min(len(before), len(after)))
     return shared >= (ALIKE_WITH_ITS_TITLE if _has_title_of(card, item) else ALIKE)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())

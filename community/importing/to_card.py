@@ -35,7 +35,7 @@ _RELATIVE_LINK = re.compile(
 
 
 class Credit(Input):
-    """`Card.imported`."""
+    """Who wrote an imported Card, and where: the content of `Card.imported`."""
 
     source: str = Field(max_length=MAX_NAME)
     author: str = Field("", max_length=MAX_NAME)
@@ -69,7 +69,7 @@ def origin_of(card: dict[str, Any]) -> Origin:
 
 
 def exported_arguments(card: dict[str, Any], origin: Origin) -> dict[str, Any]:
-    """Without the links, whose ids are those of the site that the export came from."""
+    """Return an exported Card's content, without its links, whose ids are another site's."""
     content = StoreInput.model_fields.keys() - Origin.model_fields.keys() - set(CALL_ONLY)
     arguments = {key: value for key, value in card.items() if key in content}
     # An import never shows what its readers could not see before.
@@ -79,13 +79,13 @@ def exported_arguments(card: dict[str, Any], origin: Origin) -> dict[str, Any]:
 
 
 def fitting_tags(tags: Iterable[str]) -> list[str]:
-    """Other tools have no limits on tags, and a surplus of them should not cost the Card."""
+    """Return the tags that fit a Card. Other tools have no limits, and a surplus is no fault."""
     folded = dict.fromkeys(one_line(tag).casefold() for tag in tags)
     return [tag for tag in folded if 0 < len(tag) <= MAX_TAG][:MAX_TAGS]
 
 
 def fitted(card: dict[str, Any], warnings: list[str], url: str = "") -> dict[str, Any]:
-    """A converted record as a `pair` Card. A long `fix` goes on in `fix_02`, and so on.
+    """Fit a converted record to a Card's limits. A long `fix` goes on in `fix_02`, and so on.
 
     `url` is the record's own address, from which its relative links lead.
     """
@@ -120,23 +120,23 @@ def fitted(card: dict[str, Any], warnings: list[str], url: str = "") -> dict[str
     }
 
 
-def url_of(item: Item, source: Import) -> str:
-    """Where the item's record can be read, if that is known."""
+def url_of(item: Item, base: str) -> str:
+    """Return where the item's record can be read, given the source's address, or else ""."""
     if item.link.startswith(("http://", "https://")):
         return item.link
-    base = source.url
     if not (base and item.link) or item.link.startswith("#"):
         return base and base + item.link
     # The address of one note may be given whole.
     base = base.removesuffix(f"/{item.link.partition('#')[0]}")
-    return f"{base.rstrip('/')}/{item.link}"
+    folder = f"{base.rstrip('/')}/"
+    return urljoin(folder, item.link) if item.link.startswith("../") else folder + item.link
 
 
 def credit_of(item: Item, source: Import) -> dict[str, str]:
     credit = {
         "source": source.name,
         "author": shorten(one_line(item.author), MAX_NAME),
-        "url": quote(url_of(item, source), safe="%/:?#[]@!$&'()*+,;="),
+        "url": quote(url_of(item, source.url), safe="%/:?#[]@!$&'()*+,;="),
         "licence": shorten(one_line(item.licence or source.licence), MAX_NAME),
     }
     return {name: text for name, text in credit.items() if text}
@@ -151,7 +151,7 @@ def ref_to(item: Item, credit: dict[str, str]) -> dict[str, str]:
 
 
 def checked_url(url: str) -> str:
-    """A source's address, by the rule of a ref's."""
+    """Return a source's address, or refuse one that a ref could not have."""
     try:
         return parse(Ref, {"title": "Source", "type": "doc", "url": url}).url
     except Refusal:

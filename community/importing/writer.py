@@ -1,6 +1,7 @@
 """Deciding what each item of a batch becomes: a new Card, a revision, or nothing."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -11,7 +12,7 @@ from cards.store import RETRACTED, Draft, Stored, save_cards
 from cards.versions import newer_version
 from cards.withheld import wording_of
 from community.importing.models import Import, ImportedCard, ImportedRecord
-from community.importing.pending_card import PendingCard, key_of, page_key_of
+from community.importing.pending_card import PendingCard
 from community.importing.restoring import Restorer
 from community.importing.review import room_on_the_trail
 from community.importing.syncing import (
@@ -22,16 +23,20 @@ from community.importing.syncing import (
     untracked_cards,
 )
 from pairgora_common.errors import Refusal
+from pairgora_common.import_items import key_of, page_key_of
 
 _WITHHELD = "You retracted or corrected its Card, and it has not changed since."
 _WAITS = "Its Card was retracted or edited on the site, so this version waits for your review."
+_STALE = "Its Card has changed since this was uploaded, so the newer text stays."
 _STAYS_PRIVATE = "You took this text back or kept it private, so only you can publish it."
 
 
 class Writer:
     """Writes one batch under the lock. New Cards wait, to be saved in a few statements."""
 
-    def __init__(self, source: Import, batch: list[PendingCard], *, by_operator: bool) -> None:
+    def __init__(
+        self, source: Import, batch: list[PendingCard], *, by_operator: bool, read_at: datetime
+    ) -> None:
         self.source, self.pair, self.batch = source, source.pair, batch
         self.restorer = Restorer(source, keep_history=by_operator)
         self.records = records_for(source, batch)
@@ -39,9 +44,9 @@ class Writer:
         self.untracked = untracked_cards(source, unknown)
         self.renamed = renamed_records(source, batch, self.records)
         self.room = room_on_the_trail(source, len(unknown))
-        self.now = timezone.now()
+        self.now, self.read_at = timezone.now(), read_at
         self.waiting: list[tuple[PendingCard, Draft, Card | None]] = []
-        self.readdressed: set[str] = set()  # keys whose revision changes only the ref
+        self.readdressed: set[str] = set()  # keys of records that had another name
         self.rows: list[ImportedCard] = []
         self.changed: dict[str, ImportedRecord] = {}
 
@@ -97,17 +102,36 @@ class Writer:
         elif untracked := self.untracked.pop(one.key, None):
             self._adopt(one, untracked)
         else:
-            earlier = self.records[replaced] if is_unlinked else record
-            self._add(one, earlier.card if earlier and not is_shared(earlier) else None)
+            self._add_after(
+                one, self.records[replaced] if is_unlinked else record or one.moved_from
+            )
+
+    def _add_after(self, one: PendingCard, earlier: ImportedRecord | None) -> None:
+        """Queue a Card for a new or changed item. `earlier` is the record that it follows."""
+        if earlier and self._is_newer_than_run(earlier):
+            one.outcome.skipped = _STALE
+            return
+        if earlier and earlier is one.moved_from:
+            self.readdressed.add(one.key)
+        page = self.records.get(key_of(one.item.key)) if one.item.part and not earlier else None
+        if page and self._was_changed_on_site(page.card):  # this text may have been a part of it
+            one.draft = replace(one.draft, needs_review=True)
+        self._add(one, earlier.card if earlier and not is_shared(earlier) else None)
+
+    def _is_newer_than_run(self, record: ImportedRecord) -> bool:
+        """Tell whether a later run, or an edit on the site, has overtaken an upload's preview."""
+        later = Card.objects.filter(versions_in([record.card.family]), created_at__gt=self.read_at)
+        # What an earlier upload stored may be newer on the site, and is still the older text.
+        return (later if record.seen_at > self.read_at else later.filter(import_row=None)).exists()
 
     def _is_unlinked(self, record: ImportedRecord | None, replaced: str) -> bool:
-        """The record replaces another, and its Card does not yet say so."""
+        """Tell whether the record replaces another, and its Card does not yet say so."""
         has_earlier = record and (record.card.derived_from_id or record.card.retracted_at)
         earlier = self.records.get(replaced)
         return bool(earlier and not earlier.card.retracted_at and not has_earlier)
 
     def _adopt(self, one: PendingCard, card: Card) -> None:
-        """A Card from 0.1.0 joins the import, and is revised only if its record says more."""
+        """Add a Card from 0.1.0 to the import, and revise it only if its record says more."""
         self.rows.append(ImportedCard(card=card, source=self.source, draft=one.item.draft))
         is_same = card.content_hash == one.draft.content_hash or has_words_of(card, one.item)
         gains = (one.draft.imported or {}).keys() & {"url", "licence"}
@@ -172,7 +196,7 @@ class Writer:
         self.waiting = []
 
     def _pass_on_review(self, one: PendingCard, earlier: Card, card: Card) -> None:
-        """Readers of a public Card should get its revision, so that waits for the human's yes."""
+        """Hold the private revision of a public Card for review, as its readers should get it."""
         if (earlier.is_public or earlier.held) and not (card.is_public or one.item.draft):
             card.held = True
             card.save(update_fields=["held"])
@@ -200,20 +224,20 @@ class Writer:
             known = self.records.get(one.key)
             source = known.source if known else self.source
             record = ImportedRecord(
-                source=source, key=one.key, digest=one.digest, card=card, seen_at=self.now
+                source=source, key=one.key, digest=one.digest, card=card, seen_at=self.read_at
             )
             self.records[one.key] = self.changed[one.key] = record
 
     def _mark_as_seen(self) -> None:
-        """A record that is refused today is not gone, and nor are the parts of such a page."""
+        """Mark the records that were met. One that is refused, or its page, is not gone."""
         met = {one.key for one in self.batch} & self.records.keys() - self.changed.keys()
-        ImportedRecord.objects.filter(id__in=[self.records[key].id for key in met]).update(
-            seen_at=self.now
-        )
+        ImportedRecord.objects.filter(
+            id__in=[self.records[key].id for key in met], seen_at__lt=self.read_at
+        ).update(seen_at=self.read_at)
         for one in self.batch:
             if one.item.error and one.key:
                 page = self.source.records.filter(key__startswith=page_key_of(one.item.key))
-                page.update(seen_at=self.now)
+                page.filter(seen_at__lt=self.read_at).update(seen_at=self.read_at)
 
 
 def _refuse(one: PendingCard, refusal: Refusal) -> None:

@@ -7,13 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from community.importing.locating import locate
 from community.importing.run import end_run, store_items
 from core.ratelimit import HOUR, Rate, spend
 from mcp_app.auth import admit_caller, no_credential
 from mcp_app.tools.definition import Access
 from pairgora.api.views import JsonView
 from pairgora_common.errors import invalid
-from pairgora_common.import_items import BATCH, Item, Options
+from pairgora_common.import_items import BATCH, MAX_IGNORED, Item, Options
 from pairgora_common.inputs import Moment, printable_key
 from pairgora_common.jsondata import clean_json, load_json
 from pairgora_common.text import iso
@@ -27,8 +28,10 @@ class Sending(BaseModel):
 
     options: Options
     items: list[Item] = Field([], max_length=BATCH)
+    locate: bool = False  # before the first batch: the items are only a sample of the source
     # In place of items, after the last of them: the `at` of the run's first reply.
     end_run_of: Moment | None = None
+    ignored: list[str] = Field([], max_length=MAX_IGNORED)  # with it; see `ignored_hashes`
 
 
 class ImportView(JsonView):
@@ -46,9 +49,13 @@ class ImportView(JsonView):
         spend(RECORDS, agent.pair_id, max(1, len(sent.items)))
         now = timezone.now()
         if sent.end_run_of:
-            return Response(end_run(agent.pair, sent.options, min(sent.end_run_of, now)))
-        outcomes = store_items(agent.pair, sent.options, sent.items)
-        reports = [outcome.as_report(dry_run=sent.options.dry_run) for outcome in outcomes]
+            started = min(sent.end_run_of, now)
+            return Response(end_run(agent.pair, sent.options, started, sent.ignored))
+        if sent.locate:
+            options = locate(agent.pair, sent.options, sent.items)
+            return Response({"at": iso(now), "options": options.model_dump(mode="json")})
+        results = store_items(agent.pair, sent.options, sent.items)
+        reports = [result.as_report(dry_run=sent.options.dry_run) for result in results]
         return Response({"at": iso(now), "reports": reports})
 
 

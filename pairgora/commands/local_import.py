@@ -15,18 +15,23 @@ class LocalSite:
         self.started = timezone.now()
         self.has_stored = False
 
+    def start(self, sample: list[Item]) -> None:
+        from community.importing.locating import locate
+
+        self.options = locate(self.pair, self.options, sample)
+
     def store(self, items: list[Item]) -> list[ItemReport]:
         from community.importing.run import store_items
 
-        outcomes = store_items(self.pair, self.options, items, by_operator=True)
-        self.has_stored |= any(outcome.card for outcome in outcomes)
-        return [outcome.as_report(dry_run=self.options.dry_run) for outcome in outcomes]
+        results = store_items(self.pair, self.options, items, by_operator=True)
+        self.has_stored |= any(result.card for result in results)
+        return [result.as_report(dry_run=self.options.dry_run) for result in results]
 
-    def end(self) -> Ending:
+    def end(self, ignored: list[str]) -> Ending:
         from cards.search import catch_up, embed_backlog
         from community.importing.run import end_run
 
-        ending = end_run(self.pair, self.options, self.started)
+        ending = end_run(self.pair, self.options, self.started, ignored)
         if self.has_stored:  # here, so that the next seek need not wait for it
             catch_up()
             embed_backlog()

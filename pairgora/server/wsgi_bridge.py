@@ -15,10 +15,12 @@ from a2wsgi.wsgi import build_environ
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import connection
+from django.urls import reverse
 from starlette.datastructures import Headers, QueryParams
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from community.importing.uploads import MAX_UPLOAD_BYTES
 from core import thread_pools
 from core.asgi import read_body, with_body
 from pairgora.api.urls import APIS
@@ -27,7 +29,7 @@ from pairgora_common.errors import Refusal
 from pairgora_common.jsondata import MAX_BODY_BYTES
 
 CHUNK_BYTES = 32 * 1024
-UPLOAD_PATH, MAX_UPLOAD_BYTES = "/me/imports/upload", 11 * 1024 * 1024
+_UPLOAD_PATH = reverse("import_upload")
 _DOWNLOADS = ("/me/export",)
 
 _django = WSGIHandler()
@@ -41,7 +43,7 @@ _POOLS_OF_TOOLS = {
 
 
 async def pages(scope: Scope, receive: Receive, send: Send) -> None:
-    limit = MAX_UPLOAD_BYTES if scope["path"] == UPLOAD_PATH else MAX_BODY_BYTES
+    limit = MAX_BODY_BYTES + (MAX_UPLOAD_BYTES if scope["path"] == _UPLOAD_PATH else 0)
     try:
         body = await read_body(scope, receive, limit)
     except Refusal as refusal:
@@ -88,7 +90,8 @@ def _pool_for(scope: Scope) -> thread_pools.ThreadPool:
     if pool := _POOLS_OF_TOOLS.get((scope["method"], scope["path"].removesuffix("/"))):
         return pool
     if scope["method"] not in ("GET", "HEAD"):
-        return thread_pools.FORMS
+        is_upload = scope["path"].startswith(_UPLOAD_PATH)  # or the yes to its preview
+        return thread_pools.UPLOADS if is_upload else thread_pools.FORMS
     return (
         thread_pools.SEARCHES if QueryParams(scope["query_string"]).get("q") else thread_pools.READS
     )

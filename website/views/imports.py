@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from django import forms
@@ -17,8 +18,11 @@ from django.utils import timezone
 
 from cards.models import Card, Visibility
 from community.importing import review, uploads
+from community.importing.locating import source_for
 from community.importing.models import Import, UploadedItem
-from community.importing.syncing import gone_since, source_for
+from community.importing.run import record_name
+from community.importing.syncing import gone_since
+from pairgora_client.readers.limits import LIMITS
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import MAX_NAME, MAX_SOURCE_URL, Options, place_of
 from pairgora_common.text import clean_text, shorten
@@ -41,15 +45,15 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         label="A file, or a zip of a folder",
         help_text=f"Up to {uploads.MAX_UPLOAD_BYTES // 2**20} MB, "
-        f"{uploads.LIMITS.unpacked_bytes // 2**20} MB unpacked, "
-        f"and {uploads.LIMITS.records:,} files or records.",
+        f"{LIMITS.unpacked_bytes // 2**20} MB unpacked, "
+        f"and {LIMITS.records:,} files or records.",
     )
     name = forms.CharField(
         label="The source's name",
         required=False,
         max_length=MAX_NAME,
         help_text="Shown on its Cards; the file's name if you leave it empty. "
-        "The name of an earlier import brings that one up to date.",
+        "Give a new name only to a source that you have not imported before.",
     )
     url = forms.CharField(
         label="Its address on the web",
@@ -60,6 +64,12 @@ class UploadForm(forms.Form):
     )
     licence = forms.CharField(
         label="Its licence", required=False, max_length=MAX_NAME, help_text="Optional."
+    )
+    project = forms.CharField(
+        label="Only in the project",
+        required=False,
+        max_length=MAX_SOURCE_URL,
+        help_text="Optional. A repository's git address, if these notes hold nowhere else.",
     )
 
 
@@ -85,14 +95,21 @@ def import_list(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def upload_page(request: PageRequest, pair: Pair) -> HttpResponse:
+    """With `?import=ID`, the file is a new version of that import."""
+    chosen = _chosen(request.GET.getlist("import"))
+    source = get_object_or_404(pair.imports, id=chosen[0]) if chosen else None
+
     def preview(given: dict[str, Any]) -> HttpResponse:
         file = given.pop("file")
-        given["name"] = shorten(given["name"] or file.name, MAX_NAME)
-        options = Options(**{key: clean_text(text) or text for key, text in given.items()})
+        typed = {key: clean_text(text) or text for key, text in given.items() if text}
+        about = {"name": shorten(clean_text(file.name) or "Upload", MAX_NAME)} | typed
+        options = Options(**about, is_named="name" in typed, import_id=source and source.id)
         return redirect(uploads.preview_upload(pair, file, options))
 
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    return form_page(request, "importing/upload.html", form, preview)
+    if source:
+        del form.fields["name"]
+    return form_page(request, "importing/upload.html", form, preview, {"source": source})
 
 
 @pair_page
@@ -112,19 +129,24 @@ def preview_page(request: PageRequest, pair: Pair, upload_id: UUID) -> HttpRespo
         ]
         told += [f"{ending['gone_count']:,} gone from the source"] if ending["gone_count"] else []
         messages.success(request, f"Imported: {', '.join(told)}.")
-        return redirect(
-            source_for(pair, Options(**upload.options)) if ending["page"] else "imports"
-        )
+        return redirect(urlsplit(ending["page"]).path or "imports")
     counts = Counter(dict(upload.items.values_list("result").annotate(Count("id"))))
     items, shown = upload.items.order_by("id"), request.GET.get("show")
     page = page_of(request, items.filter(result=shown) if shown in RESULTS else items)
-    source = source_for(pair, Options(**upload.options))
+    options = Options(**upload.options)
+    if not pair.imports.filter(id=options.import_id).exists():  # it may have been taken back
+        options = options.model_copy(update={"import_id": None})
+    source = source_for(pair, options)
+    gone = pair.cards.filter(id__in=upload.gone, retracted_at=None).select_related("interior")
     context = {
         "upload": upload,
         "source": source,
         "is_update": pair.imports.filter(id=source.id).exists(),
         "to_store": counts["stored"] + counts["revised"],
         "public": upload.items.filter(report__state="public").count(),
+        "recognisable": upload.items.filter(report__has_key="recognisable").count(),
+        "turns_private": upload.items.filter(report__has_key="made_private").count(),
+        "gone": [(card, record_name(card)) for card in gone.order_by("created_at")],
         "filters": [(key, label, counts[key]) for key, label in RESULTS.items() if counts[key]],
         "shown": shown,
         "page": page,
@@ -135,9 +157,12 @@ def preview_page(request: PageRequest, pair: Pair, upload_id: UUID) -> HttpRespo
 
 def _previewed(pair: Pair, row: UploadedItem) -> dict[str, Any]:
     report = row.report
-    card = "card" in report and Card(
-        pair=pair, unsourced=not report["card"]["refs"], **report["card"]
-    )
+    card = None
+    if "card" in report:
+        columns = dict(report["card"])
+        columns["given_title"] = columns.pop("title", "")
+        columns["given_symptoms"] = columns.pop("symptoms", [])
+        card = Card(pair=pair, unsourced=not columns["refs"], **columns)
     return {"report": report, "label": RESULTS[row.result], "card": card, "place": place_of(report)}
 
 

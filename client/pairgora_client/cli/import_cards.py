@@ -1,8 +1,10 @@
 """`pairgora import`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -12,25 +14,31 @@ from pairgora_client.cli.import_output import Output
 from pairgora_client.cli.import_targets import RemoteSite
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
 from pairgora_client.cli.server_parts import server_part
-from pairgora_client.readers.source_reader import SourceReader
+from pairgora_client.readers.spool import Spool, sample_of
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import (
     MAX_NAME,
     MAX_SOURCE_URL,
-    NOTE_SUFFIXES,
+    Ending,
     Options,
+    ignored_hashes,
     in_batches,
+    listing_of,
 )
+from pairgora_common.projects import project_name
 from pairgora_common.text import clean_text, fingerprint, shorten
+
+if TYPE_CHECKING:
+    from pairgora_client.readers.source_reader import SourceReader
 
 
 def import_cards(
     path: Annotated[
-        Path,
+        str,
         typer.Argument(
-            exists=True,
-            help="A file, folder or zip: Markdown notes, GitHub issues or discussions, a Stack "
-            "Exchange Posts.xml, cq units, store arguments or an export.",
+            help="A git address, or a file, folder or zip: notes in Markdown, reStructuredText, "
+            "HTML or Word, GitHub issues or discussions, a Stack Exchange Posts.xml, cq units, "
+            "store arguments or an export.",
         ),
     ],
     slug: Annotated[
@@ -55,19 +63,26 @@ def import_cards(
     source: Annotated[
         str, typer.Option(metavar="NAME", help="Know the source by this name, wherever it lies.")
     ] = "",
+    project: Annotated[
+        str, typer.Option(metavar="REMOTE", help="The repository that all the Cards hold in.")
+    ] = "",
+    no_project: Annotated[
+        bool, typer.Option("--no-project", help="Make a repository's Cards hold everywhere.")
+    ] = False,
 ) -> None:
     """Store a source's records as Cards. Run it again to revise those that changed."""
     if len(licence) > MAX_NAME or len(source_url) > MAX_SOURCE_URL:
         raise invalid(
             "licence", "--licence or --source-url is too long; give a name or an address."
         )
-    place, is_note = path.resolve(), path.is_file() and path.suffix.lower() in NOTE_SUFFIXES
+    # Here, as the readers' libraries would slow the start of `pairgora --help`.
+    from pairgora_client.readers import git
+    from pairgora_client.readers.source_reader import SourceReader
+
     options = Options(
-        name=shorten(clean_text(source or place.name or "Notes"), MAX_NAME),
-        place="" if source else fingerprint(str(place)),
-        url=clean_text(source_url),
+        name="Notes",
         licence=clean_text(licence),
-        one_note=clean_text(path.name) if is_note else "",
+        project=_read_project(project, no_project),
         publish=publish,
         dry_run=dry_run,
     )
@@ -76,22 +91,61 @@ def import_cards(
     else:
         site = RemoteSite(Remote.of(url, token), options)
     output = Output(options, as_json=as_json)
-    console = Console(stderr=True)
-    # The bar would draw over a list of records on a terminal, and is noise anywhere else.
-    quiet = not console.is_terminal or ((as_json or dry_run) and sys.stdout.isatty())
-    with (
-        Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar,
-        SourceReader() as reader,
-    ):
-        task = bar.add_task("Reading", total=None)
-        reader.add(path)
+    with ExitStack() as stack:
+        if is_clone := git.is_address(path):
+            clone = stack.enter_context(git.cloned(path))
+            files, name, place, address = clone.path, clone.name, clone.name, clone.url
+        elif (files := Path(path)).exists():
+            name, place, address = files.resolve().name, str(files.resolve()), ""
+        else:
+            raise typer.BadParameter("It does not exist, and is no git address.", param_hint="PATH")
+        reader = stack.enter_context(SourceReader(is_clone=is_clone))
+        reader.add(files)
         output.warn(reader.warnings)
-        bar.update(task, description="Importing", total=reader.cache.count)
-        for batch in in_batches(reader):
-            output.add(site.store(batch))
-            bar.update(task, completed=reader.done)
-        bar.update(task, description="Finishing")
-        ending = None if dry_run else site.end()
-    output.close(ending)
+        about = {
+            "name": shorten(clean_text(source or name or "Notes"), MAX_NAME),
+            "place": "" if source else fingerprint(place),
+            "url": clean_text(source_url) or address,
+            "one_note": reader.one_note,
+        }
+        site.options = options.model_copy(update=about)
+        ending = _run(reader, site, output)
+    output.close(ending, reader.left_out.sentences())
     if output.tally["refused"]:
         raise typer.Exit(1)
+
+
+def _read_project(remote: str, no_project: bool) -> str | None:
+    if remote and no_project:
+        raise invalid("project", "Give --project or --no-project, not both.")
+    try:
+        return "" if no_project else project_name(remote) if remote else None
+    except ValueError as error:
+        raise invalid("project", f"--project {error}.") from None
+
+
+def _run(reader: "SourceReader", site: RemoteSite, output: Output) -> Ending | None:
+    """Read all the items, and then store them. A dry run has no ending."""
+    console = Console(stderr=True)
+    # The bar would draw over a list of records on a terminal, and is noise anywhere else.
+    lists_records = (output.as_json or site.options.dry_run) and sys.stdout.isatty()
+    quiet = lists_records or not console.is_terminal
+    with (
+        Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar,
+        TemporaryFile() as file,
+    ):
+        spool, task = Spool(file), bar.add_task("Reading", total=reader.cache.count)
+        for item in reader:
+            spool.add(item)
+            bar.update(task, completed=reader.done)
+        site.start(sample_of(spool, spool.count))
+        if site.options.import_id:
+            listing = listing_of(spool, site.options)
+            site.options = site.options.model_copy(update={"listing": listing})
+        bar.reset(task, description="Importing", total=spool.count)
+        for batch in in_batches(spool):
+            output.add(site.store(batch))
+            bar.advance(task, len(batch))
+        if site.options.dry_run:
+            return None
+        return site.end(ignored_hashes(reader.ignored, site.options))

@@ -27,6 +27,8 @@ class Output:
         for report in reports:
             self.tally[report["result"]] += 1
             self.tally["links"] += report.get("lost_links", 0)
+            self.tally["recognisable"] += report.get("recognisable", False)
+            self.tally["made private"] += report.get("made_private", 0)
             if self.as_json:
                 shown = (*_IN_JSON, "result", "state") if self.options.dry_run else _IN_JSON
                 print(json.dumps({key: value for key, value in report.items() if key in shown}))
@@ -47,7 +49,7 @@ class Output:
             if self.remarks[remark] <= NAMED or self.options.dry_run:
                 _tell(f"{where}: {remark}")
 
-    def close(self, ending: Ending | None) -> None:
+    def close(self, ending: Ending | None, left_out: list[str]) -> None:
         for remark, count in self.remarks.items():
             if count > NAMED and not self.options.dry_run:
                 _tell(f"{count - NAMED:,} more: {remark}")
@@ -56,7 +58,8 @@ class Output:
                 print(json.dumps(gone))
             else:
                 _tell(f"{gone['gone']}: Gone from the source. Its Card stays: {gone['card_id']}")
-        print(clean_text(self._summary(ending)), file=sys.stderr if self.as_json else sys.stdout)
+        summary = "\n".join([*left_out, self._summary(ending)])
+        print(clean_text(summary), file=sys.stderr if self.as_json else sys.stdout)
 
     def _summary(self, ending: Ending | None) -> str:
         tally = self.tally
@@ -68,6 +71,10 @@ class Output:
         summary = f"{', '.join(counts)}."
         if tally["links"]:
             summary += f" Links left out, as their Cards are not on this site: {tally['links']:,}."
+        if cards := tally["stored"] + tally["known"] + tally["revised"]:
+            summary += f"\nThe hook can recognise {tally['recognisable']:,} of {cards:,} Cards."
+        if private := tally["made private"] + (ending["made_private"] if ending else 0):
+            summary += f"\nNo longer public, as their notes turned private: {private:,}."
         if ending is None:
             return f"Dry run, so nothing is kept: {summary}"
         if waiting := ending["unpublished"]:
@@ -84,6 +91,8 @@ def _preview(report: ItemReport) -> str:
     )
     lines = [what, shorten(one_line(card["front"]), FRONT_SHOWN)]
     lines.append(f"fields: {', '.join(card['form_fields']) or 'none'}")
+    lines += [f"symptom: {one_line(symptom)}" for symptom in card["symptoms"]]
+    lines += [f"project: {card['project']}"] if card["project"] else []
     lines += [f"tags: {', '.join(card['tags'])}"] if card["tags"] else []
     lines += [f"ref: {ref['url']}" for ref in card["refs"] if "url" in ref]
     return "\n    ".join(lines)

@@ -13,7 +13,7 @@ LONGEST_WAIT = 120  # for a rate limit to lift
 
 
 class RemoteSite:
-    """Needs no Django. A batch is safe to send twice, so a call that fails is simply made again."""
+    """Sends a run to a site. A batch is safe to send twice, so a call that fails is made again."""
 
     def __init__(self, remote: Remote, options: Options) -> None:
         if not remote.token:
@@ -21,22 +21,25 @@ class RemoteSite:
         self.remote, self.options = remote, options
         self.started = ""
 
+    def start(self, sample: list[Item]) -> None:
+        """Have the site work out which of its imports this run continues."""
+        reply = self._send(locate=True, items=[item.to_send() for item in sample])
+        self.started, self.options = reply["at"], Options(**reply["options"])
+
     def store(self, items: list[Item]) -> list[ItemReport]:
         reply = self._send(items=[item.to_send() for item in items])
-        self.started = self.started or reply["at"]
         return cast(list[ItemReport], reply["reports"])
 
-    def end(self) -> Ending:
-        if not self.started:  # the source was empty
-            self.store([])
-        return cast(Ending, self._send(end_run_of=self.started))
+    def end(self, ignored: list[str]) -> Ending:
+        self.options = self.options.model_copy(update={"listing": ""})  # to make room
+        return cast(Ending, self._send(end_run_of=self.started, ignored=ignored))
 
     def _send(self, **body: Any) -> dict[str, Any]:
         pauses = iter(PAUSES)
         while True:
             try:
                 return self.remote.call(
-                    "import", {"options": self.options.model_dump(), **body}, timeout=120
+                    "import", {"options": self.options.model_dump(mode="json"), **body}, timeout=120
                 )
             except Refusal as refusal:
                 # A site that has never answered is more likely a wrong address than a break.

@@ -29,7 +29,7 @@ class Record:
 
 
 def as_text(file: io.BufferedReader) -> TextIO:
-    """Reading it raises `UnicodeError` at bytes that are not UTF-8, UTF-16 or UTF-32."""
+    """Decode a file as UTF-8, UTF-16 or UTF-32. Reading other bytes raises `UnicodeError`."""
     return io.TextIOWrapper(file, json.detect_encoding(file.peek(4)[:4]))
 
 
@@ -73,13 +73,13 @@ class _Cursor:
             self.text, self.at, self.drained = self.text[position:] + more, 0, not more
 
     def skip_filler(self) -> str:
-        """Returns the next character, or nothing at the end."""
+        """Pass spaces and commas, and return the next character, or "" at the end."""
         while (filler := _FILLER.match(self.text, self.at)) and filler[0]:
             self.move_to(filler.end())
         return self.text[self.at : self.at + 1]
 
     def read_value(self, in_array: bool) -> Any:
-        """Raises a `Refusal` without moving, or returns one if it could move past the fault."""
+        """Read the next record. A `Refusal` is returned if it was passed, and else raised."""
         for size in _WINDOWS:
             window = self.text[self.at : self.at + size]
             try:
@@ -137,7 +137,7 @@ class _Cursor:
 
 
 def read_records(source: TextIO) -> Iterator[Record]:
-    """Each record with the line it starts on. In a one-line array that is its position."""
+    """Yield each record with its first line, or in a one-line array with its position."""
     line = 0
     try:
         for record in _records(_Cursor(source)):

@@ -28,13 +28,13 @@ class RecordCache:
         )
 
     def put(self, record: CachedRecord, label: str = "") -> None:
-        """A record with a label waits for the one that asks for it."""
+        """Add a record. One with a label is found only by `under`, and not by iterating."""
         data = json.dumps([record.source, record.line, record.file, record.value])
         self._db.execute("INSERT INTO record VALUES (?, ?)", (ascii(label), data))
         self.count += not label
 
     def under(self, label: str) -> Iterator[CachedRecord]:
-        """In the order in which they were put."""
+        """Return the records with this label, in the order in which they were put."""
         query = "SELECT data FROM record WHERE label = ? ORDER BY rowid"
         return (
             CachedRecord(*json.loads(data)) for (data,) in self._db.execute(query, (ascii(label),))

@@ -5,9 +5,11 @@ from collections import Counter
 
 from django.utils import timezone
 
+from community.importing.locating import locate
 from community.importing.run import end_run, store_items
 from pairgora_client.readers.source_reader import SourceReader
-from pairgora_common.import_items import Options, in_batches
+from pairgora_client.readers.spool import sample_of
+from pairgora_common.import_items import Options, ignored_hashes, in_batches, listing_of
 
 
 def write(folder, files):
@@ -26,16 +28,23 @@ def read(path):
 
 class Run:
     def __init__(self, actor, path, **given):
-        options = Options(**{"name": path.name, "place": str(path)[-64:]} | given)
         started = timezone.now()
+        with SourceReader() as reader:
+            reader.add(path)
+            items = list(reader)
+        about = {"name": path.name, "place": str(path)[-64:], "one_note": reader.one_note}
+        options = locate(actor.pair, Options(**about | given), sample_of(items, len(items)))
+        options = options.model_copy(update={"listing": listing_of(items, options)})
         self.outcomes = [
             outcome
-            for batch in in_batches(read(path))
+            for batch in in_batches(items)
             for outcome in store_items(actor.pair, options, batch)
         ]
         self.results = Counter(outcome.result for outcome in self.outcomes)
         self.cards = [outcome.card for outcome in self.outcomes if outcome.card]
-        self.gone = [] if options.dry_run else end_run(actor.pair, options, started)["gone"]
+        ignored = ignored_hashes(reader.ignored, options)
+        self.ending = {} if options.dry_run else end_run(actor.pair, options, started, ignored)
+        self.gone = self.ending.get("gone", [])
 
 
 def runbook(name, fix="Restart it."):

@@ -48,7 +48,11 @@ def test_a_token_is_all_that_the_command_needs(server, tmp_path):
 
 
 def test_a_break_is_waited_out(monkeypatch):
-    answers = [{"at": "T", "reports": []}, unavailable(), {"at": "U", "reports": ["second"]}]
+    answers = [
+        {"at": "T", "options": {"name": "n"}},
+        unavailable(),
+        {"at": "U", "reports": ["second"]},
+    ]
 
     class Flaky:
         token = "t"
@@ -60,9 +64,9 @@ def test_a_break_is_waited_out(monkeypatch):
 
     monkeypatch.setattr(import_targets.time, "sleep", lambda _: None)
     site = import_targets.RemoteSite(Flaky(), Options(name="n"))
-    assert [site.store([]), site.store([]), site.started] == [[], ["second"], "T"]
+    assert [site.start([]), site.store([]), site.started] == [None, ["second"], "T"]
     with pytest.raises(Refusal, match="Run the same command again"):
-        site.end()
+        site.end([])
 
 
 def test_the_route_is_for_members_and_names_what_is_wrong(client, owner, guest):
@@ -86,21 +90,24 @@ def upload(browser, path):
 
 
 def test_an_upload_is_previewed_and_keeps_no_secret(owner, other, tmp_path):
-    files = {"a.md": runbook("<b>A</b>"), "b.md": f"Use {owner.token} here."}
+    files = {"a.md": runbook("<b>A</b>"), "b.md": f"Use {owner.token} here.", "c.md": ""}
     browser = human_of(owner)
     preview = upload(browser, zipped(tmp_path / "notes.zip", files))
-    assert all(part in text_of(preview) for part in ("New · 1", "Refused · 1", "<b>A</b>"))
+    assert all(part in text_of(preview) for part in ("New · 2", "Refused · 1", "<b>A</b>"))
     assert not Card.objects.exists()
     assert owner.token not in str(list(UploadedItem.objects.values()))
     address = Upload.objects.get().get_absolute_url()
     human_of(other).post(address)
     assert not Card.objects.exists()
-    assert "Imported: 1 new, 1 refused." in text_of(browser.post(address, follow=True))
+    assert "Imported: 2 new, 1 refused." in text_of(browser.post(address, follow=True))
     assert "imported or discarded" in text_of(browser.post(address, follow=True))
-    assert (Card.objects.get().visibility, Upload.objects.count()) == ("pair", 0)
+    assert ({card.visibility for card in Card.objects.all()}, Upload.objects.count()) == (
+        {"pair"},
+        0,
+    )
 
     unknown = upload(browser, write(tmp_path, {"a.csv": "a,b\n1,2"}) / "a.csv")
-    assert (unknown.status_code, text_of(unknown).count("none of these")) == (422, 1)
+    assert (unknown.status_code, text_of(unknown).count("Save a table")) == (422, 1)
 
 
 def test_the_human_publishes_in_part_and_only_what_was_on_the_page(owner, other, tmp_path):

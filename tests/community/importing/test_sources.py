@@ -2,7 +2,8 @@ import zipfile
 
 import pytest
 
-from pairgora_client.readers.source_reader import Limits, SourceReader
+from pairgora_client.readers.limits import Limits
+from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import Refusal
 from tests.community.importing.support import read, runbook, write
 

@@ -8,8 +8,8 @@ from community.exporting import export_lines
 from community.importing import review
 from community.importing.models import Import
 from pairs.models import Pair
+from tests.client.test_thread_sources import unit
 from tests.community.importing.support import Run, runbook, runbooks, write
-from tests.community.importing.test_sources import unit
 
 BASE = "https://example.com/docs"
 
@@ -75,9 +75,9 @@ def test_a_moved_folder_and_a_renamed_note_are_known_again(owner, tmp_path):
 
 def test_a_refused_edit_is_not_gone_and_keeps_its_card(owner, tmp_path):
     Run(owner, runbooks(tmp_path, 2))
-    write(tmp_path, {"000.md": runbook("A", f"Use {owner.token}."), "001.md": b"caf\xe9"})
+    write(tmp_path, {"000.md": runbook("A", "Wait. " * 30_000), "001.md": b"caf\xe9"})
     run = Run(owner, tmp_path)
-    assert [o.error.code for o in run.outcomes] == ["secret_detected", "invalid_encoding"]
+    assert [o.error.code for o in run.outcomes] == ["too_large", "invalid_encoding"]
     assert run.gone == []
 
 
@@ -106,7 +106,7 @@ def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, tmp_pa
     assert Run(owner, tmp_path, publish=True).results == {"skipped": 1, "known": 1}
     write(tmp_path, {"000.md": runbook("Mended"), "001.md": runbook("More spam")})
     cards = Run(owner, tmp_path, publish=True).cards
-    assert [(card.visibility, card.held) for card in cards] == [("public", False), ("pair", False)]
+    assert [(card.visibility, card.held) for card in cards] == [("pair", True), ("pair", False)]
 
 
 def test_a_replacement_revises_its_cq_unit_also_in_a_later_file(owner, tmp_path):

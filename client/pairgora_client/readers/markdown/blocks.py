@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
@@ -16,13 +17,61 @@ _INLINE_CODE = re.compile(r"(?<![`\\])(`{1,3})(?!`)(?:[^\n]|\n(?!\s*\n)){1,1000}
 
 
 def tokens_of(text: str, found: dict[str, Any] | None = None) -> list[Token]:
-    """Link definitions are put into `found["references"]`."""
+    """Parse a text's blocks. Its link definitions are put into `found["references"]`."""
     return _PARSER.parse(text, found)
 
 
 def lines_of(token: Token) -> tuple[int, int]:
     first, end = token.map or (0, 0)
     return first, end
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str  # as the parser names it, such as "paragraph" or "fence"
+    text: str
+    content: str  # without the marks of its kind
+    lines: range
+    language: str = ""
+
+
+def blocks_of(text: str) -> list[Block]:
+    """Return a text's outermost blocks. Together they hold all its lines."""
+    tokens = [token for token in tokens_of(text) if token.level == 0 and token.map]
+    lines = text.split("\n")
+    starts = [0, *(lines_of(token)[0] for token in tokens[1:]), len(lines)]
+    blocks = []
+    for token, first, end in zip(tokens, starts, starts[1:], strict=False):
+        whole = "\n".join(lines[first:end]).strip("\n")
+        content = token.content if token.type in CODE else re.sub(r"(?m)^ *> ?", "", whole)
+        kind, language = token.type.removesuffix("_open"), token.info.strip().partition(" ")[0]
+        blocks.append(Block(kind, whole, content, range(first, end), language))
+    return blocks
+
+
+def list_items_of(block: Block) -> list[Block]:
+    """Return the entries of a list."""
+    lines, items = block.text.split("\n"), []
+    for token in tokens_of(block.text):
+        if token.type == "list_item_open" and token.level == 1:
+            first, end = lines_of(token)
+            start = lines[first].partition(token.markup)[2].lstrip()
+            margin = re.compile(f"^ {{1,{len(lines[first]) - len(start)}}}")
+            content = "\n".join([start, *(margin.sub("", line) for line in lines[first + 1 : end])])
+            place = range(block.lines.start + first, block.lines.start + end)
+            items.append(Block("list_item", "\n".join(lines[first:end]), content.strip(), place))
+    return items
+
+
+def rows_of(table: Block) -> list[list[str]]:
+    """Return a table's cells, the header's first."""
+    rows: list[list[str]] = []
+    for token in tokens_of(table.text):
+        if token.type == "tr_open":
+            rows.append([])
+        elif token.type == "inline" and rows:
+            rows[-1].append(token.content)
+    return rows
 
 
 class Code:
@@ -39,7 +88,7 @@ class Code:
             done = end
 
     def end_of(self, position: int) -> int:
-        """Where the code at this position ends, or 0 if there is none."""
+        """Return where the code at this position ends, or 0 if there is none."""
         index = bisect_right(self.spans, position, key=lambda span: span[0]) - 1
         return self.spans[index][1] if index >= 0 and position < self.spans[index][1] else 0
 
@@ -47,7 +96,7 @@ class Code:
 def outside_code(
     pattern: re.Pattern[str], replace: Callable[[re.Match[str]], str], text: str
 ) -> str:
-    """`pattern.sub`, but for matches that begin in code."""
+    """Replace as `pattern.sub` does, but leave the matches that begin in code."""
     if not pattern.search(text):
         return text
     code, pieces, done, at = Code(text), [], 0, 0
@@ -59,7 +108,7 @@ def outside_code(
 
 
 def in_parts(text: str, size: int) -> list[str]:
-    """Cut between blocks. Code too long for one part is closed, and opened again in the next."""
+    """Cut a text between blocks. A fence too long for one part is closed, and opened again."""
     if len(text) <= size:
         return [text]
     lines = text.split("\n")

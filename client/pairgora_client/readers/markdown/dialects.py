@@ -27,7 +27,7 @@ _MAX_NESTING = 3
 _COMPONENT_LINE = re.compile(r"[ \t]*<(/?)[A-Z][\w.]*(?:\s[^<>]*)?(?<!/)>[ \t]*")
 _MDX_IMPORT = re.compile(r"^import .{1,200} from ['\"]@(?:theme|site|docusaurus)", re.MULTILINE)
 _CAPTION = re.compile(r"""\b(?:title|label|summary|caption)=["']([^"'\n]+)["']""")
-_INLINE_TAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*)")
+_INLINE_TAG = re.compile(r"(?<!\S)(?<!\]: )#(?![0-9a-fA-F]{6}\b|\d+\b)(\w[\w/-]*)")
 
 Rewrite = Callable[[re.Match[str]], str]
 
@@ -51,13 +51,13 @@ def _wiki_link(found: re.Match[str]) -> str:
 
 
 def _callout(found: re.Match[str]) -> str:
-    """The caption gets a paragraph of its own, also in a quote."""
+    """Write a callout's caption in bold, as a paragraph of its own."""
     margin, kind, title = found[1], found[2].capitalize(), found[3].strip(" []")
     return f"{margin}**{kind}{': ' if title else ''}{title}**\n{margin.rstrip()}"
 
 
 def _admonition(found: re.Match[str]) -> str:
-    """MkDocs indents the text of a callout or a tab, which would make it code."""
+    """Unindent the text of a MkDocs callout or tab, which would otherwise be code."""
     margin, kind, title, body = found.groups("")
     caption = ": ".join(filter(None, [kind.capitalize(), title]))
     return f"{margin}**{caption}**\n\n" + re.sub(
@@ -71,7 +71,7 @@ def _caption(found: re.Match[str]) -> str:
 
 
 def _shortcode(found: re.Match[str]) -> str:
-    """One that wraps text only styles it. Any other stands for something, so it stays."""
+    """Drop a shortcode that only wraps text. Any other stands for something, so it stays."""
     wraps = re.search(
         rf"\{{\{{[<%] */ *{found[1]}\b", found.string[found.end() : found.end() + 20_000]
     )
@@ -88,8 +88,8 @@ _EVERYWHERE = _rules(
     (r"(?:^| )\^[a-z0-9][a-z0-9-]{4,60}$", ""),
     (r"^([ \t]*(?:> ?)+)\[!(\w+)\][+-]?(.*)", _callout),
     # Docusaurus
+    (r"^[ \t]*:{3,}[ \t]*(?:code-group[ \t]*)?$", ""),
     (r"^([ \t]*):{3,} ?\{?(\w+)\}?(.*)", _callout),
-    (r"^[ \t]*:{3,}[ \t]*$", ""),
     # Jekyll
     (r"\{%-? *(?:end)?raw *-?%\}|^\{:[^}\n]{0,200}\}[ \t]*$|^[*-] TOC$|^\[TOC\]$", ""),
     (r"\{%-? *(?:link|post_url) +(\S{1,300}) *-?%\}", r"\1"),
@@ -99,6 +99,11 @@ _EVERYWHERE = _rules(
     (r"""\{\{< *figure\b[^>]{0,500}?src="([^"]{1,500})"[^>]{0,500}>\}\}""", embedded(r"\1")),
     (r"\{\{[<%] *([\w-]+)[^\n{}]{0,500}[>%]\}\}", _shortcode),
     (r"\{\{[<%] */ *[\w-]+ *[>%]\}\}|^\{% *end *%\}$|^\{% *\w+\([^\n]{0,500}\) *%\}$", _caption),
+    # Google Docs, which escapes what needs no escape and makes its headings bold
+    (r"(?<=[^\W_])\\(?=_[^\W_])|(?<=[^\s\d])( \d+)\\(?=\.)", r"\1"),
+    (r"^(#{1,6} )\*\*([^*\n]+)\*\*(?=(?: \{#[^{}\n]*\})?[ \t]*$)", r"\1\2"),
+    # VitePress
+    (r"^<(script|style)\b[^<>\n]*>\n(?:.*\n){0,200}?</\1>", ""),
     # HTML, as GitHub shows it
     (r"^[ \t]*<h([1-6])\b[^<>]*>\s*(.{1,300}?)\s*</h\1>", lambda m: f"{'#' * int(m[1])} {m[2]}\n"),
     (r"[ \t]{0,20}<summary>\s*(?:<\w+>)?(.{1,300}?)(?:</\w+>)?\s*</summary>", r"\n**\1**\n"),
@@ -118,11 +123,19 @@ _MDX = _rules(
     (r"<[A-Z][\w.]*(?:\s[^<>]{0,1000})?/>", lambda m: embedded(m[0][1:-2].strip())),
     (r"</?[A-Z][a-z][\w.]*(?:\s[^<>]{0,1000})?>", _caption),
 )
+# An image that the note holds itself. `documents` has dropped its data.
+_INLINE_IMAGE = re.compile(
+    r"""!\[([^\[\]\n]{0,300})\](?:\(<?data:[^()]*\)|\[([^\[\]\n]{1,100})\])"""
+    r"""|<img\b[^<>]{0,500}?src=["']data:[^<>]*>|^\[[^\[\]\n]{1,100}\]: *<?data:.*\n?""",
+    re.MULTILINE,
+)
+_INLINE_IMAGE_LABEL = re.compile(r"^\[([^\[\]\n]{1,100})\]: *<?data:", re.MULTILINE)
 _LEFT_OVER = re.compile(r"\{\{[<%]|\{%-? *include\b|" + re.escape(EMBEDDED))
 
 
 def cleaned(text: str, *, is_mdx: bool = False) -> Cleaned:
-    text = text.replace("\r\n", "\n")
+    """Rewrite a note's dialect as GitHub's Markdown, and drop its comments."""
+    text = _with_images_named(text.replace("\r\n", "\n"))
     text = outside_code(_HIGHLIGHT, lambda m: f"{m[1]}```{'' if m[2] else m[3]}", text)
     is_mdx = is_mdx or bool(_MDX_IMPORT.search(text))
     text, comments = _without_comments(_unindented(text) if is_mdx else text)
@@ -140,6 +153,19 @@ def cleaned(text: str, *, is_mdx: bool = False) -> Cleaned:
     return note
 
 
+def _with_images_named(text: str) -> str:
+    if "data:" not in text:
+        return text
+    labels = set(_INLINE_IMAGE_LABEL.findall(text))
+
+    def named(found: re.Match[str]) -> str:
+        if found[2] and found[2] not in labels:
+            return found[0]
+        return "" if found[0].startswith("[") else embedded(found[1] or found[2] or "an image")
+
+    return outside_code(_INLINE_IMAGE, named, text)
+
+
 def _as_function(rewrite: str | Rewrite) -> Rewrite:
     return (lambda found: found.expand(rewrite)) if isinstance(rewrite, str) else rewrite
 
@@ -151,7 +177,7 @@ def _found(pattern: re.Pattern[str], text: str) -> list[str]:
 
 
 def _without_comments(text: str) -> tuple[str, int]:
-    """With their number. An opening mark that nothing closes is text."""
+    """Return the text without comments, and their number. A mark that nothing closes is text."""
     if not _COMMENT.search(text):
         return text, 0
     code, pieces, done, unclosed = Code(text), [], 0, set()
@@ -167,7 +193,7 @@ def _without_comments(text: str) -> tuple[str, int]:
 
 
 def _unindented(text: str) -> str:
-    """In MDX, what is indented inside a component is no code block."""
+    """Unindent the content of MDX components, which would otherwise be code."""
     lines: list[str] = []
     margins: list[int | None] = []  # of each open component's content, once it is known
     in_fence = False

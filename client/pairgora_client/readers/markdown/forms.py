@@ -4,14 +4,22 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from pairgora_client.readers.markdown.entries import Entry
+from pairgora_client.readers.markdown.failures import (
+    code_at_start,
+    gives_remedy,
+    quotes_in_heading,
+    split_failure,
+    symptoms_of,
+)
 from pairgora_client.readers.markdown.leads import lead_of, plain, sentence
 from pairgora_client.readers.markdown.outline import Section, joined, outline_of
 from pairgora_client.readers.markdown.roles import is_only_a_role
 from pairgora_common.import_items import NOT_STATED
 from pairgora_common.inputs import squeezed
+from pairgora_common.titles import MAX_TITLE
 
 MAX_FIX_LEAD = 240
-MAX_ENTRY_TITLE = 140
 _MAX_BARE = 14  # characters of a heading that needs its page's title
 
 # For each type: the field that the sections of each role go to. Others go to `note`.
@@ -45,8 +53,11 @@ _DOING = re.compile(
 _STEPS = re.compile(r"^(?:#+ (?:Step )?| ?)1[.):] .*?^(?:#+ (?:Step )?| ?)[12][.):] ", re.M | re.S)
 _FENCE = re.compile(r"^\s{0,8}(?:```|~~~)", re.MULTILINE)
 _STATUS_LINE = re.compile(r"^\W{0,6}status\W{0,3}:\W*(.+)", re.IGNORECASE | re.MULTILINE)
+# The words before it stay, as "Partly superseded" is not "Superseded".
 _NOT_IN_FORCE = re.compile(
-    r"\b(?:super[sc]eded|deprecated|rejected|obsolete|withdrawn)\b.*", re.IGNORECASE
+    r"(?:\b\w[\w'’-]{0,30}[ *_]{1,5}){0,6}"
+    r"\b(?:super[sc]eded|deprecated|rejected|obsolete|withdrawn)\b.*",
+    re.IGNORECASE,
 )
 _NUMBERING = re.compile(r"^(?:Q[:.]|\d{1,3}[.)]|Problem:|Issue:) +")
 _PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|n/?a)\W*", re.IGNORECASE)
@@ -55,7 +66,7 @@ Arguments = dict[str, Any]
 
 
 def card_of(page: Section, title: str, description: str = "", status: str = "") -> Arguments:
-    """The arguments of `store` for a whole note."""
+    """Return the arguments of `store` for a whole note."""
     roles = {section.role for section in page.below() if section.text}
     if "decision" in roles and roles & {"context", "status", "consequences", "problem"}:
         return _decision(page, title, description, status)
@@ -77,30 +88,69 @@ def card_of(page: Section, title: str, description: str = "", status: str = "") 
 
 
 def title_of(entry: Section) -> str:
-    """An entry that is headed only "Problem" goes by its first words."""
-    title = lead_of(entry.body, MAX_ENTRY_TITLE) if is_only_a_role(entry.title) else ""
+    """Return an entry's heading, or its first words if that is only "Problem" or the like."""
+    title = lead_of(entry.body, MAX_TITLE) if is_only_a_role(entry.title) else ""
     return title or plain(_NUMBERING.sub("", entry.title))
 
 
-def entry_card(entry: Section, page_title: str) -> Arguments:
-    """One problem of many. Where it has no part called a fix, its text is the answer."""
-    title = title_of(entry)
+def entry_card(entry: Entry, page_title: str) -> Arguments:
+    """Return the arguments of `store` for one problem of many.
+
+    The errors that it quotes become `problem` and `symptoms`. The rest of its text is the answer.
+    """
+    section, title = entry.section, title_of(entry.section)
+    quotes = quotes_in_heading(title, among_errors=entry.among_errors)
+    is_code = bool(code_at_start(title, among_errors=entry.among_errors))
+    fixes = [child for child in section.children if child.role == "fix"]
+    # A catalogue's sentences name other errors than the entry's own.
+    failure = split_failure(section.body, inline=not is_code)
+    if not (failure.quotes or quotes) and fixes and fixes[0].title == "Answer":
+        failure = split_failure(fixes[0].body, inline=False)
+        section.body, fixes[0].body = joined(section.body, failure.told), failure.rest
+    told = (split_failure(child.text) for child in section.children if child.role == "problem")
+    quotes += [quote for one in (failure, *told) for quote in one.quotes]
+    symptoms = symptoms_of(quotes, section.whole)
     # "Linux" below "Troubleshooting" means little by itself.
-    is_bare = len(title) <= _MAX_BARE and not title.endswith(("?", "？"))
-    title = f"{page_title}: {title}" if is_bare else title
-    if any(child.role == "fix" for child in entry.children):
-        card = _problem(entry, title, "", _PROBLEM)
+    is_bare = len(title) <= _MAX_BARE and not (title.endswith(("?", "？")) or is_code)
+    path = " › ".join(filter(None, [page_title, *entry.above]))
+    title = f"{path}: {title}" if is_bare and path else title
+    if fixes:
+        card = _problem(section, title, "", _PROBLEM)
+        if fixes[0].title == "Answer":  # "Fix: Yes." would misname it
+            card["front"] = card["front"].replace("\n\nFix: ", "\n\n", 1)
     else:
-        fields = _sorted_into(entry, _PROBLEM)
-        fields = {"problem": title, "fix": fields.pop("note", "")} | fields
-        card = _card("problem_solution", title, lead_of(entry.text), fields)
-    if not is_bare:
-        card["front"] = f"{sentence(card['front'])}\n\nFrom {sentence(page_title)}"
+        section.body = failure.rest
+        card = _answered_entry(section, title, failure.told, is_code=is_code)
+    if page_title and not is_bare:
+        card["front"] = f"{sentence(card['front'])}\n\nFrom {sentence(path)}"
+    if symptoms:
+        card |= {"symptoms": symptoms} | ({"title": title} if len(title) <= MAX_TITLE else {})
     return card
 
 
+def _answered_entry(section: Section, title: str, told: str, *, is_code: bool) -> Arguments:
+    """Return the Card of an entry that has no part called a fix."""
+    fields = _sorted_into(section, _PROBLEM)
+    answer = fields.pop("note", "")
+    if is_code and not (gives_remedy(answer) or "root_cause" in fields):  # it only explains
+        fields = {"root_cause": answer} | fields
+    else:
+        fields = {"fix": answer} | fields
+    fields["problem"] = joined(told, fields.get("problem", "")) or title
+    lead = lead_of(section.text)
+    if told and not lead:
+        lead = lead_of(told)
+    return _card("problem_solution", title, lead, fields)
+
+
+def topic_card(topic: Entry, page_title: str) -> Arguments:
+    """Return the arguments of `store` for one section of a long page."""
+    path = " › ".join([page_title, *topic.above])
+    return card_of(topic.section, f"{path}: {title_of(topic.section)}")
+
+
 def answered_card(title: str, report: str, fix: str) -> Arguments:
-    """A question or a bug report, with what answered it."""
+    """Return the arguments of `store` for a question or a bug report, with what answered it."""
     fields = _sorted_into(outline_of(report), {"repro": "repro", "root_cause": "root_cause"})
     problem = fields.pop("note", "")
     told = (section.text for section in outline_of(problem).below() if section.role == "problem")
@@ -128,7 +178,8 @@ def _decision(page: Section, title: str, description: str, status: str) -> Argum
     statuses += _STATUS_LINE.findall(page.body)
     ended = next(filter(None, map(_NOT_IN_FORCE.search, statuses)), None)
     fields = _sorted_into(page, _DECISION)
-    said = [plain(ended[0][0].upper() + ended[0][1:]) if ended else "", description]
+    status = plain(ended[0]).replace("*", "") if ended else ""
+    said = [status[:1].upper() + status[1:], description]
     lead = " ".join(map(sentence, filter(None, [*said, lead_of(fields.get("practice", ""))])))
     return _card("method", title, lead, fields)
 
@@ -147,7 +198,7 @@ def _with_fix(lead: str, fix: str) -> str:
 
 
 def _sorted_into(page: Section, places: dict[str, str], opening: str = "note") -> dict[str, str]:
-    """A section without a place stays with the one that it is in."""
+    """Sort sections into fields by their roles. One without a role stays with its parent."""
     found: dict[str, list[Section]] = defaultdict(list)
 
     def rest_of(section: Section, field: str) -> Section:
@@ -172,7 +223,7 @@ def _sorted_into(page: Section, places: dict[str, str], opening: str = "note") -
 
 
 def _text_of(sections: list[Section]) -> str:
-    """The field's name stands in for a first heading that says no more."""
+    """Join a field's sections, without a first heading that only repeats the field's name."""
     sections = [one for one in sections if one.text or not is_only_a_role(one.title)]
     sections.sort(key=lambda one: one.role == "impact")
     if not sections:
@@ -184,7 +235,7 @@ def _text_of(sections: list[Section]) -> str:
 
 
 def _named_fields(page: Section, names: tuple[str, ...]) -> dict[str, str]:
-    """The fields, if the note's headings name them all."""
+    """Return the fields if the note's headings name them all, and else none."""
     wanted = {squeezed(name): name for name in names}
     fields = {"note": page.body}
     for section in page.children:

@@ -18,7 +18,7 @@ _TAGS_AT_END = re.compile(r"(?:(?<!\S)#[^\W\d][\w/-]*\s*){1,20}$")
 _MENTION = re.compile(r"^@[\w-]+[,:]?(?: |$)")
 _NO_PROSE = re.compile(
     r"\W*(?:date|status|authors?|deciders|owner|tags|severity|last updated"
-    r"|technical story|system|os|version)\W*:.*"
+    r"|technical story|system|os|version|extends|stability)\W*:.*|\{[\w.|]+\}"
     r"|\*\*[^*]+(?<![.!])\*\*|<[^<>]*>|\{[{%].*\}|<?https?://\S+|\W*|todo|tbd|n/a|_no response_"
     r"|(?:hi|hello|hey)\b.{0,15}",
     re.IGNORECASE,
@@ -27,18 +27,18 @@ _SENTENCES = re.compile(r".*[.!?。！？](?=\s)")
 
 
 def sentence(text: str) -> str:
-    text = one_line(text)
+    text = one_line(text).rstrip(",;")
     return text if text.endswith(tuple(".!?。！？…")) else f"{text}."
 
 
 def plain(text: str) -> str:
-    """One line, with a link's words in its place, and no images."""
+    """Return a text as one line, with each link's words in its place, and no images."""
     text = _IMAGE.sub("", _EMBED.sub("", one_line(text)[:_LOOKED_AT]))
     return one_line(_LINK.sub(lambda found: found[1] or found[2], text))
 
 
 def lead_of(text: str, length: int = MAX_LEAD) -> str:
-    """The first paragraph of prose, or else the first item of a list, in whole sentences."""
+    """Return the first paragraph of prose, or else a list's first entry, in whole sentences."""
     tokens = tokens_of(text[:_LOOKED_AT])
     for index, token in enumerate(tokens):
         if token.type != "paragraph_open" or (index and tokens[index - 1].markup == ">"):
@@ -58,7 +58,7 @@ def lead_of(text: str, length: int = MAX_LEAD) -> str:
 
 
 def _announced(after: list[Token]) -> str:
-    """What a paragraph leads up to: a short command, or the start of a list."""
+    """Return what a paragraph leads up to: a short command, or the start of a list."""
     if after and after[0].type == "fence":
         command = after[0].content.strip()
         return (

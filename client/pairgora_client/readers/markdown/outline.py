@@ -44,7 +44,7 @@ class Section:
 
     @property
     def text(self) -> str:
-        """All that is below the heading."""
+        """Return all that is below the heading."""
         return joined(self.body, *(child.whole for child in self.children))
 
     @property
@@ -66,14 +66,14 @@ class Page(Section):
     linked: set[str] = field(default_factory=set)  # their labels that the page uses
 
     def with_definitions(self, fields: dict[str, str]) -> dict[str, str]:
-        """Each field is shown by itself, so it gets the definitions of just the links it uses."""
+        """Give each field the definitions of the links that it uses, as it is shown by itself."""
         return {
             name: joined(self._without_unused(text), self._lacking(text))
             for name, text in fields.items()
         }
 
     def _without_unused(self, text: str) -> str:
-        """A page's list of links would otherwise all go to its last section."""
+        """Drop the definitions that only other fields use, such as a page's closing list."""
         labels = Counter(_BRACKETED.findall(one_line(text).upper()))
         unused = {label for label in self.linked if labels[label] == 1}
         return _undefined(text, unused).strip("\n") or text
@@ -111,7 +111,7 @@ def outline_of(text: str) -> Page:
 
 
 def with_inline_links(text: str) -> str:
-    """For a text that becomes one line, where [this] kind of link would show its definition."""
+    """Write [this][kind] of link with its address, for a text that becomes one line."""
     page = outline_of(text)
 
     def inline(found: re.Match[str]) -> str:
@@ -126,7 +126,7 @@ def _undefined(text: str, labels: set[str]) -> str:
 
 
 def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
-    """Each with its lines. The rest of a label's line begins its section's body."""
+    """Yield each heading with its lines. The rest of a label's line begins its section's body."""
     for token, inline in pairwise(tokens):
         first, end = lines_of(token)
         if token.level == 0 and token.type == "heading_open":
@@ -144,7 +144,7 @@ def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
 
 
 def _name_of(label: re.Match[str]) -> str:
-    """Empty unless it has a role. A plain "Error: …" or "Reason: …" is a program's output."""
+    """Return a label's name if it has a role. A plain "Error: …" is a program's output."""
     name = label[1] or label[2]
     name = "Answer" if name == "A" else name
     is_output = not label[1] and name.lower().startswith(("error", "reason"))
@@ -152,7 +152,7 @@ def _name_of(label: re.Match[str]) -> str:
 
 
 def take_title(page: Page, declared: str, file_name: str) -> str:
-    """The heading that names the page, which is taken out of it. Empty if none does."""
+    """Remove the heading that names the page, and return it. Returns "" if none does."""
     first = page.children[0] if page.children else None
     if first is None or first.level > QUESTION_LEVEL:
         return ""
@@ -174,6 +174,19 @@ def take_title(page: Page, declared: str, file_name: str) -> str:
         )
         if is_one_of_many or (first.level > 1 and (declared or lead_of(page.body))):
             return ""
+        if first.level > 1 and _is_only_a_section(title, peers, file_name):
+            return ""
     page.body = joined(page.body, first.body)
     page.children[:1] = first.children
     return title
+
+
+def _is_only_a_section(heading: str, peers: list[Section], file_name: str) -> bool:
+    """Tell whether a first `##` heading names a part of the note, so that the file names it all."""
+    if squeezed(heading) == squeezed(file_name):
+        return False
+    # People write "Printer jams.md" or "Kyoto.md" as a title, and "n2.md" or "README.md" as none.
+    is_title = " " in file_name or file_name.istitle() or not file_name.isascii()
+    is_title = is_title and file_name.lower() not in ("readme", "index", "untitled")
+    is_one_word = heading.isascii() and len(heading.split()) == 1
+    return is_title or is_one_word or any(not peer.role for peer in peers)

@@ -37,16 +37,19 @@ _HEADINGS = {
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _HEADINGS.items()))
 _MANY = re.compile(
-    r"troubleshoot|\bfaqs?\b|frequently.asked|\bq ?& ?a\b|questions and answers"
+    r"troubleshoot|\bfaqs?\b|frequently.asked|\bq ?& ?a\b|questions and answers|gotchas|pitfalls"
     r"|(?:common|known|frequent).(?:\w+ )?(?:problems|issues|errors|failures|questions)",
     re.IGNORECASE,
+)
+_ERRORS = re.compile(
+    r"(?:\b|_)(?:errors?|exceptions|failures|diagnostics|warnings|codes)(?:\b|_)", re.IGNORECASE
 )
 _JOINED = re.compile(r" and |/|&|:|\(| - | – | — ")
 
 
 @lru_cache(maxsize=1024)
 def role_of(heading: str) -> str:
-    """Also of "2. The fix", "Workaround (Linux)" and "Cause and solution". Empty if it has none."""
+    """Return the role of a heading such as "2. The fix" or "Workaround (Linux)", or else ""."""
     if len(heading) > 200:
         return ""
     roles = [_role(part) for part in (heading, *_JOINED.split(heading.lower()))]
@@ -54,13 +57,18 @@ def role_of(heading: str) -> str:
 
 
 def is_only_a_role(heading: str) -> bool:
-    """Such as "Problem", where "Problem: the disk is full" says more."""
+    """Tell "Problem" from a heading that says more, such as "Problem: the disk is full"."""
     return len(heading) <= 200 and bool(_role(heading))
 
 
 def announces_many(heading: str) -> bool:
-    """Such as "Troubleshooting" or "FAQ"."""
+    """Tell whether a heading such as "Troubleshooting" or "FAQ" stands above many problems."""
     return bool(_MANY.search(heading))
+
+
+def announces_errors(heading: str) -> bool:
+    """Tell whether names such as `E0432` below a heading are errors, as below "Error codes"."""
+    return bool(_ERRORS.search(heading)) or "troubleshoot" in heading.lower()
 
 
 def _role(heading: str) -> str:
