@@ -70,6 +70,11 @@ def visible_cards(reader: Reader) -> QuerySet[Card]:
     return cards_and_tombstones(reader).filter(retracted_at=None)
 
 
+def cards_for_staff() -> QuerySet[Card]:
+    """The Cards whose text staff may read: the public ones, also those that are hidden."""
+    return Card.objects.filter(visibility=Visibility.PUBLIC)
+
+
 def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") -> Card:
     """The version with this id, or the current one if that was replaced.
 

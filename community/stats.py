@@ -1,10 +1,10 @@
 """Is it helping? Counts by week for staff, and whom a pair's Cards helped."""
 
-import threading
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
+from uuid import uuid4
 
 from django.db.models import Count, DateField, F, Q, QuerySet
 from django.db.models.functions import TruncWeek
@@ -16,6 +16,7 @@ from cards.models import Card, CardType
 from cards.questions import is_answered
 from cards.versions import current_versions
 from community.models import SeekCount
+from core import spool
 from core.db import writing
 from core.jobs import Job
 from pairs.models import Pair
@@ -25,35 +26,29 @@ from reactions.models import OutcomeStatus, Reaction
 CARDS_SHOWN = 10
 HELPED_SHOWN = 5
 
-_unsaved: Counter[tuple[date, bool]] = Counter()  # by day, and whether the seek had a strong match
-_unsaved_lock = threading.Lock()
+_IN_SPOOL = "seek-"  # the start of a count's key
 
 
 def count_seek(*, strong: bool) -> None:
-    """It writes nothing, so that no seek waits. A crash loses a few seconds of counts."""
-    with _unsaved_lock:
-        _unsaved[timezone.now().date(), strong] += 1
+    """Count a seek for the charts. The count goes through the spool, so that no seek waits."""
+    spool.put(_IN_SPOOL + uuid4().hex, f"{timezone.now().date()} {strong:d}")
 
 
 def save_seek_counts() -> None:
-    with _unsaved_lock:
-        taken = _unsaved.copy()
-        _unsaved.clear()
-    if not taken:
+    """Add the counts that wait in the spool to their days' totals."""
+    if not spool.peek(_IN_SPOOL, 1):
         return
-    try:
-        with writing():
-            for (day, strong), seeks in taken.items():
-                SeekCount.objects.get_or_create(day=day)
-                more = {"seeks": F("seeks") + seeks, "strong": F("strong") + seeks * strong}
-                SeekCount.objects.filter(day=day).update(**more)
-    except Exception:
-        with _unsaved_lock:
-            _unsaved.update(taken)
-        raise
+    with writing():
+        waiting = spool.peek(_IN_SPOOL)  # under the lock, so that no two workers add the same
+        for record, seeks in Counter(filter(None, waiting.values())).items():
+            day, strong = record.split()
+            SeekCount.objects.get_or_create(day=day)
+            more = {"seeks": F("seeks") + seeks, "strong": F("strong") + seeks * int(strong)}
+            SeekCount.objects.filter(day=day).update(**more)
+        spool.drop(waiting)
 
 
-SEEK_COUNTS = Job("seek counts", save_seek_counts, every=2, on_stop=save_seek_counts)
+SEEK_COUNTS = Job("seek-counts", save_seek_counts, every=2, on_stop=save_seek_counts)
 
 
 @dataclass

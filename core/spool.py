@@ -5,6 +5,7 @@ so there each is a row of an unlogged table. Neither waits for a lock or for the
 of the machine may lose them.
 """
 
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from django.conf import settings
 from django.db import connection
 
 from core.db import rows_of
+
+logger = logging.getLogger(__name__)
 
 FOLDER = "spool"
 
@@ -38,18 +41,19 @@ def put(key: str, record: str) -> None:
             folder.mkdir(0o700, exist_ok=True)
             unfinished.write_bytes(record.encode())
         unfinished.replace(folder / key)
-    except OSError:
-        unfinished.unlink(missing_ok=True)
-        raise
+    except OSError as error:  # a full disk costs the record, and not the caller's answer
+        logger.warning("A record could not be spooled: %s", type(error).__name__)
+        with suppress(OSError):
+            unfinished.unlink()
 
 
-def peek(prefix: str = "", most: int | None = None) -> dict[str, str]:
+def peek(prefix: str, most: int | None = None) -> dict[str, str]:
     """The records whose keys start with `prefix`, by key."""
     if connection.vendor == "postgresql":
         sql = "SELECT key, record FROM core_spool WHERE starts_with(key, %s) LIMIT %s"
         return dict(rows_of(sql, [prefix, most]))
     records = {}
-    for path in sorted(_folder().glob(f"{prefix or '[!.]'}*"))[:most]:
+    for path in sorted(_folder().glob(f"{prefix}*"))[:most]:
         with suppress(FileNotFoundError):  # another worker has dropped it
             records[path.name] = path.read_text("utf-8", "replace")
     return records

@@ -4,7 +4,6 @@ In a server it goes to `core.spool`, and `JOB` writes it within a second or so. 
 sooner reads `waiting_events` as well. In a process that does not run `JOB`, it is written at once.
 """
 
-import logging
 import threading
 import time
 from collections.abc import Collection, Iterator, Sequence
@@ -23,10 +22,10 @@ from core.jobs import Job
 from pairs.models import Activity, Agent, Pair, SeekToken, Session
 from pairs.notices import remind_of_outcome
 
-logger = logging.getLogger(__name__)
-
 BATCH = 500
 SETTLE_SECONDS = 0.25
+
+_IN_SPOOL = "log-"  # the start of a record's key, which its pair's id follows
 
 _job_runs = threading.Event()
 
@@ -78,35 +77,32 @@ def note_use(used: Agent | SeekToken) -> None:
 def _defer(key: str, record: _Event | _Use) -> None:
     if not _job_runs.is_set():
         _write([record])
-        return
-    try:
-        spool.put(key, record.model_dump_json())
-    except OSError as error:  # a full disk costs the log, and not the answer
-        logger.warning("A call could not be logged: %s", type(error).__name__)
+    else:
+        spool.put(_IN_SPOOL + key, record.model_dump_json())
 
 
 def waiting_events(pair_id: UUID, session_id: UUID) -> list[Activity]:
     """Unsaved events. Ask before reading the saved ones: one may then be in both, never in none."""
     return [
         record.activity_of(pair_id)
-        for record in _read(spool.peek(pair_id.hex).values())
+        for record in _read(spool.peek(_IN_SPOOL + pair_id.hex).values())
         if isinstance(record, _Event) and record.session_id == session_id
     ]
 
 
 def settle(pair: Pair) -> None:
     """Before showing a pair's sessions: give `JOB` a moment to write what waits of them."""
-    if not (_job_runs.is_set() and (keys := spool.peek(pair.id.hex).keys())):
+    if not (_job_runs.is_set() and (keys := spool.peek(_IN_SPOOL + pair.id.hex).keys())):
         return
     JOB.alarm.set()
     deadline = time.monotonic() + SETTLE_SECONDS
-    while time.monotonic() < deadline and keys & spool.peek(pair.id.hex).keys():
+    while time.monotonic() < deadline and keys & spool.peek(_IN_SPOOL + pair.id.hex).keys():
         time.sleep(0.01)
 
 
 def write_waiting(pair: Pair | None = None) -> bool:
     """Write a batch of what waits, of one pair or of all. Returns whether there may be more."""
-    records = spool.peek(pair.id.hex if pair else "", BATCH)
+    records = spool.peek(_IN_SPOOL + (pair.id.hex if pair else ""), BATCH)
     if records:
         with writing():
             _write(list(_read(records.values())))
@@ -176,5 +172,10 @@ def _stop() -> None:
 
 
 JOB = Job(
-    "bookkeeping", _step, every=1, fault_pause=1, on_stop=_stop, waiting=lambda: len(spool.peek())
+    "bookkeeping",
+    _step,
+    every=1,
+    fault_pause=1,
+    on_stop=_stop,
+    waiting=lambda: len(spool.peek(_IN_SPOOL)),
 )

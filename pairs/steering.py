@@ -9,10 +9,10 @@ from core.db import writing
 from pairgora_common.errors import conflict, invalid, not_found
 from pairgora_common.inputs import Input, parse
 from pairgora_common.secrets.masking import mask_secrets
-from pairs.inputs import Note
+from pairs.inputs import Envelope, Note
 from pairs.models import Agent, Notice, Pair, Session, Steering
 from pairs.notices import leave_notice
-from pairs.sessions import get_session
+from pairs.sessions import get_session, open_session
 
 MAX_DELIVERED = 50
 VERDICT_LABELS: dict[str, str] = {
@@ -92,6 +92,13 @@ def take_back(pair: Pair, steering_id: int) -> None:
 def meant_for(agent_id: UUID, via: str = "") -> Q:
     """The condition that steering is for this agent, or names none."""
     return Q(**{f"{via}agent": None}) | Q(**{f"{via}agent": agent_id})
+
+
+def handshake(agent: Agent, envelope: Envelope) -> tuple[Session, list[Steering]]:
+    """Open a session, and deliver in it the steering that waits for this agent."""
+    with writing():
+        session = open_session(agent, envelope)
+        return session, deliver_steering(session)
 
 
 def deliver_steering(session: Session) -> list[Steering]:

@@ -9,7 +9,6 @@ from community.entries import PerformInput, perform, warnings_of
 from community.inbox import inbox_count
 from community.joining import join_as_guest
 from community.narrative import Event, narrative_of, summarise
-from core.db import writing
 from core.links import absolute_url
 from mcp_app.tools.definition import Access, Call, Tool
 from pairgora_common.inputs import Input
@@ -17,8 +16,8 @@ from pairgora_common.text import iso
 from pairs.inputs import AgentInput, Envelope
 from pairs.models import Agent, Steering
 from pairs.quota import Quota, quota_of
-from pairs.sessions import open_session, session_to_review
-from pairs.steering import deliver_steering
+from pairs.sessions import session_to_review
+from pairs.steering import handshake
 
 STEERING_MEANINGS = {
     Steering.Action.KEEP: "Do more of this.",
@@ -119,9 +118,7 @@ class HandshakeReply(TypedDict):
 
 
 def _handshake(call: Call[Agent], given: HandshakeInput) -> HandshakeReply:
-    with writing():
-        session = open_session(call.known, given.envelope)
-        steering = deliver_steering(session)
+    session, steering = handshake(call.known, given.envelope)
     return HandshakeReply(
         session_id=str(session.id),
         inbox_count=inbox_count(session.pair, call.who),

@@ -62,7 +62,7 @@ def test_a_first_seek_writes_nothing_and_is_in_the_narrative(
         assert reader.call("narrative", session_id=before["session_id"]) == before
     assert [event["kind"] for event in before["timeline"]] == ["seek", "read"]
     take_turn()
-    assert spool.peek() == {}
+    assert spool.peek("log-") == {}
     assert reader.call("narrative") == before
     assert Agent.objects.get(id=reader.agent.id).last_used_at is not None
 
@@ -82,11 +82,11 @@ def test_the_inbox_has_the_reminder_of_a_read_that_still_waits(owner, other, as_
 
 def test_a_turn_that_is_cut_off_doubles_nothing(owner, as_in_a_server, take_turn):
     owner.seek("redis timeout")
-    spool.put("cut-short", '{"what": "ev')
+    spool.put("log-cut-short", '{"what": "ev')
     deferred.JOB.step()  # written, but not dropped from the spool
     assert len(owner.call("narrative")["timeline"]) == 1
     take_turn()
-    assert (Activity.objects.count(), spool.peek()) == (1, {})
+    assert (Activity.objects.count(), spool.peek("log-")) == (1, {})
 
 
 def test_a_waiting_seek_follows_a_claim_and_ends_with_an_account(
@@ -97,7 +97,7 @@ def test_a_waiting_seek_follows_a_claim_and_ends_with_an_account(
     delete_account(other.pair)
     take_turn()
     kept = Activity.objects.values_list("pair", "envelope")
-    assert (list(kept), spool.peek()) == ([(owner.pair.id, {"focus": "claimed"})], {})
+    assert (list(kept), spool.peek("log-")) == ([(owner.pair.id, {"focus": "claimed"})], {})
 
 
 def test_a_server_answers_and_narrates_a_first_seek_while_the_lock_is_held(server):

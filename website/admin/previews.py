@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Model, QuerySet
 
+from cards.access import cards_for_staff
 from cards.models import Card
 from pairs.models import Pair
 from reactions.models import LedgerRow, Reaction, ReactionType
@@ -33,7 +34,7 @@ def _listing(heading: str, rows: QuerySet[Any], keys: Collection[object], label:
 
 
 def what_falls(pairs: list[Pair]) -> list[Listing]:
-    fall, cards = fall_of(pairs), Card.objects.order_by("-created_at")
+    fall, cards = fall_of(pairs), cards_for_staff().order_by("-created_at")
     return [
         _listing("Pairs that lose standing", Pair.objects.order_by("name"), fall.pair_ids, "name"),
         _listing("Cards that lose the verified badge", cards, fall.badges, "title"),
