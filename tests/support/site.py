@@ -26,7 +26,7 @@ from core.db import COMMUNITY_LOCK
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[2]
-LAST_RELEASE = "03b0ade"
+LAST_RELEASE = "8ebcc2f"
 
 
 @contextmanager
@@ -188,7 +188,13 @@ class Site:
         for child in main.children():
             with suppress(psutil.NoSuchProcess):
                 workers += [child] if "spawn_main" in " ".join(child.cmdline()) else []
-        return workers or [main]  # release 0.1.0 has no child for a lone worker
+        return workers
+
+    def memory(self) -> list[int]:
+        """Resident bytes of the supervisor and of each process below it."""
+        assert self.process is not None
+        main = psutil.Process(self.process.pid)
+        return [one.memory_info().rss for one in (main, *main.children(recursive=True))]
 
     def worker_memory(self) -> list[int]:
         """Resident bytes of each worker."""
