@@ -1,4 +1,4 @@
-"""A site's address as people give it. The hook carries this module: standard library only."""
+"""A site's address as people give it."""
 
 import re
 

@@ -78,8 +78,9 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
     except Exception as error:
-        if has_server():
-            _fail_if_djangos(error)
+        describe = "pairgora.commands.failures:describe_failure"
+        if has_server() and (message := resolve_name(describe)(error)) is not None:
+            _fail(message)
         raise
 
 
@@ -93,17 +94,6 @@ def _commands_to_load(first_argument: list[str]) -> list[str]:
             raise server_missing(f"pairgora {name}")
         return [name]
     return installed
-
-
-def _fail_if_djangos(error: Exception) -> None:
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import CommandError
-    from django.db import Error as DatabaseError
-
-    if isinstance(error, ImproperlyConfigured | CommandError):
-        _fail(str(error))
-    if isinstance(error, DatabaseError):
-        _fail(f"The database cannot be used: {error}")
 
 
 def _fail(message: str, code: int = 1) -> NoReturn:

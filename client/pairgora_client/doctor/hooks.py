@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pairgora_client.doctor.findings import CALLERS, Finding
-from pairgora_client.hook.main import SECONDS_VARIABLE, TRIAL_KEY
+from pairgora_client.hook.main import SECONDS, SECONDS_VARIABLE, TRIAL_KEY
 from pairgora_client.setup import launch
 from pairgora_client.setup.bundle import hook_program
 from pairgora_client.setup.clients import Client
@@ -50,7 +50,7 @@ def _examine(
     client: Client, hook_list: Path, cure: str, plugin: Path | None = None
 ) -> Iterator[Finding]:
     pattern = r"hook\.py" if plugin else OUR_PROGRAM
-    entries = {
+    entries: dict[str, Any] = {
         event: next((entry for entry in listed if command_in(entry, pattern)), {})
         for event, listed in parsed(hook_list, lambda text: listed_entries(client, text)).items()
     }
@@ -77,9 +77,13 @@ def _examine(
     if content != hook_program():
         yield "note", f"The hook differs from this version's; {cure}"
     report = _run(client, commands[0])
-    if report.get("table") == "damaged" and not report.get("problem"):
+    if report.get("table_was_damaged") and not report.get("problem"):
         yield "note", "The hook's table of phrases was damaged, and has been fetched again."
     yield _judge(report, cure)
+    patience = float(os.environ.get(SECONDS_VARIABLE) or SECONDS)
+    if report.get("seconds", 0) * _REQUESTS_FOR_A_HINT > patience:
+        took = f"One request took {report['seconds']:.1f} s, and the hook waits {patience:g} s"
+        yield "note", f"{took}; set {SECONDS_VARIABLE} to as much as 4, or it may miss hints."
 
 
 def _with_root(client: Client, command: str, plugin: Path) -> str:

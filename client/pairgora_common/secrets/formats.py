@@ -1,7 +1,7 @@
 """What credentials look like: the patterns of detect-secrets, and the formats that it lacks.
 
 Every pattern here must take linear time: a run of unbounded length either ends the pattern or
-cannot hold the pattern's own start. The hook carries this module: standard library only.
+cannot hold the pattern's own start.
 """
 
 import binascii

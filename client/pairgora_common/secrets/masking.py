@@ -1,4 +1,4 @@
-"""Finding and masking credentials. The hook carries this module: standard library only."""
+"""Finding and masking credentials."""
 
 import re
 from collections.abc import Iterator
