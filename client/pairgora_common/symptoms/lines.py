@@ -32,10 +32,12 @@ _LOG_PREFIX = re.compile(
       | \#\d+\ \d+\.\d+ | \d+[.)](?=\ )                      # a step of a build, or of a list
       | [EWID]/[\w. ]{{1,30}}\(\ *\d+\):                     # Android
       | npm\ (?:ERR!|error) | remote: | E(?=\ \ |$)          # npm, git, pytest
+      | Exception\ in\ thread\ "[^"]*" | Caused\ by: | Uncaught(?=\ )
       | (?:[\w./-]*[/.]|-)?(?:ba|z|da)?sh:(?:\ (?:line\ )?\d+:)?
     ))*(?:[\s|\u2500-\u25ff]|:\ )*""",
     re.VERBOSE,
 )
+_SOURCE_PLACE = re.compile(r" \w+\.py:\d+$")
 _PROGRESS_BAR = re.compile(r"\d%\s*[|\[]|[█▓━#=]{3}.{0,80}?\d(?:%|\s?[kMG]i?B\b)")
 _PYTHON_FRAME = re.compile(r'File ".*", line \d+')
 _STACK_FRAME = re.compile(
@@ -74,7 +76,9 @@ def _unescape(found: "re.Match[str]") -> str:
 def without_prefix(line: str) -> str:
     """Return a line's message: what follows its indentation, box and log prefixes."""
     prefix = _LOG_PREFIX.match(line, 0, 300)
-    return line[prefix.end() if prefix else 0 :]
+    message = line[prefix.end() if prefix else 0 :]
+    # Rich's logger ends a message's first line with the place in the source that logged it.
+    return _SOURCE_PLACE.sub("", message) if message[-1:].isdigit() else message
 
 
 def messages_of(lines: "list[str]") -> "list[str]":

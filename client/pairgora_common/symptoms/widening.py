@@ -9,13 +9,23 @@ from collections.abc import Iterator
 from itertools import islice
 
 from pairgora_common.symptoms.matching import Symptom
-from pairgora_common.symptoms.weights import IDENTIFIER_PATTERN, SPECIFIC, STANDS_ALONE
+from pairgora_common.symptoms.weights import (
+    IDENTIFIER_PATTERN,
+    LEAST_TO_HINT,
+    SPECIFIC,
+    STANDS_ALONE,
+)
+
+_MAX_NAMES = 10  # that are tried in one excerpt, for each rule
+# A name that the example only uses may be a library's, so more must be left without it.
+_WITHOUT_USED_NAME = 3.5
 
 _QUOTED = re.compile(r"""(?<!\w)['"`‘“]([^'"`‘’“”\n]{1,200})['"`’”](?!\w)""")
 _PLACEHOLDER = re.compile(r"""(?<![^\s'"`(])(?:<[a-z][\w -]{0,30}>|\{\w*\}|%[sd]\b|X{1,3}\b)""")
 _FILE = r"[\w-]+(?:\.[\w-]+)*\.[a-z]{1,5}(?![\w-]|\.\w)"
 _FILE_NAME = re.compile(rf"(?<![\w.-]){_FILE}")
 _FILE_AS_PLACE = re.compile(rf"(?<=[/\\]){_FILE}|(?<![\w.-]){_FILE}(?=[:(]\d)")
+_PLACE_OF_ERROR = re.compile(rf"(?:[\w./\\-]*[/\\])?({_FILE})[:(][\d:,)]+ (?:- )?(?:fatal )?error")
 _DEFINITION = re.compile(
     r"""\b(?:class|def|function|fn|func|struct|interface|enum|TABLE)\ (\w+)
     | (?<![\w.])(\w+)\ =\ """,
@@ -38,10 +48,15 @@ class Story:
         """Return the excerpt with `…` for the Card's own names, and any variants of it."""
         for name in self._example_names(excerpt):
             excerpt = self._left_open(excerpt, name, STANDS_ALONE)
+        for name in _QUOTED.findall(excerpt)[:_MAX_NAMES]:
+            if re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._example):
+                excerpt = self._left_open(excerpt, name, _WITHOUT_USED_NAME)
         if "\n" in excerpt:
             return [excerpt]
         excerpt = _without_advice(_PLACEHOLDER.sub("…", excerpt))
-        for name in [] if "://" in excerpt else _FILE_AS_PLACE.findall(excerpt)[:5]:
+        if place := _PLACE_OF_ERROR.match(excerpt):
+            excerpt = self._left_open(excerpt, place[1], LEAST_TO_HINT)
+        for name in [] if "://" in excerpt else _FILE_AS_PLACE.findall(excerpt)[:_MAX_NAMES]:
             excerpt = self._left_open(excerpt, name, SPECIFIC)
         return [excerpt, *self._for_listed_names(excerpt)]
 
@@ -54,7 +69,7 @@ class Story:
         return [
             *(name for name in files_and_strings if name in self._example),
             *(name for name in names if name in defined),
-        ][:20]
+        ][:_MAX_NAMES]
 
     def _left_open(self, excerpt: str, name: str, least_weight: float) -> str:
         """Put `…` for a name, unless the explanation speaks of it or too little would be left."""
@@ -69,7 +84,7 @@ class Story:
 
         "np.float, np.int and np.object were removed" makes the error for 'float' one for 'int' too.
         """
-        for quoted in islice(_QUOTED.finditer(excerpt), 4):
+        for quoted in islice(_QUOTED.finditer(excerpt), _MAX_NAMES):
             for listed in (
                 _LIST.findall(self._explanation) if quoted[1] in self._explanation else ()
             ):

@@ -63,6 +63,15 @@ SAME = {
         "2026-01-05 10:00:00,123 [main] ERROR c.acme.Ledger - batch was sealed twice",
         "Jan  6 11:00:00 node7 ledger[12]: batch was sealed twice",
     ),
+    "Rich's logger": (
+        "the ledger was sealed before the batch closed",
+        "[10:00:01] ERROR    the ledger was sealed before    books.py:4\n"
+        "                    the batch closed",
+    ),
+    "Java's introductions": (
+        'Exception in thread "main" java.lang.IllegalStateException: ledger sealed',
+        "Caused by: java.lang.IllegalStateException: ledger sealed",
+    ),
     "npm's old prefix": ("npm ERR! code ERESOLVE", "npm error code ERESOLVE"),
     "an unknown prefix": (
         "Type check failed\nmissing export useLedger",

@@ -68,6 +68,11 @@ def test_the_examples_own_names_are_left_open_and_no_others():
     assert quoted_symptoms(missing, {"repro": "DATABASE_URL = env['DATABASE_URL']"}) == [missing]
 
 
+def test_the_file_that_a_compiler_was_at_is_left_open():
+    error = ":5:10: fatal error: Python.h: No such file or directory"
+    assert quoted_symptoms(f"`src/fast.c{error}`", {}) == [f"src/…{error}"]
+
+
 def test_names_that_the_card_lists_together_are_each_recognised():
     front = "\"module 'numpy' has no attribute 'float'\": np.float and np.int are gone."
     assert quoted_symptoms(front, {}) == [
