@@ -102,7 +102,8 @@ _CLAUSE = 100  # characters
 _QUOTED = re.compile(r"\"[^\"]*+\"|(?<!\w)'[^']*+'|`[^`]*+`")
 _PROGRAM = re.compile(rf"\s*+(?:[a-z./~$]|[A-Z_]++=|{_STATEMENT})")
 
-_IN_CALL = re.compile(r"\w[(\[](?:[^()\[\]]|\([^()]*+\))*+$", re.ASCII)  # an open bracket
+# The bracket of a call, an index or a JSX attribute is still open.
+_IN_CALL = re.compile(r"\w[(\[](?:[^()\[\]]|\([^()]*+\))*+$|=\{$", re.ASCII)
 _BEFORE_VALUE = re.compile(r"(?:[^`] (?:[:+]?=|=>) |\breturn )\w*$")
 
 
@@ -153,7 +154,7 @@ def with_fences_apart(text: str) -> str:
         if before == markers and not (opening and after.strip()):
             lines.append(line)
             opening = "" if opening else fence
-        elif not opening and fences_left % 2 and "`" not in after and not _PROSE.search(after):
+        elif not opening and fences_left % 2 and "`" not in after and not _is_sentence(after):
             lines += [before.rstrip(), indent + fence + after]
             opening = fence
         elif opening and not fences_left % 2 and not re.match(r"[\w\"'`]", after):
@@ -169,6 +170,11 @@ def with_fences_apart(text: str) -> str:
     return "\n".join(lines)
 
 
+def _is_sentence(after_fence: str) -> bool:
+    """Whether a sentence goes on after backticks, which then are merely mentioned."""
+    return after_fence.startswith(" ") and bool(_PROSE.search(after_fence))
+
+
 def _reads_as(sign: re.Pattern[str], line: str) -> bool:
     if not _PROGRAM.match(line):
         return False
@@ -182,8 +188,11 @@ def is_markup(found: re.Match[str]) -> bool:
     start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.end())
     if any(map(is_command, text[start : end if end >= 0 else None].split("\n"))):
         return False
+    before = _QUOTED.sub("``", text[start : found.start()][-_CLAUSE:])
+    if _IN_CALL.search(before):
+        return False
     if found["mark"] == "`":
-        return not _is_string_literal(text[start : found.start()][-_CLAUSE:], found["text"])
+        return not _is_string_literal(before, found["text"])
     if found["mark"] != "*":
         return True
     # A pattern of file names may stand in a command in mid-sentence: "Run rm *cache* first."
@@ -193,9 +202,6 @@ def is_markup(found: re.Match[str]) -> bool:
 
 def _is_string_literal(before: str, text: str) -> bool:
     """Whether backticks after `before` quote a string in source code, as JavaScript's do."""
-    before = _QUOTED.sub("``", before)
-    if _IN_CALL.search(before):
-        return True
     is_statement = _PROGRAM.match(before) and not _PROSE.search(before.removesuffix(": "))
     return bool(is_statement and ("${" in text or _BEFORE_VALUE.search(before)))
 

@@ -137,7 +137,8 @@ class _Code(_Lines):
             del blocks[0]
             code = _take_code(blocks, opening["fence"], opening["indent"])
             language = opening["language"]
-            if not _ATTRIBUTES.match(first, opening.end("language")):  # as in a chat: ```npm ci
+            # As in a chat, the code may start on the fence's own line: ```npm ci
+            if not (code and _ATTRIBUTES.match(first, opening.end("language"))):
                 code, language = [first[opening.end("fence") :].lstrip(), *code], ""
         elif _is_indented(first) and paragraph is None:
             code = _take_while(blocks, lambda line: not line.strip() or _is_indented(line))

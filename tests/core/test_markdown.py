@@ -179,6 +179,8 @@ class TestDialect:
             "fetch(`/api/${id}`)",
             "Call fetch(`/api/${id}`) and then log(name(), `done`).",
             "const url = `https:` + host;",
+            "<a href={`/x/${id}`}>",
+            "console.log(`a *b* c`)",
             "const query = gql`{ me }`;",
             "  url: `/api/${id}`,",
         ],
@@ -207,6 +209,10 @@ class TestDialect:
         assert visible(re.search(r"<pre>.*</pre>", page, re.DOTALL)[0]).strip() == "# a\n- *b*"
         assert "Use this:" in page
         assert "<strong>wait</strong>" in page
+
+    @pytest.mark.parametrize("code", ["pytest", "TypeError: x is not a function\n  at y"])
+    def test_the_words_on_the_line_of_a_fence_in_mid_line_are_code(self, code):
+        assert render(f"See ```{code}\n```") == f"<p>See</p>\n<pre><code>{code}</code></pre>"
 
     def test_backticks_that_pair_with_no_fence_stay_text(self):
         page = render("Start with ``` like so:\n```\nend with ```\n```")
