@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import AfterValidator, BaseModel, ConfigDict, PlainSerializer, StringConstraints
 from typing_extensions import TypedDict
 
 from pairgora_common.errors import ErrorDetail
@@ -29,6 +29,24 @@ MASKED = "What looks like a credential is masked as [secret]; if it is real, rev
 Result = Literal["stored", "revised", "known", "skipped", "refused"]
 
 
+_CardId = Annotated[UUID, PlainSerializer(str)]
+
+
+class CardLinks(BaseModel):
+    """What the file of an exported Card says of its place on the site that wrote it."""
+
+    id: _CardId
+    edited: bool = False  # since it was written
+    in_response_to: _CardId | None = None
+    solved_it: bool = False
+    duplicate_of: _CardId | None = None
+    duplicates: Annotated[list[_CardId], AfterValidator(lambda ids: ids[:BATCH])] = []
+
+    @staticmethod
+    def key_for(card_id: UUID) -> str:
+        return f"card {card_id}"
+
+
 class Item(BaseModel):
     """One record of a source, and the Card that it stands for."""
 
@@ -38,7 +56,8 @@ class Item(BaseModel):
     file: str = ""
     # The arguments of `store`. A `converted` item's are yet to be fitted to a Card's limits.
     card: dict[str, Any] = {}
-    kind: Literal["arguments", "exported", "converted"] = "converted"
+    kind: Literal["arguments", "exported", "converted", "card_file"] = "converted"
+    links: CardLinks | None = None  # of a `card_file`
     # Names the record in every run. It is unique in its source, or with `universal` anywhere.
     key: str = ""
     part: str = ""  # of a page that holds many problems

@@ -129,14 +129,19 @@ class PendingCard:
                 credit = self.origin.imported.model_dump(exclude_defaults=True)
         elif item.kind == "converted":
             arguments = fitted(item.card, self.outcome.warnings, credit.get("url", ""))
-            if self.publish and not item.draft:
-                arguments["visibility"] = Visibility.PUBLIC.value
-        if "url" in credit and item.kind != "exported":
+        elif item.kind == "card_file":
+            arguments = item.card | {"visibility": Visibility.PAIR.value}
+            if imported := arguments.pop("imported", None):
+                credit = parse(Credit, imported).model_dump(exclude_defaults=True)
+        if item.kind in ("converted", "card_file") and self.publish and not item.draft:
+            arguments["visibility"] = Visibility.PUBLIC.value
+        is_exact = item.kind in ("exported", "card_file")
+        if "url" in credit and not is_exact:
             refs = arguments.get("refs") or []
             refs = refs if isinstance(refs, list) else [refs]
             arguments = arguments | {"refs": [*refs, ref_to(item, credit)]}
         draft = check_card(parse(StoreInput, arguments))
-        if len(credit) > 1 or item.kind == "exported":  # the source's name has been checked
+        if len(credit) > 1 or is_exact:  # the source's name has been checked
             parse(Credit, credit)
             refuse_secrets(credit)
         return replace(

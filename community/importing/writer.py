@@ -11,6 +11,7 @@ from cards.models import Card, Derivation, Visibility
 from cards.store import RETRACTED, Draft, Stored, save_cards
 from cards.versions import newer_version
 from cards.withheld import wording_of
+from community.importing.card_files import CardLinker
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard
 from community.importing.restoring import Restorer
@@ -40,6 +41,7 @@ class Writer:
         self.source, self.pair, self.batch = source, source.pair, batch
         self.restorer = Restorer(source, keep_history=by_operator)
         self.records = records_for(source, batch)
+        self.linker = CardLinker(self.pair, self.records)
         unknown = [one for one in batch if one.is_open and one.key not in self.records]
         self.untracked = untracked_cards(source, unknown)
         self.renamed = renamed_records(source, batch, self.records)
@@ -58,6 +60,9 @@ class Writer:
             except Refusal as refusal:
                 _refuse(one, refusal)
         self._save_waiting()
+        for one in self.batch:
+            if one.item.links and one.outcome.card:
+                self.linker.finish(one.outcome.card, one.item.links)
         ImportedCard.objects.bulk_create(self.rows, ignore_conflicts=True)
         ImportedRecord.objects.bulk_create(
             self.changed.values(),
@@ -74,6 +79,8 @@ class Writer:
                 self._report(one, stored)
             else:
                 one.outcome.skipped = "It was retracted."
+            return
+        if one.item.links and self.linker.is_from_here(one, one.item.links):
             return
         replaced = one.item.replaces and key_of(one.item.replaces)
         if {one.key, replaced} & {other.key for other, _, _ in self.waiting if other.key}:
@@ -111,6 +118,9 @@ class Writer:
         if earlier and self._is_newer_than_run(earlier):
             one.outcome.skipped = _STALE
             return
+        if one.item.links and one.item.links.in_response_to:
+            self._save_waiting()  # its question may be among them
+            self.linker.add_question(one, one.item.links.in_response_to)
         if earlier and earlier is one.moved_from:
             self.readdressed.add(one.key)
         page = self.records.get(key_of(one.item.key)) if one.item.part and not earlier else None

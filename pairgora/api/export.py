@@ -8,7 +8,7 @@ from core.links import absolute_url
 from mcp_app.tools.definition import Access, Tool
 from mcp_app.tools.replies import NOTICE
 from pairgora.api.paging import PageInput, page_of
-from pairgora_common.inputs import Input
+from pairgora_common.inputs import Input, parse
 from pairs.inputs import Project
 from pairs.models import Agent
 
@@ -35,6 +35,11 @@ def export_page(given: ExportInput) -> ExportPage:
     return ExportPage(
         site=absolute_url(""), results=exported_cards(cards), next_cursor=cursor, notice=NOTICE
     )
+
+
+def read_page(project: str, cursor: str) -> ExportPage:
+    """Return a page to the command on the site's own machine."""
+    return export_page(parse(ExportInput, {"project": project, "cursor": cursor}))
 
 
 EXPORT = Tool[Agent](

@@ -1,8 +1,6 @@
 """The parts of `pairgora export` that work on this machine's site."""
 
 import sys
-from collections.abc import Mapping
-from typing import Any
 
 from pairgora import options
 from pairgora.prepare import prepare_site
@@ -27,13 +25,9 @@ def print_pair(slug: str) -> None:
 def page_reader(slug: str) -> PageReader:
     """Return a reader of the public Cards. They are the same for every pair."""
     prepare_site()
-    from pairgora.api.export import ExportInput, export_page
+    from pairgora.api.export import read_page
     from pairs.accounts import member_with_slug
 
     if slug:
         member_with_slug(slug)
-
-    def read_page(project: str, cursor: str) -> Mapping[str, Any]:
-        return export_page(ExportInput(project=project, cursor=cursor))
-
     return read_page

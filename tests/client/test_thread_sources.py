@@ -6,7 +6,7 @@ import sqlite3
 import pytest
 
 from pairgora_common.errors import Refusal
-from tests.community.importing.support import read, write
+from tests.community.importing.support import Run, read, write
 
 REPO = "https://github.com/example/app"
 API = "https://api.github.com/repos/example/app"
@@ -250,7 +250,7 @@ def test_cq_units_come_from_its_database_and_its_server(items, tmp_path):
         assert [(i.key, i.replaces, bool(i.skipped)) for i in found] == [
             ("old", "", False),
             ("new", "old", False),
-            ("", "", True),
+            ("bad", "", True),
         ]
     db.close()
 
@@ -268,11 +268,19 @@ def test_only_approved_units_come_from_a_servers_database_and_its_listing(items,
     ]
     queue = {"items": listing, "total": 3}
     for found in (read(tmp_path / "cq.db"), items("a.json", listing), items("a.json", queue)):
-        assert [item.key or item.skipped for item in found] == [
+        assert [item.skipped or item.key for item in found] == [
             "approved",
             "cq's review has not approved it.",
             "cq's review has rejected it.",
         ]
+
+
+def test_a_unit_that_is_rejected_later_leaves_the_public(owner, tmp_path):
+    path = tmp_path / "units.json"
+    for status in ("approved", "rejected"):
+        path.write_text(json.dumps([{"knowledge_unit": unit("Advice"), "status": status}]))
+        Run(owner, path, publish=True)
+        assert owner.pair.cards.get().is_public == (status == "approved")
 
 
 def test_a_servers_reply_may_be_larger_than_a_record(items):

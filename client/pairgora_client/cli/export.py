@@ -43,7 +43,7 @@ def export(
 ) -> None:
     """Write the public Cards as Markdown, or print everything of one pair as JSON Lines."""
     if folder:
-        _export_markdown(folder, _page_reader(slug, url, token), _read_project(project))
+        export_markdown(folder, _page_reader(slug, url, token), _read_project(project))
     elif slug and not project:
         server_part(f"{_SERVER}:print_pair", "pairgora export --pair")(slug)
     else:
@@ -83,7 +83,8 @@ def _fetch_page(remote: Remote, project: str, cursor: str) -> Mapping[str, Any]:
             time.sleep(refusal.retry_after or 0)
 
 
-def _export_markdown(path: Path, read_page: PageReader, project: str) -> None:
+def export_markdown(path: Path, read_page: PageReader, project: str) -> None:
+    """Bring the folder in step with the site, and say what changed."""
     folder, cursor = MarkdownFolder(path), ""
     while True:
         page = read_page(project, cursor)

@@ -19,11 +19,13 @@ from pairgora_client.readers.sources import (
     JSON_SOURCES,
     SOURCES,
     RecordSource,
+    card_files,
     cq,
     notes,
     stackexchange,
     stored,
 )
+from pairgora_common.card_file import is_card_file
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import MASKED, MAX_BATCH_BYTES, Item, size_of
 from pairgora_common.jsondata import clean_json, map_strings
@@ -40,7 +42,8 @@ _GENERATED = re.compile(
 )
 _APPLICATION = re.compile(r"(?!(?:.*/)?(?:docs?|documentation|wiki|runbooks?)/).*\.html?", re.I)
 _BOILERPLATE = re.compile(
-    r"(?:^|/)(?:(?:licen[cs]e|copying|notice|authors|code.of.conduct|change(?:log|s))\b[^/]*$"
+    r"(?:^|/)(?:(?:licen[cs]e|copying|notice|authors|code.of.conduct|change(?:log|s))\b"
+    r"(?![^/]*-[0-9a-f]{12}\.md$)[^/]*$"  # an exported Card's name may start with any word
     r"|(?:changelogs|fixtures|testdata|__tests__|tests?|vendor|third.party)/)",
     re.IGNORECASE,
 )
@@ -129,10 +132,10 @@ class SourceReader:
 
     def _in_context(self, item: Item) -> Item:
         """Apply what the item's repository says: its project, and whether git ignores it."""
+        if self._is_all_ignored and item.kind in ("converted", "card_file") and not item.draft:
+            item.draft, item.warnings = True, [*item.warnings, _IGNORED]
         if item.kind != "converted":
             return item
-        if self._is_all_ignored and not item.draft:
-            item.draft, item.warnings = True, [*item.warnings, _IGNORED]
         is_guide = guides.is_guide(item.file)
         if is_guide and item.card:
             entry = fingerprint(item.card["front"], item.card["form_fields"], item.draft)
@@ -236,11 +239,15 @@ class SourceReader:
         if documents.is_note(name):
             number = self.cache.count + 1
             try:
-                record = CachedRecord(notes.__name__, number, name, documents.read(file, name))
+                content = documents.read(file, name)
+                exported = is_card_file(content) and card_files.record_of(content)
             except Refusal as refusal:
                 self.add_records([Record(number, refusal, name)])
             else:
-                self._put(record)
+                if exported:
+                    self.add_records([Record(number, exported, name)])
+                else:
+                    self._put(CachedRecord(notes.__name__, number, name, content))
         elif file.peek(100).startswith(cq.DATABASE_START):
             self.add_records(cq.database_records(file, path), label)
         elif name.lower().endswith(".xml"):

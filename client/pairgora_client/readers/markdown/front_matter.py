@@ -11,6 +11,7 @@ from frontmatter.default_handlers import BaseHandler, JSONHandler, YAMLHandler
 
 from pairgora_common.errors import Refusal
 from pairgora_common.jsondata import MAX_DEPTH, clean_json
+from pairgora_common.plain_yaml import load_plain
 
 MAX_PARSED = 20_000  # characters of a block; a longer one is read line by line
 _MAX_BLOCKS = 3  # sync tools put theirs above the author's
@@ -30,20 +31,11 @@ _PREAMBLE = re.compile(
 )
 
 
-class _PlainLoader(yaml.BaseLoader):
-    """Makes only text, lists and dicts. Without aliases, a small block cannot grow huge."""
-
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):
-            raise yaml.YAMLError
-        return super().compose_node(parent, index)
-
-
 class _Yaml(YAMLHandler):
     FM_BOUNDARY = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 
     def load(self, fm: str, **_: object) -> Any:
-        return yaml.load(fm, _PlainLoader) or {}
+        return load_plain(fm) or {}
 
 
 class _Toml(BaseHandler):

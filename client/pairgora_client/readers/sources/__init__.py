@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Protocol
 
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
-from pairgora_client.readers.sources import cq, github, notes, stackexchange, stored
+from pairgora_client.readers.sources import card_files, cq, github, notes, stackexchange, stored
 from pairgora_common.import_items import Item
 
 
@@ -24,6 +24,6 @@ class RecordSource(Source, Protocol):
         """Return the labels to cache the record under. An empty one sends it to `items`."""
 
 
-JSON_SOURCES: tuple[RecordSource, ...] = (cq, stored, stackexchange, github)
+JSON_SOURCES: tuple[RecordSource, ...] = (card_files, cq, stored, stackexchange, github)
 SOURCES: dict[str, Source] = {source.__name__: source for source in JSON_SOURCES}
 SOURCES[notes.__name__] = notes

@@ -81,7 +81,7 @@ def _with_earlier(record: CachedRecord, cache: RecordCache) -> Iterator[Item]:
         except Refusal as refusal:
             item = Item(error=refusal.as_reply()["error"])
         yield item.model_copy(update={"line": one.line, "file": one.file, "replaces": replaces})
-        replaces = item.key or replaces
+        replaces = item.key if item.card else replaces
 
 
 def _objection_to(unit: dict[str, Any]) -> str:
@@ -97,9 +97,10 @@ def _objection_to(unit: dict[str, Any]) -> str:
 
 
 def _item(unit: dict[str, Any]) -> Item:
-    if objection := _objection_to(unit):
-        return Item(skipped=objection)
     key = str(unit.get("id") or "")
+    if objection := _objection_to(unit):
+        # As a draft, it takes the Card that an earlier run made of it out of the public.
+        return Item(skipped=objection, key=key, universal=True, draft=True)
     author = _text(unit, "created_by")
     return Item(card=arguments_of(unit), key=key, universal=True, link=f"#{key}", author=author)
 
