@@ -27,7 +27,8 @@ def _without_own_home(text: str) -> str:
     spelled = "".join(
         r"(?:\\{1,2}|/|%5C|%2F)"
         if one in "/\\"
-        else f"(?:{re.escape(one)}|{re.escape(quote(one))})"
+        # A set, because two equal alternatives for each letter make a near miss take minutes.
+        else f"(?:{'|'.join({re.escape(one), re.escape(quote(one))})})"
         for one in home
     )
     return re.sub(rf"(?i)(?<![\w.]){spelled}(?![\w-])", "~", text) if home else text

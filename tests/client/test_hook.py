@@ -190,8 +190,22 @@ def test_a_hard_won_pass_is_worth_one_suggestion_while_a_human_is_there(site, ho
     hook.ran("pytest -q", "3 passed", 0)
     assert hook.turn_ended(CI="true") == hook.turn_ended(CLAUDE_CODE_ENTRYPOINT="sdk-cli") == ""
     assert hook.send(after_turn("claude-code", "s") | {"stop_hook_active": True}) == ""
-    assert "propose a Card to your human" in json.loads(hook.turn_ended())["reason"]
+    suggestion = json.loads(hook.turn_ended())["reason"]
+    assert all(words in suggestion for words in ("reflect prompt", "review queue"))
     assert hook.turn_ended() == ""
+
+
+def test_the_suggestion_says_when_a_failure_has_come_up_before(site, hook, tmp_path):
+    site.reply = {"card": None}
+    for session, name in (("first", "pyyaml"), ("other", "lxml"), ("again", "pyyaml")):
+        output = f"Building {name} in /tmp/{session}/ for customer Ada\nError: no cython_sources"
+        hook.ran(f"pip install {name}==6.0", output, session=session)
+        hook.ran(f"pip install {name}==6.0.2", "", 0, session=session)
+    assert hook.turn_ended("first") == hook.turn_ended("other") == ""
+    assert "has come up before" in hook.turn_ended("again")
+    kept = [path for path in (tmp_path / ".local/state").rglob("*") if path.is_file()]
+    assert kept
+    assert not [path for path in kept if b"yaml" in path.name.encode() + path.read_bytes()]
 
 
 def test_a_token_for_another_site_is_not_sent(site, tmp_path):

@@ -14,3 +14,8 @@ def test_a_secret_of_this_environment_and_home_paths_are_masked(home, monkeypatc
 def test_a_secret_that_colours_split_is_masked_too():
     token = next(text for kind, text, _ in planted_secrets(1) if kind == "a GitHub token")
     assert masked(f"fatal: bad {token[:9]}\x1b[1m{token[9:]}") == "fatal: bad [secret]"
+
+
+def test_a_path_that_only_starts_like_a_long_home_is_kept(monkeypatch):
+    monkeypatch.setenv("HOME", f"/srv/{'a' * 60}/home")
+    assert masked(f"/srv/{'a' * 60}/work") == f"/srv/{'a' * 60}/work"

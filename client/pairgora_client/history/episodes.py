@@ -159,6 +159,8 @@ class _Tracker:
     def _note_pass(self, run: Run, line: CommandLine) -> None:
         for job in list(self._open):
             output = job.failures[-1][1].output
+            if line.hides_exit_code and _is_cut_from(run, output):
+                continue
             if any(does_same_job(job.step, step, output) for step in line.steps):
                 self._open.remove(job)
                 self._overcome += self._episodes_of(job.failures, run)
@@ -187,6 +189,12 @@ class _Tracker:
         """Return the remembered events from one position up to, but without, another."""
         oldest = self._count - len(self._events) + 1
         return tuple(islice(self._events, max(start - oldest, 0), max(end - oldest, 0)))
+
+
+def _is_cut_from(run: Run, failure: str) -> bool:
+    """Say whether a run printed the same failure again, through `tail` or `head`."""
+    shown, whole = run.output.strip(), failure.strip()
+    return bool(shown) and (whole.endswith(shown) or ("head" in run.command and shown in whole))
 
 
 def _kinds_of(outputs: list[str], passed: str) -> list[int]:

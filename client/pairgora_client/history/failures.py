@@ -12,7 +12,6 @@ from pairgora_client.redact import masked
 from pairgora_common.text import clean_text
 
 MAX_LISTED = 12  # commands, and files, of one failure
-MAX_REMARKS = 3
 _COMPARED = 20  # other failures with the same line, at most
 
 # Given a failure's output and its projects, says whether the site has a Card for it.
@@ -143,7 +142,8 @@ def _example(episode: Episode, source: Source) -> Example:
             str(path.relative_to(folder) if path.is_relative_to(folder) else path) for path in files
         ],
         passing_command=episode.passed.command,
-        agent_said=episode.remarks[-MAX_REMARKS:],
+        agent_said=episode.remarks[:1]
+        + episode.remarks[1:][-2:],  # its diagnosis, and how it ended
         time=episode.first.time,
         transcript=source.transcript,
     )

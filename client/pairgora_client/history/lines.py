@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from pairgora_client.hook.commands import looks_failed
 from pairgora_common.symptoms import clean_lines, words_of
 
 MAX_LINES = 8
@@ -11,19 +12,14 @@ _MAX_LINE = 400  # characters
 _READ_AT_EACH_END = 6_000  # characters
 _LAST_PART = 1_200  # characters, in which a command says how it ended
 
-# This only orders lines and guesses at a hidden exit code. A failure needs none of these words.
+# These words only choose among many lines. A failure needs none of them.
 _COMPLAINT = re.compile(
-    r"error|fail|fatal|panic|exception|cannot|can't|could not|couldn't|unable|not found|no such"
-    r"|undefined|unresolved|missing|denied|refused|invalid|unknown|unsupported|conflict|assert"
+    r"error\b|exception\b|\b(?:fail|fatal|panic|cannot|can't|could not|couldn't|unable|not found"
+    r"|no such|undefined|unresolved|missing|denied|refused|invalid|unknown|unsupported|conflict"
+    r"|assert)"
 )
 # A banner, or a count such as "1 failed, 3 passed", is the same whatever went wrong.
 _DECORATION = re.compile(r"([=_!*#-])\1{4}|\d+ (?:failed|passed|errors?)\b")
-_ENDED_BADLY = re.compile(
-    r"""\b[1-9]\d*\ (?:fail|error)|\bFAIL|^not\ ok|\*\*\*|ERR!|\b[Ee]xit(?:\ code)?[:=\ ]+[1-9]
-    | (?:[Ee]rror|ERROR|Exception|[Ff]atal|FATAL|panic)(?::\ (?!0)|\[|\ [A-Z]+\d)|^npm\ error
-    | not\ found|No\ such\ file|Permission\ denied|Connection\ refused""",
-    re.VERBOSE | re.MULTILINE,
-)
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class FailureLines:
 
 def ended_badly(output: str) -> bool:
     """Guess from its last lines whether a command failed, where a pipe hid the exit code."""
-    return bool(_ENDED_BADLY.search(output[-_LAST_PART:]))
+    return looks_failed(output[-_LAST_PART:])
 
 
 def failure_lines(failed: str, passed: str = "") -> FailureLines:
@@ -44,13 +40,18 @@ def failure_lines(failed: str, passed: str = "") -> FailureLines:
     lines = {key: line for key, line in _keyed_lines(failed).items() if key not in usual}
     keys = [key for key, line in lines.items() if not _DECORATION.match(line)] or list(lines)
     if len(keys) > MAX_LINES:
-        # A compiler's first complaint is the cause, and a traceback's last.
+        errors = [key for key in keys if looks_failed(lines[key])]
         complaints = [key for key in keys if _COMPLAINT.search(lines[key].lower())]
-        chosen = {*complaints[: MAX_LINES // 2], *complaints[-MAX_LINES // 2 :]}
+        chosen = list(dict.fromkeys([*_from_both_ends(errors), *_from_both_ends(complaints)]))
         if len(chosen) < _ENOUGH_LINES:
-            chosen.update(keys[-MAX_LINES // 2 :])
-        keys = [key for key in keys if key in chosen]
+            chosen += keys[-MAX_LINES // 2 :]
+        keys = [key for key in keys if key in chosen[:MAX_LINES]]
     return FailureLines(tuple(lines[key] for key in keys), frozenset(keys))
+
+
+def _from_both_ends(keys: list[int]) -> list[int]:
+    """Take from both ends in turn, as a compiler names the cause first and a traceback last."""
+    return [key for ends in zip(keys[:MAX_LINES], reversed(keys), strict=False) for key in ends]
 
 
 def _keyed_lines(output: str) -> dict[int, str]:

@@ -23,7 +23,6 @@ _USAGE = re.compile(
     r"(?i)\busage:|(?:unknown|unrecogni[sz]ed|invalid|unexpected|no such|bad) "
     r"(?:[\w-]+ )?(?:option|argument|flag|command|switch)|did you mean|syntax error"
 )
-_NO_SUCH_NAME = re.compile(r"(?i)not found|no such|no rule|missing script|not find|not exist")
 _CHANGED_UPSTREAM = re.compile(
     r"(?i)deprecat|no longer|\b(?:since|as of|until) \S* ?v?\d|breaking change"
     r"|\d (?:has )?(?:removed|renamed|dropped|moved|changed|requires)"
@@ -119,12 +118,14 @@ def _was_mistyped(failed: Step, retry: Step, output: str) -> bool:
         return True
     gone = [word for word in old if word not in new]
     added = [word for word in new if word not in old]
-    if len(gone) != 1 or len(added) != 1 or not _NO_SUCH_NAME.search(output):
+    if len(gone) != 1 or len(added) != 1:
         return False
-    if gone == [failed.program]:
-        return is_near_spelling(gone[0], added[0])
-    if failed.words == retry.words:  # another version
-        return False
+    if gone == [
+        failed.program
+    ]:  # `python3` for a missing `python`, but not for one that is too old
+        return "not found" in output and is_near_spelling(gone[0], added[0])
+    if failed.words == retry.words or re.search(r"^-|=|\d", gone[0] + added[0]):
+        return False  # another version, or another option
     is_same_file = PurePath(gone[0]).name == PurePath(added[0]).name
     return is_same_file or (is_near_spelling(gone[0], added[0]) and f"{gone[0]}-" not in added[0])
 

@@ -21,6 +21,7 @@ _FAILED = r"""(?mx)\b[1-9]\d*\ (?:tests?\ )?(?:failed|failing|failures?|errors?)
     | \bFAIL(?:ED|URE)?\b | (?:Failures|Errors|Failed):\ +[1-9] | ^[\#ℹ]\ fail\ [1-9]"""
 _ERROR = (
     r"(?:Error|Exception|\berror|\bfatal|\bpanic)(?:\[\w+\]| \w*\d+)?:|\bERROR\b|\bERR!|: \*\*\* "
+    r"|npm error |command not found|No such file or directory|\b[Ee]xit(?: code)?[:=] ?[1-9]"
 )
 
 
@@ -48,8 +49,8 @@ class Command:
         return end[passes[-1].end() :] if passes else output
 
     def job(self) -> str:
-        """Return what stays the same from one try to the next, whatever the options and pipes."""
-        words = " ".join(self._working[-1:]).split()
+        """Return what stays the same from one try to the next, without options and versions."""
+        words = re.sub(r"(?:[=~]=|@)\d\S*", "", " ".join(self._working[-1:])).split()
         return " ".join([word for word in words if word[0] not in "-<>"][:3])
 
 

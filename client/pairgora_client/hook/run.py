@@ -9,6 +9,7 @@ import time
 
 from pairgora_client.hook.commands import Command, looks_failed
 from pairgora_client.hook.events import Event
+from pairgora_client.hook.overcome import Tries
 from pairgora_client.hook.site import Site
 from pairgora_client.hook.state import Memory, checksum
 
@@ -16,7 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-SEVERAL_TRIES = 2  # failures before the pass
 MAX_REMEMBERED = 50  # Cards that one request names
 
 _CARD_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -31,17 +31,13 @@ _ASK_FOR_OUTCOME = (
     "worked, partly or failed, with a note on what you did. If yours was another problem, report "
     "unrelated. Otherwise just finish."
 )
-_SUGGEST_CARD = (
-    "A command failed several times and then passed, and Pairgora had no Card for its error. If "
-    "the cause would cost another pair time too, propose a Card to your human and show what would "
-    "be public. Store nothing without their yes. If it was a slip, just finish."
-)
 
 
 class Run:
     def __init__(self, event: Event, site: Site, deadline: float) -> None:
         self._event, self._site, self._deadline = event, site, deadline
-        self._memory = Memory(event.session or time.strftime("no session on %F"))
+        session = event.session or time.strftime("no session on %F")
+        self._memory, self._tries = Memory(session), Tries(session)
         self._told = f"told-{checksum(event.agent)}-"  # each subagent has a context of its own
 
     def after_command(self) -> str:
@@ -54,14 +50,13 @@ class Run:
         reply = self._look_up(text, has_failed) if text.strip() else {"card": None}
         if reply is None:
             return ""
-        card, job = reply["card"], checksum(command.job())
-        if card or has_failed:
-            self._memory.mark(f"try-{job}-{'card' if card else checksum(self._event.call_id)}")
-        elif command.job():
-            tries = self._memory.marks(f"try-{job}-")
-            if len(tries) >= SEVERAL_TRIES and "card" not in tries:
-                self._memory.mark("solved")
-            self._memory.forget(f"try-{job}-")
+        card, job = reply["card"], command.job()
+        if card:
+            self._tries.note_card(job)
+        elif has_failed:
+            self._tries.note_failure(job, self._event.call_id, text, self._event.cwd)
+        elif job:
+            self._tries.note_pass(job)
         return self._hint(card) if card else ""
 
     def _look_up(self, text: str, has_failed: bool) -> "dict[str, Any] | None":
@@ -90,7 +85,7 @@ class Run:
         marks = self._memory.marks()
         if not marks or "asked" in marks or not self._event.may_prolong_turn():
             return ""
-        text = self._outcome_question() or (_SUGGEST_CARD if "solved" in marks else "")
+        text = self._outcome_question() or self._tries.suggestion()
         return text if text and self._memory.mark("asked") else ""
 
     def _outcome_question(self) -> str:

@@ -5,9 +5,13 @@ from datetime import UTC, datetime
 import pytest
 from typer.testing import CliRunner
 
+from pairgora_client import network
 from pairgora_client.cli import build_app
 from pairgora_common.errors import Refusal
 from tests.client.history.transcripts import Said, Wrote, write
+from tests.client.support import guest_token
+from tests.support.samples import card
+from tests.support.site import free_port
 
 STALE = "ImportError: cannot import name 'Refund' from 'generated'"
 MENDED = [("make test", STALE), "make codegen", Wrote("schema.yml"), "make test", Said("Stale.")]
@@ -121,3 +125,28 @@ def test_what_cannot_be_read_is_counted(home, shop):
 
 def test_an_empty_home_is_no_error(shop):
     assert run().startswith("Found 0 failures worth a Card in 0 transcripts.")
+
+
+def test_a_failure_that_a_card_covers_here_is_left_out_and_nothing_is_sent(
+    home, shop, server, monkeypatch
+):
+    agent = server.client(guest_token(server))
+    for variable, project in (("HERE", SHOP), ("ELSEWHERE", "github.com/acme/blog")):
+        error = f"SettingsError: the ledger needs LEDGER_{variable}_DSN before it can start"
+        agent.ok("pairgora_store", **card(f"Set {variable}.", symptoms=[error], project=project))
+        write("codex", home, shop, [("./serve", error), f"{variable}=1 ./serve"])
+    sent, send = [], network.request
+    monkeypatch.setattr(
+        network,
+        "request",
+        lambda *a, **options: sent.append(options["body"]) or send(*a, **options),
+    )
+    report = json.loads(run("--json", "--url", server.url))
+    assert [one["passing_command"] for one in report["failures"]] == ["ELSEWHERE=1 ./serve"]
+    assert report["left_out"]["covered"] == 1
+    assert [json.loads(body) for body in sent] == [{"cursor": "", "symptoms": [], "failed": False}]
+
+
+def test_a_site_that_is_down_does_not_stop_it(home, shop):
+    write("codex", home, shop, MENDED)
+    assert len(failures("--url", f"http://127.0.0.1:{free_port()}")) == 1

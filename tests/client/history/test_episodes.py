@@ -104,5 +104,11 @@ def test_the_lines_are_those_that_the_pass_does_not_print():
     assert worthwhile(("./check", failed), "./catalogue", passed) == [("Katalog ist veraltet",)]
 
 
+def test_the_same_failure_behind_a_pipe_is_no_pass():
+    failed = ("./check", "Katalog ist veraltet\nAbbruch")
+    assert overcome(failed, "./catalogue", Piped("./check | tail -1", "Abbruch")) == []
+    assert overcome(failed, Piped("./check | head -1", "Katalog ist veraltet")) == []
+
+
 def test_a_pass_long_after_the_failure_does_not_count():
     assert overcome(("make", STALE), *[Wrote("a.py")] * MAX_EVENTS, "make") == []
