@@ -33,16 +33,15 @@ def unpublish_ignored(source: Import, hashes: Collection[str]) -> int:
     """Unpublish the Cards of the notes that git now ignores, and return how many were public."""
     pages = source.records.annotate(page=Left("key", 2 * SHORT_HASH)).values_list("id", "page")
     ids = [record_id for record_id, page in pages if page in hashes] if hashes else []
-    count = 0
-    for some in slices(ids, BATCH):
-        records = source.records.filter(id__in=some)
-        count += _unpublish(source, records)
-        records.update(digest="")  # so that the note counts as changed once git shares it
-    return count
+    batches = (source.records.filter(id__in=some) for some in slices(ids, BATCH))
+    return sum(_unpublish(source, records) for records in batches)
 
 
 def _unpublish(source: Import, records: QuerySet[ImportedRecord]) -> int:
-    """Leave out Cards that were drafts already: only their human can have published those."""
+    """Unpublish the records' Cards, and return how many were public.
+
+    A Card that was a draft already stays as it is, since only its human can have published it.
+    """
     turned = records.filter(card__import_row__draft=False, card__retracted_at=None)
     ids = list(turned.values_list("card", flat=True))
     if not ids:
@@ -51,5 +50,6 @@ def _unpublish(source: Import, records: QuerySet[ImportedRecord]) -> int:
     public = versions.filter(visibility=Visibility.PUBLIC, retracted_at=None, hidden_at=None)
     count = len({card.family for card in public})
     unpublish_cards(source.pair, ids)
+    records.filter(card__in=ids).update(digest="")  # so that the same text can come back
     source.rows.filter(card__in=list(versions.values_list("id", flat=True))).update(draft=True)
     return count

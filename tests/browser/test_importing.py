@@ -1,8 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.steps import follow, press, sign_up
-from tests.community.importing.support import runbook
-from tests.community.importing.test_sources import zipped
+from tests.community.importing.support import runbook, zipped
 
 
 def test_a_human_uploads_previews_publishes_all_and_takes_it_back(server, new_page, tmp_path):

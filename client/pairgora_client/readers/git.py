@@ -159,10 +159,13 @@ def ignored_by_rules(files: Mapping[str, File], names: Iterable[str]) -> set[str
         if posixpath.basename(name) == ".gitignore"
     }
 
-    def is_ignored(path: PurePosixPath) -> bool:
+    @cache
+    def is_ignored(path: PurePosixPath, ending: str = "") -> bool:
+        if path.parent.name and is_ignored(path.parent, "/"):  # no rule brings back what is in it
+            return True
         for folder in path.parents:  # the nearest rule decides
             if spec := rules.get(folder.as_posix() if folder.name else ""):
-                verdict = spec.check_file(path.relative_to(folder).as_posix()).include
+                verdict = spec.check_file(path.relative_to(folder).as_posix() + ending).include
                 if verdict is not None:
                     return verdict
         return False

@@ -1,8 +1,11 @@
 """Importing in this process, as the command does. All notes and threads here are made up."""
 
 import json
+import subprocess
+import zipfile
 from collections import Counter
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from community.importing.locating import locate
@@ -13,11 +16,32 @@ from pairgora_common.import_items import Options, ignored_hashes, in_batches, li
 
 
 def write(folder, files):
+    """A content of None removes the file."""
     for name, content in files.items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+            continue
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         content = content if isinstance(content, str | bytes) else json.dumps(content)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     return folder
+
+
+def zipped(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return path
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=Example", "-c", "user.email=example@example.com"]
+    subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def upload(browser, path, query=""):
+    file = SimpleUploadedFile(path.name, path.read_bytes())
+    return browser.post(f"/me/imports/upload{query}", {"file": file}, follow=True)
 
 
 def read(path):

@@ -7,15 +7,13 @@ import subprocess
 import sys
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 
 from cards.models import Card
 from community.importing.models import Import, Upload, UploadedItem
 from pairgora_client.cli import import_targets
 from pairgora_common.errors import Refusal, unavailable
 from pairgora_common.import_items import Item, Options
-from tests.community.importing.support import Run, runbook, runbooks, write
-from tests.community.importing.test_sources import zipped
+from tests.community.importing.support import Run, runbook, runbooks, upload, write, zipped
 from tests.support.pages import human_of, text_of
 from tests.support.samples import card
 
@@ -82,11 +80,6 @@ def test_the_route_is_for_members_and_names_what_is_wrong(client, owner, guest):
     odd = [{}, {"card": {"front": 1}}, {"kind": "exported"}, {"kind": "arguments"}]
     reports = send(owner, *odd, good).json()["reports"]
     assert [report["result"] for report in reports] == ["refused"] * 4 + ["stored"]
-
-
-def upload(browser, path):
-    file = SimpleUploadedFile(path.name, path.read_bytes())
-    return browser.post("/me/imports/upload", {"file": file}, follow=True)
 
 
 def test_an_upload_is_previewed_and_keeps_no_secret(owner, other, tmp_path):

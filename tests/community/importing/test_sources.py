@@ -5,7 +5,7 @@ import pytest
 from pairgora_client.readers.limits import Limits
 from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import Refusal
-from tests.community.importing.support import read, runbook, write
+from tests.community.importing.support import read, runbook, write, zipped
 
 
 @pytest.fixture
@@ -27,13 +27,6 @@ def items(tmp_path):
 def test_a_file_of_an_unknown_kind_gets_one_error(items, name, content):
     with pytest.raises(Refusal):
         items(name, content)
-
-
-def zipped(path, files):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return path
 
 
 def test_nothing_in_a_zip_or_a_folder_reaches_outside(tmp_path):

@@ -137,7 +137,7 @@ class _AnyDirective(Directive):
             return []
         if name in _CODE:
             code = "\n".join(body) or argument
-            return [nodes.literal_block(code, code, classes=[f"language-{argument or 'none'}"])]
+            return [nodes.literal_block(code, code, classes=[f"highlight-{argument or 'none'}"])]
         shown = nodes.container()
         if name in _EMBEDS or name.startswith("auto"):
             if self.state.__class__.__name__ == "SubstitutionDef":

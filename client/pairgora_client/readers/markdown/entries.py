@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pairgora_client.readers.markdown.failures import (
     gives_remedy,
     quotes_in_heading,
+    quotes_under_problem,
     split_failure,
 )
 from pairgora_client.readers.markdown.leads import plain
@@ -163,9 +164,9 @@ def _heading_quotes(section: Section, place: _Place) -> list[str]:
 
 
 def _quotes(section: Section, place: _Place) -> list[str]:
-    """Return the errors that a section quotes above its first subheading."""
-    inline = place.listed
-    return _heading_quotes(section, place) or split_failure(section.body, inline=inline).quotes
+    """Return the errors that a section quotes in its heading, its opening or its "Problem"."""
+    opening = split_failure(section.body, inline=place.listed)
+    return _heading_quotes(section, place) or opening.quotes or quotes_under_problem(section)
 
 
 def _is_part(section: Section) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pairgora_client.readers.markdown.blocks import CODE, Block, blocks_of
 from pairgora_client.readers.markdown.leads import plain
+from pairgora_client.readers.markdown.outline import Section
 from pairgora_common.card_schema import MAX_SYMPTOM, MAX_SYMPTOMS
 from pairgora_common.symptoms import Symptom, quoted_symptoms
 from pairgora_common.text import one_line
@@ -124,14 +125,15 @@ def _quote_in_block(block: Block, before: Block | None, *, follows_quote: bool) 
         return ""
     has_failed = bool(_FAILS.search(f"{lead_in[-120:]} {lines[0]}") or "warning" in lead_in[-120:])
     is_announced = bool(_ANNOUNCES.search(lead_in)) and has_failed
-    stands_first = before is None and _FAILS.search(lines[0])
+    stands_first = before is None and any(map(_FAILS.search, lines))
     is_another = follows_quote and (has_failed or block.kind == "blockquote")
     if not (is_labelled or is_announced or stands_first or is_another):
         return ""
     if not is_labelled:
         lines = lines[next((n for n, line in enumerate(lines) if _FAILS.search(line)), 0) :]
     fenced = "````\n" + "\n".join(lines) + "\n````"
-    return next(iter(quoted_symptoms("", {"problem": fenced})), "")
+    # Given as the fix too, its names stay: `symptoms_of` decides which of them are examples.
+    return next(iter(quoted_symptoms("", {"problem": fenced, "fix": "\n".join(lines)})), "")
 
 
 def _split_lead_in(paragraph: str) -> tuple[str, str]:
@@ -228,6 +230,12 @@ def quotes_in_heading(heading: str, *, among_errors: bool) -> list[str]:
         return quotes
     is_quoted = bare != words and "`" not in bare and among_errors
     return [bare] if is_quoted and len(bare.split()) > 2 else []
+
+
+def quotes_under_problem(section: Section) -> list[str]:
+    """Return all that an entry quotes below a heading such as "Problem" or "Symptoms"."""
+    texts = (child.text for child in section.children if child.role == "problem")
+    return [quote for text in texts for quote in quoted_symptoms("", {"problem": text})]
 
 
 def symptoms_of(quotes: list[str], section: str) -> list[str]:

@@ -9,6 +9,7 @@ from pairgora_client.readers.markdown.failures import (
     code_at_start,
     gives_remedy,
     quotes_in_heading,
+    quotes_under_problem,
     split_failure,
     symptoms_of,
 )
@@ -107,8 +108,7 @@ def entry_card(entry: Entry, page_title: str) -> Arguments:
     if not (failure.quotes or quotes) and fixes and fixes[0].title == "Answer":
         failure = split_failure(fixes[0].body, inline=False)
         section.body, fixes[0].body = joined(section.body, failure.told), failure.rest
-    told = (split_failure(child.text) for child in section.children if child.role == "problem")
-    quotes += [quote for one in (failure, *told) for quote in one.quotes]
+    quotes += failure.quotes + quotes_under_problem(section)
     symptoms = symptoms_of(quotes, section.whole)
     # "Linux" below "Troubleshooting" means little by itself.
     is_bare = len(title) <= _MAX_BARE and not (title.endswith(("?", "？")) or is_code)
