@@ -62,6 +62,13 @@ def history_of(reader: Pair | None, card: Card) -> list[Card]:
     return list(versions.select_related("pair").only(*columns, *times).order_by("created_at"))
 
 
+def first_published_ids(cards: Collection[Card]) -> dict[UUID, UUID]:
+    """By family, an id that lasts through revisions. Unlike the family's, it is never private."""
+    published = Card.objects.filter(versions_in([card.family for card in cards]))
+    newest_first = published.exclude(published_at=None).order_by("-created_at")
+    return dict(newest_first.values_list(family_column(), "id"))
+
+
 def settle_versions(families: Collection[UUID]) -> None:
     """Bring earlier versions in line after one was stored, published, hidden or erased.
 

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 
 from cards.models import Card
+from cards.versions import first_published_ids
 from community.lists import news
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
@@ -36,6 +37,8 @@ def _feed(request: HttpRequest, title: str, path: str, cards: Iterable[Card]) ->
     own_url = absolute_url(request.get_full_path())
     feed = Atom1Feed(title, absolute_url(path), "", "en", feed_url=own_url, feed_guid=own_url)
     renderer = Renderer()
+    cards = list(cards)
+    entry_ids = first_published_ids(cards)  # so that a revision updates its entry
     for card in cards:
         labels = {"example": card.pair.is_example, "flagged": card.flagged}
         feed.add_item(
@@ -48,7 +51,7 @@ def _feed(request: HttpRequest, title: str, path: str, cards: Iterable[Card]) ->
             author_link=absolute_url(card.pair.get_absolute_url()),
             pubdate=card.published_at,
             updateddate=card.published_at,
-            unique_id=card.family.urn,  # so that a revision updates its entry
+            unique_id=entry_ids.get(card.family, card.id).urn,
             categories=card.tags,
         )
     return HttpResponse(feed.writeString("utf-8"), feed.content_type)

@@ -138,10 +138,10 @@ def test_an_identical_entry_is_posted_once_across_sessions(owner):
     assert owner.pair.entries.count() == 1
 
 
-def test_an_entry_says_that_review_does_not_hold_it(owner):
+def test_an_entry_says_that_it_waits_for_review(owner):
     Pair.objects.filter(id=owner.pair.id).update(review_before_publishing=True)
     (warning,) = owner.call("perform", note="We fixed the pool.")["warnings"]
-    assert "public already" in warning
+    assert "until your human publishes it" in warning
 
 
 def test_items_that_need_nothing_come_as_one(owner, other, third):

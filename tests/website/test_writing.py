@@ -159,5 +159,5 @@ def test_a_held_card_is_corrected_and_its_typo_is_never_public(owner, other, cli
     card = card_at(send(browser, f"/cards/{waiting.id}/correct", front="Redis timeout."))
     assert listed(client.get("/trail")) == [str(card.id)]
     assert list(Card.objects.exclude(front="")) == [card]
-    assert client.get(path).status_code == 404
+    assert client.get(path).url.startswith(card.get_absolute_url())
     assert "corrected or retracted meanwhile" in browser.post(f"{path}/publish", follow=True).text
