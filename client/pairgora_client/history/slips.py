@@ -88,11 +88,11 @@ def _ordinary_editing(episode: Episode, remedy: Remedy) -> str:
         return ""
     if _CHANGED_UPSTREAM.search("\n".join([lines, *episode.remarks])):
         return ""
-    own = files_written(episode.before)
+    is_own = set(remedy.files) <= set(files_written(episode.before))
     is_pointed_at = any(_is_named(path, output) for path in remedy.files)
-    if all(map(_is_source, remedy.files)) and (is_pointed_at or any(map(_is_source, own))):
+    if all(map(_is_source, remedy.files)) and (is_pointed_at or is_own):
         return "a mistake in the code"
-    return "the agent's own file" if is_pointed_at and set(remedy.files) <= set(own) else ""
+    return "the agent's own file" if is_pointed_at and is_own else ""
 
 
 def _only_checks(step: Step) -> bool:
