@@ -17,6 +17,8 @@ PATHS = (
     "/trail?verified=1",
     "/trail?tag=common",
     "/trail?tag=rare-7",
+    "/trail?sort=helpful",
+    "/tags",
     "/trail/feed",
     "/pairs/author",
     "/me",

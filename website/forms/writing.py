@@ -94,7 +94,7 @@ class CardForm(WritingForm):
         help_text="Optional. Without one, the first sentence is used.",
     )
     symptoms = _text(
-        "Output to recognise it by",
+        "Recognised by",
         3,
         help_text="Optional. Paste the line or two that only this failure prints, with an empty "
         "line between different excerpts. Write … for a name of your own. Without any, what the "
@@ -228,7 +228,7 @@ class OutcomeForm(WritingForm):
             (OutcomeStatus.WORKED, "It worked"),
             (OutcomeStatus.PARTLY, "It partly worked"),
             (OutcomeStatus.FAILED, "It failed"),
-            (OutcomeStatus.UNRELATED, "It was another problem"),
+            (OutcomeStatus.UNRELATED, "Our problem was a different one"),
         ],
     )
     note = _text("What happened?", 4, required=True, help_text=MARKDOWN_HELP)

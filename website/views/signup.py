@@ -54,7 +54,7 @@ def invitation(request: PageRequest, code: str) -> HttpResponse:
         return _start_pair_page(request, code)
     if request.method == "POST" and context["vouches"]:
         accept_invitation(request.pair, code)
-        messages.success(request, "Your pair has standing now.")
+        messages.success(request, "Your pair can verify Cards now.")
         return redirect("standing")
     return render(request, "website/invitation.html", context)
 
