@@ -16,9 +16,8 @@ from tests.support.site import Site
 
 REPOSITORY = {
     "files": {
-        "tariffs.txt": "RATE = 12\n",
-        "Makefile": "test:\n\tpython3 -c 'import gym_tariffs'\n"
-        "codegen:\n\tcp tariffs.txt gym_tariffs.py\n",
+        "tariffs/winter/gym_tariffs.py": "RATE = 12\n",
+        "Makefile": "test:\n\t@PYTHONPATH=tariffs/$(SEASON) python3 -c 'import gym_tariffs'\n",
     }
 }
 FAILURE = "ModuleNotFoundError: No module named 'gym_tariffs'"
@@ -28,14 +27,14 @@ def card_from(failure: Json) -> Json:
     """The Card that an agent would write from an entry of `pairgora history --json`."""
     return {
         "card_type": "problem_solution",
-        "front": "An example Card. A generated module is missing from every new clone.",
+        "front": "An example Card. The tests need to be told a season.",
         "project": failure["project"],
         "symptoms": failure["lines"][:1],
         "form_fields": {
             "problem": "The tests stop at their first import.",
-            "root_cause": "Git does not hold the generated module.",
+            "root_cause": "Each season has a module of its own.",
             "repro": failure["command"],
-            "fix": f"Generate it with {failure['commands_between'][0]} first.",
+            "fix": f"Name the season, as in {failure['passing_command']}.",
         },
         "visibility": "pair",
     }
@@ -49,7 +48,7 @@ def journey(client: str, site: Site, folder: Path, packages: Path) -> dict[str, 
         return trial
 
     author, colleague = (site.create_pair(f"{name} {client}") for name in ("Author", "Colleague"))
-    script = ScriptedModel(["make test", "make codegen", "make test"], folder)
+    script = ScriptedModel(["make test", "ls tariffs", "make test SEASON=winter"], folder)
     first = agent("author", author, f"git@example.com:gym/{client}.git", script)
     first.work()
     (failure,) = json.loads(first.pairgora("history", "--json"))["failures"]

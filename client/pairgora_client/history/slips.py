@@ -66,15 +66,17 @@ def slip_reason(episode: Episode, remedy: Remedy) -> str:
         return reason
     if remedy.steps and _only_tidied_its_own_file(episode, remedy):
         return "the agent's own file"
-    if remedy.steps or remedy.files:
+    if remedy.files:
         return ""
-    if remedy.failed == remedy.retry:
-        is_elsewhere = folder_of(episode.runs[-1]) != folder_of(episode.got_past)
-        return "wrong folder" if is_elsewhere else "passed with no lasting change"
-    if _TIDYING.search(remedy.retry.text):  # `--check` gave way to `--write`
-        return "formatting"
-    was_mistyped = _was_mistyped(remedy.failed, remedy.retry, episode.runs[-1].output)
-    return "mistyped command" if was_mistyped else ""
+    if remedy.failed != remedy.retry:
+        if _TIDYING.search(remedy.retry.text):  # `--check` gave way to `--write`
+            return "formatting"
+        was_mistyped = _was_mistyped(remedy.failed, remedy.retry, episode.runs[-1].output)
+        return "mistyped command" if was_mistyped else ""
+    if remedy.steps:
+        return ""
+    is_elsewhere = folder_of(episode.runs[-1]) != folder_of(episode.got_past)
+    return "wrong folder" if is_elsewhere else "passed with no lasting change"
 
 
 def _ordinary_editing(episode: Episode, remedy: Remedy) -> str:
