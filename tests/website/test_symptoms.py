@@ -63,5 +63,5 @@ def test_a_human_reports_another_problem(owner, other):
     card_id = owner.store()
     typed = {"outcome_status": "unrelated", "note": "Ours was the proxy."}
     page = human_of(other).post(f"/cards/{card_id}/outcome", typed, follow=True)
-    assert "It was another problem" in text_of(page)
+    assert "Our problem was a different one" in text_of(page)
     assert "narrow its symptoms" in text_of(human_of(owner).get("/me"))

@@ -16,6 +16,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
+from cards.access import visible_cards
 from cards.models import Card, Visibility
 from community.importing import review, uploads
 from community.importing.locating import source_for
@@ -137,7 +138,7 @@ def preview_page(request: PageRequest, pair: Pair, upload_id: UUID) -> HttpRespo
     if not pair.imports.filter(id=options.import_id).exists():  # it may have been taken back
         options = options.model_copy(update={"import_id": None})
     source = source_for(pair, options)
-    gone = pair.cards.filter(id__in=upload.gone, retracted_at=None).select_related("interior")
+    gone = visible_cards(pair).filter(id__in=upload.gone).select_related("interior")
     context = {
         "upload": upload,
         "source": source,
