@@ -72,7 +72,7 @@ def exported_cards(cards: Sequence[Card]) -> list[ExportedCard]:
             "symptoms": card.given_symptoms,
             # PostgreSQL does not keep the order of keys, and a file must not depend on that.
             "refs": [dict(sorted(ref.items())) for ref in card.refs],
-            "author": card.credit,
+            "author": card.credit + (" (an example)" if card.pair.is_example else ""),
             "published": (card.published_at or card.created_at).date().isoformat(),
             "source_kind": card.source_kind != SourceKind.PAIR and card.source_kind,
             "imported": dict(sorted((card.imported or {}).items())),

@@ -31,11 +31,12 @@ _MAX_SLUG = 60
 
 
 class _Dumper(yaml.SafeDumper):
-    """Writes text of several lines as a block, where grep finds each line as it was printed."""
+    """Writes text with line breaks or quotes as a block, where grep finds it as it was printed."""
 
     def represent_text(self, text: str) -> yaml.ScalarNode:
-        # Outside double quotes, YAML would take Unicode's own line breaks for newlines.
-        style = '"' if re.search("[\u2028\u2029]", text) else "|" if "\n" in text else None
+        style = "|" if re.search("[\n']", text) else None
+        if re.search("[\u2028\u2029]", text):  # any other style reads them back as newlines
+            style = '"'
         return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
 
@@ -110,4 +111,4 @@ def _unused_marker(text: str) -> str:
 
 
 def _checksum(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+    return hashlib.sha256(text.rstrip().encode(errors="replace")).hexdigest()[:16]

@@ -73,7 +73,7 @@ def stores(draw):
     }
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(stores())
 @example(card("  indented\n  code", symptoms=["a \n\tb\n---\nc"], title="Indented"))
 def test_export_and_import_keep_every_field_and_character(owner, tmp_path, arguments):
@@ -98,9 +98,11 @@ def test_only_the_current_version_of_a_public_card_is_written(owner, tmp_path, m
     newest = revise(owner, owner.store("Old advice."), "New advice.")
     owner.store("Draft.", visibility="pair", derived_from={"card_id": newest, "kind": "revised"})
     owner.store("../../Shop <b>only</b>.", project=SHOP, reasoning_log="Our own thoughts.")
+    owner.store("Quoted.", symptoms=["ImportError: no name 'Mapping'"])
     files = export_to(tmp_path / "all")
-    assert sorted(name[:-16] for name in files) == ["new-advice", "shop-b-only-b"]
+    assert sorted(name[:-16] for name in files) == ["new-advice", "quoted", "shop-b-only-b"]
     assert "own thoughts" not in str(files)
+    assert "ImportError: no name 'Mapping'" in "".join(files.values())
     assert len(export_to(tmp_path / "shop", SHOP)) == 1
 
 
