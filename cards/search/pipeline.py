@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from cards.models import Card
+from cards.models import Card, CardSymptom, SymptomSource
 from cards.recognition import recognise, recognised_cards
 from cards.search.engines.change_log import IndexUnusable
 from cards.search.engines.choice import current_engine
@@ -14,7 +14,7 @@ from cards.search.stages.loading import load
 from cards.search.stages.parse_query import ParsedQuery, parse_query
 from cards.search.stages.query import STRENGTH, Query
 from cards.search.stages.rank_and_limit import rank_and_limit
-from cards.search.stages.retrieving import retrieve
+from cards.search.stages.retrieving import Recognition, retrieve
 from cards.search.stages.semantic import embed_focus
 from cards.symptoms import own_symptoms, work_out_symptoms
 from pairgora_common.errors import Refusal, unavailable
@@ -24,6 +24,7 @@ from pairs.models import Pair
 logger = logging.getLogger(__name__)
 
 MAX_SIMILAR = 3
+SURE_WEIGHT = 8.0  # of a quoted symptom that counts even in passing
 _COMPARED_CARDS = 10  # whose symptoms may hold a shorter one of the new Card
 _COMPARED_CHARACTERS = 1500  # of a Card whose like is sought
 
@@ -34,8 +35,8 @@ def find(reader: Pair | None, query: Query) -> list[Result]:
     Raises a 503 `Refusal` while the index cannot be read or repaired.
     """
     parsed = parse_query(query)
-    recognised = recognised_cards(reader, recognise(reader, parsed.output))
-    return _run_stages(reader, query, parsed, recognised, wait=True, without=None)
+    rows = recognise(reader, parsed.output)
+    return _run_stages(reader, query, parsed, rows, wait=True, without=None)
 
 
 def find_similar(
@@ -57,10 +58,9 @@ def find_similar(
         min_match="weak" if symptoms else "related",
     )
     rows = [row for excerpt in excerpts for row in recognise(reader, Output(excerpt))]
-    recognised = recognised_cards(reader, rows)
     try:
         results = _run_stages(
-            reader, query, parse_query(query), recognised, wait=False, without=card.family.hex
+            reader, query, parse_query(query), rows, wait=False, without=card.family.hex
         )
     except Refusal:
         return []
@@ -87,7 +87,7 @@ def _run_stages(
     reader: Pair | None,
     query: Query,
     parsed: ParsedQuery,
-    recognised: list[Card],
+    symptoms: list[CardSymptom],
     *,
     wait: bool,
     without: str | None,
@@ -97,14 +97,34 @@ def _run_stages(
         return []
     wanted, first = query.filter_for(reader), query.first_label(reader)
     vector = embed_focus(parsed) if wait else None
-    ranks = {card.id.hex: rank for rank, card in enumerate(reversed(recognised), 1)}
+    recognised = _recognitions(reader, parsed, symptoms)
     try:
         corpus = Corpus(current_engine().view(wait=wait), reader)
         found = retrieve(
-            corpus, query, parsed, vector, ranks, wanted=wanted, first=first, without=without
+            corpus, query, parsed, vector, recognised, wanted=wanted, first=first, without=without
         )
     except (OSError, IndexUnusable) as error:
         logger.warning("Search is unavailable: %r", error)
         raise unavailable("Search") from error
     loaded = load(reader, query, wanted, worth_loading(query, parsed, found))
     return rank_and_limit(query, parsed, first, judge(query, parsed, found, loaded))
+
+
+def _recognitions(
+    reader: Pair | None, parsed: ParsedQuery, symptoms: list[CardSymptom]
+) -> dict[str, Recognition]:
+    """Rank the Cards that these symptoms lead to, by the keys of their entries.
+
+    A written report also quotes commands, labels and code, which a Card may happen to quote too.
+    So there a short symptom that no author chose needs the support of the other words.
+    """
+    cards = sure = recognised_cards(reader, symptoms)
+    if symptoms and parsed.summary and parsed.has_details:
+        chosen = [
+            row
+            for row in symptoms
+            if row.source != SymptomSource.QUOTED or Symptom(row.text).weight >= SURE_WEIGHT
+        ]
+        sure = recognised_cards(reader, chosen)
+    ranked = enumerate(reversed(cards), 1)
+    return {card.id.hex: Recognition(rank, needs_support=card not in sure) for rank, card in ranked}

@@ -10,13 +10,17 @@ from tests.support.tables import tables_holding
 
 SECRET = "ghp_" + "aB3dE5fG7hJ9kL1mN3pQ5rS7tU9vW1xY3zA5"
 
+SYMPTOM = "redis.exceptions.TimeoutError: Timeout reading from socket"
+
 
 @pytest.mark.parametrize("card_type", FORMS)
 def test_each_type_comes_back_as_stored(owner, stranger, card_type):
-    reply = owner.call("store", **card("A front.", card_type, tags=["Redis"]))
+    reply = owner.call("store", **card("A front.", card_type, tags=["Redis"], symptoms=[SYMPTOM]))
     assert reply == {
         "card_id": reply["card_id"],
         "url": f"http://127.0.0.1:8000/cards/{reply['card_id']}",
+        "title": "A front.",
+        "symptoms": [SYMPTOM],
         "visibility": "public",
         "signal_strength": "strong",
         "unsourced": False,
@@ -169,7 +173,7 @@ def test_an_order_inside_an_object_is_flagged_too(owner):
 
 
 def test_an_address_in_a_public_card_gives_a_warning(owner):
-    (warning,) = owner.call("store", **card("Ask ops@corp-mail.io about it."))["warnings"]
+    (warning,) = owner.call("store", **card("Ask ops@corp-mail.io about it.", "method"))["warnings"]
     assert "front" in warning
 
 
@@ -187,9 +191,9 @@ def test_other_versions_make_another_card_and_another_spelling_does_not(owner):
 
 
 def test_a_repeat_says_that_it_kept_its_tags_and_how_to_correct_them(owner):
-    card_id = owner.store()
-    assert owner.call("store", **card())["warnings"] == []
-    (warning,) = owner.call("store", **card(tags=["pools"]))["warnings"]
+    card_id = owner.store(symptoms=[SYMPTOM])
+    assert owner.call("store", **card(symptoms=[SYMPTOM]))["warnings"] == []
+    (warning,) = owner.call("store", **card(symptoms=[SYMPTOM], tags=["pools"]))["warnings"]
     assert ("`tags`" in warning, card_id in warning) == (True, True)
     revised = owner.store(tags=["pools"], derived_from={"card_id": card_id, "kind": "revised"})
     assert owner.read(revised)["tags"] == ["pools"]

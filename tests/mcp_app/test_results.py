@@ -48,14 +48,16 @@ def test_a_revision_shows_what_happened_with_earlier_versions(owner, other, thir
     assert (result["last_worked_at"], result["earlier_version_worked_at"]) == (None, worked_at)
 
 
-def test_of_a_long_focus_the_session_keeps_the_telling_part(owner, other):
+def test_a_long_focus_is_searched_whole_and_kept_in_part(owner, other):
     card_id = owner.store("httpx dropped proxies.", form_fields=FORM)
     noise = "".join(f"collected module number {number} ... ok\n" for number in range(2_700))
     focus = f"{noise}E   {ERROR}\n{noise}"
     assert 0.9 * MAX_FOCUS < len(focus) < MAX_FOCUS
     assert other.seek(focus) == [card_id]
     kept = Activity.objects.get(kind="seek").envelope["focus"]
-    assert (ERROR in kept, len(kept) <= MAX_KEPT_FOCUS) == (True, True)
+    assert kept.startswith(noise[:100])
+    assert kept.endswith(noise[-100:].rstrip())
+    assert len(kept) <= MAX_KEPT_FOCUS
 
 
 def test_similar_cards_say_how_similar(owner, other):

@@ -135,10 +135,9 @@ class _Judge:
 
     def _is_strong_by_words(self, hit: Hit) -> bool:
         says_the_same = hit.summary >= WHOLE_SUMMARY and hit.share >= WHOLE_SHARE
-        youth = 1 - maturity(self._stats.size)
         leads = (
             self._stands_out(hit)
-            and hit.share >= STRONG_SHARE + YOUNG_SITE_SHARE * youth
+            and hit.share >= STRONG_SHARE + YOUNG_SITE_SHARE * (1 - maturity(self._stats.size))
             and hit.summary >= (HELD_WITH_DETAILS if self._parsed.has_details else HELD_ALONE)
         )
         return (says_the_same or leads) and self._held_words(hit) >= HELD_WORDS

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
+from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -18,19 +19,27 @@ from cards.search.stages.semantic import FocusVector
 from cards.search.stages.term_stats import TermStats
 
 K1, B = 2.0, 0.9  # BM25's parameters
-CANDIDATES = 60  # beyond the query's limit
+CANDIDATES = 35  # beyond the query's limit
 CONTEXT_SHARE = 0.5  # the most that the context adds, as a share of the best score for the focus
 SESSION_BOOST, TAG_BOOST = 0.1, 0.15
 # Beside a Card that is on topic, others are kept down to this share of the best score.
 TAIL_SHARE = 0.4
+SUPPORT_SHARE = 0.75  # of the best score, for a `Recognition` that needs support
 # When even the last candidate scores this share of the best, trust may lift one that was cut.
 CROWDED_SHARE = 0.7
+
+
+class Recognition(NamedTuple):
+    """That the focus holds a symptom of a Card."""
+
+    rank: int  # from 1, and highest for the best Card
+    needs_support: bool  # it counts only if the Card's other words fit the focus too
 
 
 @dataclass(slots=True)
 class Hit:
     entry: Entry
-    symptom: int  # 0 unless the focus holds a symptom of it, and highest for the best such Card
+    symptom: int  # the rank of its `Recognition`, or 0
     score: float  # its relevance, of which the best hit has 1, times its trust
     share: float  # its text score, as a share of what a Card with every term of the focus would get
     summary: float  # the share of the focus's summary that it holds
@@ -51,7 +60,7 @@ def retrieve(
     query: Query,
     parsed: ParsedQuery,
     vector: FocusVector | None,
-    recognised: Mapping[str, int],
+    recognised: Mapping[str, Recognition],
     *,
     wanted: Filter,
     first: str | None,
@@ -59,7 +68,7 @@ def retrieve(
 ) -> Retrieved:
     """Find and score the entries that are on topic, and those that a symptom has recognised.
 
-    `recognised` gives `Hit.symptom` by an entry's key. `first` is the label of the entries
+    `recognised` goes by an entry's key. `first` is the label of the entries
     that go before all others, and `without` the key of a family to leave out.
     """
     stats = TermStats(corpus, parsed)
@@ -101,11 +110,21 @@ def retrieve(
     on_topic = by_context | (vector.on_topic(on_topic, shares, cosines) if vector else on_topic)
     relevance = semantic.fuse(_of_best(scores), cosines, by_words=by_words)
     kept = on_topic | (on_topic.any() & (relevance >= TAIL_SHARE))
+    ranks = (
+        {
+            entry.key: one.rank
+            for entry, score in zip(entries, relevance.tolist(), strict=True)
+            if (one := recognised.get(entry.key))
+            and (score >= SUPPORT_SHARE or not one.needs_support)
+        }
+        if recognised
+        else {}
+    )
     columns = (column.tolist() for column in (kept, relevance, shares, summaries))
     hits = [
-        Hit(entry, recognised.get(entry.key, 0), score * entry.trust, *others)
+        Hit(entry, ranks.get(entry.key, 0), score * entry.trust, *others)
         for entry, is_kept, score, *others in zip(entries, *columns, cosines, table, strict=True)
-        if is_kept or entry.key in recognised
+        if is_kept or entry.key in ranks
     ]
     hits.sort(key=lambda h: (first not in h.entry.labels, -h.symptom, -h.score, h.entry.key))
     originals = [labels.ORIGINAL in entry.labels for entry in entries]
@@ -122,7 +141,9 @@ def _on_topic(
     """For each entry, whether it holds enough of the summary, the whole focus or one line."""
     whole = list(chain(parsed.summary_terms, *parsed.line_terms))
     on_topic = evidence.on_topic([parsed.summary_terms, whole], topic.FOCUS)
-    on_topic |= evidence.on_topic(parsed.line_terms, topic.FOCUS_LINE)
+    on_topic |= evidence.on_topic(
+        parsed.line_terms, topic.FOCUS_LINE if parsed.summary else topic.OUTPUT_LINE
+    )
     if parsed.summary:  # no Card holds much of a whole log, whatever its field
         on_topic &= topic.is_in_field(stats, shares, summaries if parsed.is_written else None)
     return on_topic

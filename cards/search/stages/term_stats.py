@@ -40,7 +40,8 @@ class TermStats:
         everyday = {word.term for word in words if _is_everyday(word, found)}
 
         unknown = {t for t in focus if not (found[t] or forms.get(t) or t in everyday)}
-        meant = _meant(corpus, parsed.typed, unknown)
+        # Amid details that find Cards anyway, guessing a word costs more than it gains.
+        meant = {} if parsed.has_details else _meant(corpus, parsed.typed, unknown)
         certainty = {g.term: g.certainty for g in chain(*meant.values()) if g.term not in focus}
         for typed, guesses in meant.items():
             weight = focus.pop(typed)

@@ -1,7 +1,7 @@
-"""Whether a Card is about what was asked, or merely shares a word or two with it.
+"""Deciding whether a Card is about what was asked, or merely shares a word or two with it.
 
-Each term of a query is evidence, by its substance and rarity. A Card is on topic if it holds enough
-of the evidence of one passage. Words that no Card holds count fully against it.
+Each term of a query is evidence, the more the rarer and more meaningful it is. A Card is on topic
+if it holds enough of the evidence of one passage: the summary, a line, or the whole focus.
 """
 
 from collections.abc import Iterable
@@ -15,40 +15,45 @@ from cards.search.engines.entries import Floats
 from cards.search.stages.term_stats import TermStats
 from cards.search.text.vocabulary import maturity
 
-# A Card must hold `share * evidence ** GROWTH`, where one rare word is about 1. The more Cards
-# there are, the more of them match by chance, so the share rises with each tenfold.
+# A Card must hold `share * evidence ** GROWTH`, where one rare word is evidence of about 1. The
+# more Cards there are, the more of them match by chance, so the share rises with each tenfold.
 GROWTH = 0.35
 SHARE, SHARE_PER_TENFOLD = 0.62, 0.06
-# What a word that no Card holds counts on top, on a site that has seen most words of its field.
+# A word that no Card holds counts this much extra against a match, once the site is large.
 UNKNOWN_EXTRA = 1.0
-# A focus is from another field if the best Card has too little of the score that one with all its
-# terms would have. A new site lacks most words of any field, and asks half with this many Cards.
-FIELD_SHARE, HALF_FIELD_CARDS = 0.078, 50
+# Below this fit a focus is from another field. A small site lacks most words of any field, so it
+# asks for less: half of it when it has `HALF_FIELD_CARDS`.
+FIELD_FIT, HALF_FIELD_CARDS = 0.051, 50
 
 
-def is_in_field(stats: TermStats, shares: Floats, headlines: Floats | None) -> bool:
-    """Where no Card holds much of a written headline either, more of the score is asked."""
-    needed = FIELD_SHARE * stats.size / (stats.size + HALF_FIELD_CARDS)
-    return bool(shares.max() * (1 if headlines is None else headlines.max() ** 0.5) >= needed)
+def is_in_field(stats: TermStats, shares: Floats, summaries: Floats | None) -> bool:
+    """Say whether the focus is from the site's field at all.
+
+    The fit is the best Card's share of a perfect score. It is lowered as far as the site lacks the
+    focus's words, and as far as no Card holds its written summary.
+    """
+    known = stats.focus[stats.counts > 0].sum() / (stats.focus.sum() or 1)
+    fit = shares.max() * known * (1 if summaries is None else summaries.max() ** 0.5)
+    return bool(fit >= FIELD_FIT * stats.size / (stats.size + HALF_FIELD_CARDS))
 
 
 class Demand(NamedTuple):
-    """How strictly one kind of passage is judged."""
+    """How much of one kind of passage a Card must hold."""
 
-    factor: float
+    factor: float  # on the usual amount of evidence
     at_least: float
-    at_most_share: float = np.inf
+    at_most_share: float = np.inf  # this share of the passage is always enough
 
 
-# The headline, and the whole focus. A Card that holds most of it passes, however plain its words.
+# The summary, and the whole focus. A Card that holds most of it passes, however plain its words.
 FOCUS = Demand(1.0, 0.0, at_most_share=0.7)
-# A pasted log has many lines, so each must say more.
-FOCUS_LINE = Demand(1.25, 1.2)
+# A focus may have many lines, so each must say more. Raw output has nothing but its lines.
+FOCUS_LINE, OUTPUT_LINE = Demand(1.25, 1.2), Demand(1.0, 1.0)
 CONTEXT_LINE = Demand(1.0, 0.6)
 
 
 class Evidence:
-    """What some entries hold of a query's evidence. `table` is `TermStats.table` of them."""
+    """How much of a query's evidence some entries hold. `table` is their `TermStats.table`."""
 
     def __init__(self, stats: TermStats, table: Floats) -> None:
         self._stats = stats
@@ -65,10 +70,10 @@ class Evidence:
         needed = (demand.factor * self._share * totals**GROWTH).clip(demand.at_least)
         return np.asarray((held >= np.minimum(needed, demand.at_most_share * totals)).any(axis=1))
 
-    def coverage(self, passages: Iterable[list[str]], at_least: float = 0.0) -> Floats:
-        """For each entry, the largest share that it holds of a passage. A plain one counts less."""
+    def coverage(self, passages: Iterable[list[str]]) -> Floats:
+        """For each entry, the largest share that it holds of a passage."""
         held, totals = self._sums(passages, self._stats.evidence)
-        return np.asarray((held / totals.clip(at_least)).max(axis=1, initial=0))
+        return np.asarray((held / totals).max(axis=1, initial=0))
 
     def _sums(self, passages: Iterable[list[str]], asked: Floats) -> tuple[Floats, Floats]:
         sums = self._stats.sum_by_passage(np.vstack([self._held, asked]), passages)

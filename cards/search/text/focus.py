@@ -1,24 +1,34 @@
-"""Telling what a person wrote from what a program printed, by the shape of the lines."""
+"""Telling what a person wrote from what a program printed, by the shape of the lines.
+
+It decides how a focus's words are weighed and how long a reply may be. A symptom is recognised in
+either kind.
+"""
 
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
+from functools import lru_cache
 
 from cards.search.text.vocabulary import ENGLISH_GRAMMAR
 
 _PRINTED = re.compile(
-    r"""^(?![\[{<][^\W\d]|["'`(“¿_]|[*-]\ \w|\d+[.)])[\W\d]  # opens with a sign or a number
-    | ^[^A-Z\s]+\s(?:.*\s)?(?:--?\w|\S*/\S*[./]|\S+=)  # a command with a flag or a path
+    r"""^(?![\[{<*]+[^\W\d]|["'`(“¿_]|[*#-]\ [A-Z]|\d+[.)])[\W\d]  # opens with a sign or a number
     | ^[a-z][a-z\d_.+-]*(?:\[\w+\])?:\s  # a program's name or a level: "npm: ", "error[E01]: "
     | ^\[?[A-Z]{4,}(?:\]|:?\s\s)  # a log's level
     | ^[\w.]*(?:Error|ERROR|Exception|Warning)(?:\ ?\[\w+\])?:  # an exception
-    | \w\.\w{1,5}[:(]\d | (?<!\S)["']?/\w+/\w  # a place in a file, or a path
-    | (?::|\.\.\.)$ | \S\s{3,}\S  # a heading, progress, or columns""",
+    | \w\.\w{1,5}[:(]\d  # a place in a file""",
     re.VERBOSE,
 )
-_WORD = re.compile(r"\b[^\W\d_]+\b")
-_OPENING_LINES = 3  # below the first, among which a person's report has its first sentence
-_SAMPLED_CHARACTERS = 3000
+# A title can have these shapes too, so they count only in a line that has little grammar.
+_PERHAPS_PRINTED = re.compile(
+    r"""^[^A-Z\s]+\s(?:.*\s)?(?:--?\w|\S*/\S*[./]|\S+=)  # a command with a flag or a path
+    | (?<!\S)["']?/\w+/\w  # a path
+    | (?::|\.\.\.)$ | \S\s{3}\s*+\S  # a heading, progress, or columns""",
+    re.VERBOSE,
+)
+_FIRST_PERSON = re.compile(r"(?:^|[ >])(?:I|[Ww]e|[Mm]y)(?:'\w+)? [a-z]")
+_SAMPLED_CHARACTERS, _SAMPLED_OF_LINE = 3000, 300
+_OPENING_LINES = 3  # below the first, among which a report has its first sentence
 _TITLE_WORDS, _SENTENCE_WORDS = 4, 5
 
 
@@ -30,24 +40,38 @@ class FocusKind(Enum):
 
 def kind_of(focus: str) -> FocusKind:
     """Classify a focus by its first lines."""
-    lines = focus.lstrip()[:_SAMPLED_CHARACTERS].splitlines()
-    first, *rest = [line.strip() for line in lines if line.strip()] or [""]
-    from_terminal = "\x1b" in focus
-    opens_with_prose = any(map(_is_sentence, rest[:_OPENING_LINES]))
-    if _PRINTED.search(first):
-        is_report = opens_with_prose and _share(map(_is_sentence, rest)) >= 0.4
-        return FocusKind.WRITTEN if is_report and not from_terminal else FocusKind.OUTPUT
-    if not from_terminal and (opens_with_prose or not any(map(_PRINTED.search, rest))):
+    return _kind_of(focus.lstrip()[:_SAMPLED_CHARACTERS])
+
+
+def is_raw_output(focus: str) -> bool:
+    """Say whether the focus is output, alone or with a caption that is a mere fraction of it."""
+    kind = kind_of(focus)
+    is_long = len(focus) > _SAMPLED_CHARACTERS
+    return kind is FocusKind.OUTPUT or (kind is FocusKind.CAPTIONED and is_long)
+
+
+@lru_cache(maxsize=1)  # a seek asks twice
+def _kind_of(sample: str) -> FocusKind:
+    lines = (line.strip()[:_SAMPLED_OF_LINE] for line in sample.splitlines())
+    first, *rest = list(filter(None, lines)) or [""]
+    opening = [line for line in rest[:_OPENING_LINES] if _is_sentence(line)]
+    if _is_printed(first):
+        is_report = any(map(_FIRST_PERSON.search, opening))
+        return FocusKind.WRITTEN if is_report else FocusKind.OUTPUT
+    # A long log has a sentence here and there, and a long report has many.
+    is_long_log = len(sample) == _SAMPLED_CHARACTERS and _share(map(_is_sentence, rest)) < 0.3
+    if (opening or not any(map(_is_printed, rest))) and not is_long_log:
         return FocusKind.WRITTEN
-    words = _WORD.findall(first.lower())
-    is_title = len(words) >= _TITLE_WORDS and not ENGLISH_GRAMMAR.isdisjoint(words)
-    if not is_title and (from_terminal or _share(map(_PRINTED.search, rest)) >= 0.5):
+    is_title = len(first.split()) >= _TITLE_WORDS and _grammar_words(first)
+    if not is_title and _share(map(_is_printed, rest)) >= 0.5:
         return FocusKind.OUTPUT
     return FocusKind.CAPTIONED
 
 
-def is_raw_output(focus: str) -> bool:
-    return kind_of(focus) is FocusKind.OUTPUT
+def _is_printed(line: str) -> bool:
+    return bool(
+        _PRINTED.search(line) or (_PERHAPS_PRINTED.search(line) and _grammar_words(line) < 2)
+    )
 
 
 def _is_sentence(line: str) -> bool:
@@ -55,10 +79,14 @@ def _is_sentence(line: str) -> bool:
     return (
         len(tokens) >= _SENTENCE_WORDS
         and _share(token.strip(".,?:!").isalpha() for token in tokens) >= 0.7
-        and not _PRINTED.search(line.rstrip(":."))
+        and not _is_printed(line.rstrip(":."))
     )
 
 
-def _share(tests: Iterable[object]) -> float:
-    passed = list(map(bool, tests))
+def _grammar_words(line: str) -> int:
+    return len(ENGLISH_GRAMMAR.intersection(line.lower().split()))
+
+
+def _share(tests: Iterable[bool]) -> float:
+    passed = list(tests)
     return sum(passed) / max(len(passed), 1)

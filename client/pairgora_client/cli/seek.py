@@ -14,7 +14,7 @@ from pairgora_common.errors import Refusal, invalid
 from pairgora_common.projects import UNKNOWN_PROJECT, project_name, projects_of
 from pairgora_common.text import clean_text, one_line, start_and_end
 
-MAX_SENT = 200_000  # characters, which is all that a focus takes
+MAX_SENT = 150_000  # characters; in any script, so many still fit in a request
 _CURES = ("root_cause", "fix", "practice", "seeking")
 _COLOURS = {"strong": "green", "related": "yellow"}
 
@@ -76,7 +76,7 @@ def _focus(words: list[str]) -> str:
     focus = start_and_end(masked(clean_text(start_and_end(text, 2 * MAX_SENT))), MAX_SENT)
     if not focus.strip():
         raise invalid("words", "Give words to seek, or pipe in output: make 2>&1 | pairgora seek")
-    return focus
+    return focus.strip()
 
 
 def _shown(card: dict[str, Any]) -> str:

@@ -20,7 +20,6 @@ FOCUSES = {
         "2026-03-01 10:00:00 worker stopped",
         "cc -Wall -c main.c\nmain.c:1: undefined",
         "TAP version 13\n# Subtest: totals\n    ---\n    location: '/srv/a.js:3:1'",
-        "Compiling shop\n\x1b[31mstopped\x1b[0m",
     ],
 }
 

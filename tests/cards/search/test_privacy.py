@@ -7,7 +7,7 @@ from cards.models import Card
 from cards.search import Query, catch_up, find
 from cards.search.engines.choice import current_engine
 from cards.search.engines.corpus import Corpus
-from cards.search.stages.parse_query import read
+from cards.search.stages.parse_query import parse_query
 from cards.search.stages.retrieving import retrieve
 from community import moderation
 from community.withdrawal import retract_card
@@ -17,8 +17,10 @@ from tests.support.samples import card as arguments
 
 def scores(reader, focus):
     query, corpus = Query(focus), Corpus(current_engine().view(wait=True), reader)
-    found = retrieve(corpus, query, read(query), None, wanted=[], first=None, without=None)
-    return {hit.entry.key: (hit.score, hit.share, hit.headline) for hit in found.hits}
+    found = retrieve(
+        corpus, query, parse_query(query), None, {}, wanted=[], first=None, without=None
+    )
+    return {hit.entry.key: (hit.score, hit.share, hit.summary) for hit in found.hits}
 
 
 def test_private_cards_change_no_score_of_another_reader(shelf):

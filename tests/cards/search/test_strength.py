@@ -39,14 +39,14 @@ SAME = [
         "port",
         "> start\nError: listen EADDRINUSE: address already in use 127.0.0.1:8080\n  at x (a:1)",
     ),
-    ("key", "git@code.example: Permission denied (publickey).\nfatal: Could not read from remote"),
+    ("key", "git@example.org: Permission denied (publickey).\nfatal: Could not read from remote"),
     (
         "heap",
         f"a.BootException: no start\n\tat a.B.c(B.java:1)\nCaused by: {QUOTED['heap']}\n\t... 9",
     ),
     ("header", "src/_ext.c:14:10: fatal error: Python.h: No such file or directory\n   14 | #inc"),
     ("crlf", "bash: ./deploy: /usr/bin/python3^M: bad interpreter: No such file or directory"),
-    ("busy", "cp: cannot create regular file 'app': Text file busy"),
+    ("busy", "cp: cannot create regular file '/opt/shop/server': Text file busy"),
     (
         "cmake",
         "CMake Warning (dev) in CMakeLists.txt:\n  No project() command is present in the file.\n"
@@ -103,10 +103,10 @@ def test_a_bare_verdict_is_never_strong(bare):
 
 @pytest.mark.parametrize("code", ["ERR_OSSL_EVP_UNSUPPORTED", "TS2345", "ORA-00942", "EADDRINUSE"])
 def test_an_error_code_alone_is_strong_for_the_few_cards_that_quote_it(shelf, code):
-    card = shelf.add("The build stops", f"It prints a long report that ends in {code} and a trace.")
+    card = shelf.add("The build stops", given_symptoms=[f"bundler gave up: {code} in the loader"])
     shelf.add(f"{code.replace('_', ' ')}X is another code")
     assert shelf.matches(f"'{code}'", min_match="strong") == [(card, "strong")]
-    shelf.add_many([f"We also met {code} once"] * 5)
+    shelf.add_many(["Another build stops"] * 5, form_fields={"fix": f"Look out for {code} too."})
     assert shelf.seek(code, min_match="strong") == []
 
 
