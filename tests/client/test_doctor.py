@@ -29,12 +29,7 @@ def test_it_names_what_is_wrong(server, home):
     assert "default_tools_approval_mode" in healthy
     (unwritable,) = problems(env={"XDG_STATE_HOME": str(CLIENTS["codex"].hook_list())})
     assert "cannot be written. XDG_STATE_HOME" in unwritable
-    (table,) = home.glob(".local/state/pairgora-hook/*/phrases")
-    table.write_bytes(b"half a table")
-    assert "table of phrases was damaged" in run("doctor")
-    hasty = run("doctor", env={"PAIRGORA_HOOK_SECONDS": "0.0001"})
-    assert "may miss hints" in hasty
-    assert "damaged" not in hasty
+    assert "may miss hints" in run("doctor", env={"PAIRGORA_HOOK_SECONDS": "0.0001"})
     (table,) = home.rglob("phrases")
     table.write_bytes(table.read_bytes()[:-1])
     assert "table of phrases was damaged, and has been fetched again" in run("doctor")

@@ -60,7 +60,7 @@ def _personal_details(text: str) -> Iterator[str]:
         for match in _EMAIL.finditer(text)
     ):
         yield "an e-mail address"
-    if ("home" in text or "users" in text.lower()) and any(
+    if any(word in text.lower() for word in ("home", "users")) and any(
         match["name"].lower() not in _NOBODY for match in _HOME.finditer(text)
     ):
         yield "a home path with a user name"

@@ -10,17 +10,20 @@ SHORTEST_SECRET = len("://:p@h")
 
 _SLASH = r"(?:\\{1,2}|/|%5[Cc]|%2[Ff])"
 _NAME_LETTER = r"(?:[\w.-]|%(?!5[Cc]|2[Ff])[0-9A-Fa-f]{2})"
-# A bare /users/ is more often a web route than a home, so it needs a drive or file:// before it.
 _HOMES = (
-    r"(?<![\w.])/(?:var/|usr/)?(?:home|Users)/",
+    r"(?<![\w.])/(?i:var/|usr/)?(?!users)(?i:home|users)/",
+    # In lower case this is often a web route, so a name and more of a path must follow.
+    r"(?<![\w.])(?<!GET |PUT )(?<!POST )/users/(?=[A-Za-z][\w.-]*+/)",
     r"(?:(?<![\w.])/(?:mnt/|cygdrive/)?[A-Za-z]|(?<=file://))/(?i:home|users)/",
     rf"(?:(?<=file://)/)?\b[A-Za-z](?::|%3[Aa]){_SLASH}(?i:users){_SLASH}",
-    r"(?::\\{1,2}(?i:users)\\{1,2}|%2[Ff](?:home|Users)%2[Ff])",
+    r":\\{1,2}(?i:users)\\{1,2}",
+    r"%2[Ff](?i:home|users)%2[Ff]",
+    r"\\\\(?i:wsl(?:\$|\.localhost))\\[\w.-]{1,64}\\home\\",
 )
 HOME_PATH = (
     rf"(?:{'|'.join(_HOMES)})(?P<name>(?![.-]){_NAME_LETTER}++"
     # Where more of the path follows, a name may have several words, as "Ann van Lee" has.
-    r"(?:(?:[ '][\w.-]++){0,2}?[ '](?![a-z])\w[\w.-]*+(?=[/\\]))?)"
+    r"(?:(?:[ '][\w.-]++){0,2}?[ '](?:(?![a-z])\w[\w.-]*+(?=/)|\w[\w.-]*+(?=\\)))?)"
 )
 
 _TOKEN_CUES = [(cue, format_) for format_ in TOKEN_FORMATS for cue in format_.cues]
