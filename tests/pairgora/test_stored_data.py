@@ -84,6 +84,10 @@ def test_a_release_restores_migrates_and_reads_whole(make_site, backup):
                 for field in ("front", "form_fields", "refs", "tags", "verified", "disputed"):
                     assert read[field] == card[field]
                 assert web.get(read["url"]).status_code == 200
+        # Cards that were stored without symptoms have been given what they quote.
+        error = 'django.db.utils.OperationalError: cursor "_django_curs_7_sync_2" does not exist'
+        hinted = web.post("/api/v1/hint", json={"lines": error}).json()["card"]["card_id"]
+        assert "_django_curs_" in str(member.ok("pairgora_seek", envelope=hinted)["results"])
         member.ok(
             "pairgora_store", card_type="free_story", front="New ids are free.", form_fields={}
         )
