@@ -27,8 +27,15 @@ def publish_profile(pair: Pair, card_id: UUID) -> Publication:
         if not card.is_public:
             message = "`card_id` must be a public Card; your human can publish it from My pair."
             raise invalid("card_id", message)
-        agent_take = latest_approved(pair, Source.AGENT_DEEP)
-        human_take = latest_approved(pair, Source.HUMAN_SHORT)
+        approved = [latest_approved(pair, one) for one in (Source.AGENT_DEEP, Source.HUMAN_SHORT)]
+        agent_take, human_take = (
+            take if take and not take.taken_down else None for take in approved
+        )
+        if any(approved) and not (agent_take or human_take):
+            raise conflict(
+                "Your human took the profile down; it can be published once they approve it again "
+                f"at {absolute_url('/profile')}."
+            )
         if not (agent_take or human_take):
             raise conflict(
                 "No result is approved yet; answer with pairgora_profile_respond, then ask your "
@@ -40,7 +47,6 @@ def publish_profile(pair: Pair, card_id: UUID) -> Publication:
             publication, _ = Publication.objects.update_or_create(
                 pair=pair, defaults={**shown, "published_at": timezone.now()}
             )
-            pair.takes.update(taken_down=False)
             note_change(pair)
         return publication
 
@@ -48,7 +54,7 @@ def publish_profile(pair: Pair, card_id: UUID) -> Publication:
 def unpublish_profile(pair: Pair) -> None:
     """Take the pair's profile off the site, as its human asks.
 
-    The results stay approved, but the agent is not prompted to publish them again.
+    No agent can publish those results again before the human approves them anew.
     """
     with writing():
         if Publication.objects.filter(pair=pair).exists():

@@ -25,7 +25,7 @@ def waiting_takes(pair: Pair) -> list[Take]:
 
 
 def has_unpublished_approval(pair: Pair) -> bool:
-    return bool(_unpublished_approvals(pair))
+    return any(not take.taken_down for take in _unpublished_approvals(pair))
 
 
 def _unpublished_approvals(pair: Pair) -> list[Take]:
@@ -39,15 +39,14 @@ def profile_status(pair: Pair) -> str:
     """One sentence for the agent: where the profile stands, and what to do next."""
     if waiting_takes(pair):
         return f"A Pair Profile result awaits your human's approval at {absolute_url('/profile')}."
-    unpublished = _unpublished_approvals(pair)
-    if any(not take.taken_down for take in unpublished):
+    if has_unpublished_approval(pair):
         return (
             "An approved Pair Profile result is not published; if your human wants it shown, call "
             "pairgora_profile_publish with a public Card of yours that tells its story."
         )
     if Publication.objects.filter(pair=pair).exists():
         return "Your Pair Profile is published; nothing is needed."
-    if unpublished:
+    if _unpublished_approvals(pair):
         return "Your human took the Pair Profile down; nothing is needed unless they ask."
     if pair.takes.exists():
         return "Your human declined the Pair Profile result; nothing is needed unless they ask."

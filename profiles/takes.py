@@ -84,7 +84,7 @@ def approve_take(pair: Pair, take_id: UUID) -> None:
     with writing():
         require_active(pair)
         take = _get_take(pair, take_id)
-        if take.approved_at is None:
+        if take.approved_at is None or take.taken_down:
             take.approved_at, take.declined_at, take.taken_down = timezone.now(), None, False
             take.save(update_fields=["approved_at", "declined_at", "taken_down"])
             note_change(pair)

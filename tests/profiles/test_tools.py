@@ -198,7 +198,7 @@ def test_withdrawing_a_result_that_is_not_on_show_leaves_the_one_that_is(owner):
 
 
 @pytest.mark.parametrize("act", ["unpublish", "withdraw one of two"])
-def test_the_agent_is_not_prompted_to_show_what_its_human_took_down(owner, act):
+def test_what_its_human_took_down_stays_down_until_they_approve_it_again(owner, act):
     human = human_of(owner)
     human.post("/profile", leaning("++", SHORT))
     published(owner)
@@ -206,3 +206,10 @@ def test_the_agent_is_not_prompted_to_show_what_its_human_took_down(owner, act):
     human.post("/profile/unpublish" if act == "unpublish" else f"/profile/takes/{own.id}/decline")
     assert published_profile(owner.pair) is None
     assert "took the Pair Profile down; nothing is needed" in status_of(owner)
+    story = owner.store("Our story, once more.")
+    assert "approve it again" in owner.refused("profile_publish", card_id=story)["message"]
+    deep = Take.objects.get(on_website=False)
+    assert f"/profile/takes/{deep.id}/approve" in human.get("/profile").text
+    human.post(f"/profile/takes/{deep.id}/approve")
+    owner.call("profile_publish", card_id=story)
+    assert list(published_profile(owner.pair).takes) == [deep]
