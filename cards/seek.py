@@ -13,7 +13,7 @@ from cards.inputs import card_id_in
 from cards.models import Card, CardTag, CardType
 from cards.projects import card_applies
 from cards.questions import unanswered
-from cards.search import Match, Query, Result, find, is_raw_output
+from cards.search import MatchStrength, Query, Result, find, is_raw_output
 from pairgora_common.errors import Refusal, not_found
 from pairgora_common.inputs import Input
 from pairs.deferred import record_later
@@ -37,7 +37,7 @@ class SeekInput(Input):
     card_type: list[CardType] = []
     tags: Tags = Field([], description="Filter: any of these")
     verified_only: bool = False
-    min_match: Match = "weak"
+    min_match: MatchStrength = "weak"
     unanswered: bool = Field(False, description="List open questions that lack an answer")
     session_id: UUID | None = None
 

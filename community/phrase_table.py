@@ -12,7 +12,12 @@ from django.db.models import QuerySet
 
 from cards.access import family_column, versions_in
 from cards.models import Card, CardSymptom
-from cards.search.engines.change_log import IndexUnusable, LogPosition, changes_after, latest_mark
+from cards.search.engines.change_log import (
+    IndexUnusable,
+    LogPosition,
+    changes_after,
+    latest_position,
+)
 from cards.symptoms import visible_symptoms
 from core.prepared import prepared
 from pairgora_common.phrase_table import CARD_KEY_SIZE, ENTRY, in_project
@@ -36,11 +41,12 @@ class TableUpdate(NamedTuple):
 
 
 class _Cursor(NamedTuple):
-    mark: LogPosition
+    position: LogPosition
     pages_below: int  # the first pages go from the newest symptom down, and 0 is their end
 
     def as_text(self, reader: Pair | None) -> str:
-        return f"{_audience(reader)}.{self.mark.position}.{self.mark.stamp}.{self.pages_below}"
+        change_id, stamp = self.position
+        return f"{_audience(reader)}.{change_id}.{stamp}.{self.pages_below}"
 
     @classmethod
     def read(cls, text: str, reader: Pair | None) -> "_Cursor | None":
@@ -51,7 +57,7 @@ class _Cursor(NamedTuple):
         except ValueError:
             return None
         is_sound = audience == _audience(reader) and 0 <= cursor.pages_below <= _NO_LIMIT
-        return cursor if is_sound and cursor.mark.position >= 0 else None
+        return cursor if is_sound and cursor.position.change_id >= 0 else None
 
 
 def _audience(reader: Pair | None) -> str:
@@ -60,7 +66,7 @@ def _audience(reader: Pair | None) -> str:
 
 def update_since(reader: Pair | None, cursor_text: str) -> TableUpdate:
     """Return the next step that brings the reader's table from this cursor up to date."""
-    latest = latest_mark()
+    latest = latest_position()
     cursor, changed = _follow_log(_Cursor.read(cursor_text, reader), latest)
     restart = cursor is None
     cursor = cursor or _Cursor(latest, _NO_LIMIT)
@@ -74,7 +80,7 @@ def update_since(reader: Pair | None, cursor_text: str) -> TableUpdate:
     return TableUpdate(
         cursor=cursor.as_text(reader),
         restart=restart,
-        more=bool(cursor.pages_below) or cursor.mark.position < latest.position,
+        more=bool(cursor.pages_below) or cursor.position.change_id < latest.change_id,
         removed=b"".join(map(_card_key, families)),
         added=_entries(rows),
     )
@@ -82,15 +88,15 @@ def update_since(reader: Pair | None, cursor_text: str) -> TableUpdate:
 
 def _follow_log(cursor: _Cursor | None, latest: LogPosition) -> tuple[_Cursor | None, list[UUID]]:
     """Return the cursor after the next changes, and their Cards. None means starting again."""
-    if cursor is None or cursor.mark == latest:
+    if cursor is None or cursor.position == latest:
         return cursor, []
-    if not 0 < latest.position - cursor.mark.position <= MAX_BEHIND:
+    if not 0 < latest.change_id - cursor.position.change_id <= MAX_BEHIND:
         return None, []
     try:
-        changed, mark = changes_after(cursor.mark, MAX_CHANGES)
+        changed, position = changes_after(cursor.position, MAX_CHANGES)
     except IndexUnusable:
         return None, []
-    return cursor._replace(mark=mark), changed
+    return cursor._replace(position=position), changed
 
 
 @prepared

@@ -8,7 +8,7 @@ from cards.search.engines.change_log import read_notes_with
 from cards.search.pipeline import find, find_similar
 from cards.search.stages.judging import Result
 from cards.search.stages.parse_query import matching_spans
-from cards.search.stages.query import Match, Query
+from cards.search.stages.query import MatchStrength, Query
 from cards.search.text.focus import is_raw_output
 from cards.search.upkeep import (
     catch_up,
@@ -20,7 +20,7 @@ from cards.search.upkeep import (
 )
 
 __all__ = [
-    "Match",
+    "MatchStrength",
     "Query",
     "Result",
     "catch_up",

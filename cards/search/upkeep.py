@@ -54,7 +54,7 @@ def search_jobs() -> list[Job]:
     engine = current_engine()
     index: Job = Job(
         "search-index",
-        engine.tend,
+        engine.maintain,
         POLL_SECONDS,
         fault_pause=POLL_SECONDS,
         on_start=lambda: setattr(engine, "wake", index.alarm),
@@ -68,7 +68,7 @@ def _embed(limit: int = _EMBEDDED_IN_A_STEP, threads: int = 1, *, wait: bool = F
     try:
         return vectors.embed_missing(limit, threads, wait=wait)
     except ModelUnavailable as error:
-        vectors.complaint.make(error)
+        vectors.model_outage.log(error)
         return False
 
 

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from cards.lineage import lineage_of
 from cards.models import Card
 from cards.questions import answered_among, solution_of
-from cards.search import Match, Result
+from cards.search import MatchStrength, Result
 from cards.symptoms import symptoms_of
 from core.links import absolute_url
 from pairgora_common.text import iso
@@ -97,7 +97,7 @@ class CardLink(TypedDict):
 
 
 class SimilarCard(CardLink):
-    match: Match
+    match: MatchStrength
 
 
 class LineageView(TypedDict):
@@ -134,7 +134,7 @@ class CardView(TypedDict):
     applies_to: list[str]
     project: NotRequired[str]  # only on a Card that holds in one repository
     # These five only in seek's results, and `matched` and `missing` not for a weak match.
-    match: NotRequired[Match]
+    match: NotRequired[MatchStrength]
     matched: NotRequired[list[str]]
     missing: NotRequired[list[str]]
     applies: NotRequired[Applies]

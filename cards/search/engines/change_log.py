@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from cards.access import family_column, visible_to
 from cards.models import Card, CardType, Change, Derivation
 from cards.search.engines import entries
-from cards.search.engines.entries import Entry
+from cards.search.engines.entries import IndexEntry
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
 from cards.trust import trust_in
 from core.db import rows_of
@@ -21,7 +21,7 @@ from core.prepared import prepared
 
 BATCH = 200
 EARLIER_SHARE = 0.7  # the weight of a word that only an earlier version has
-MAX_VERSIONS = 32  # whose words find a Card: the first, and the latest others
+MAX_VERSIONS = 32  # of a Card are indexed: the first, and the latest others
 
 
 Notes = Mapping[UUID, Sequence[str]]
@@ -29,9 +29,9 @@ _note_readers: list[Callable[[Collection[UUID]], Notes]] = []
 
 
 class LogPosition(NamedTuple):
-    """A place in the change log."""
+    """A place in the change log: the id and the stamp of the last change that was read."""
 
-    position: int = 0
+    change_id: int = 0
     stamp: str = ""
 
 
@@ -40,33 +40,36 @@ class IndexUnusable(Exception):
 
 
 def read_notes_with(reader: Callable[[Collection[UUID]], Notes]) -> None:
-    """Let what others noted on Cards find them. Log a change whenever a Card's notes change."""
+    """Register the function that gives the notes on Cards, whose words then find those Cards.
+
+    Its owner must log a change whenever a Card's notes change.
+    """
     _note_readers[:] = [reader]
 
 
-def latest_mark() -> LogPosition:
-    return next(
-        (LogPosition(position, stamp.hex) for position, stamp in _last_change()), LogPosition()
-    )
+def latest_position() -> LogPosition:
+    """Return the end of the change log."""
+    return next((LogPosition(at, stamp.hex) for at, stamp in _last_change()), LogPosition())
 
 
-def changes_after(mark: LogPosition, limit: int) -> tuple[list[UUID], LogPosition]:
-    """The Card of each of the next `limit` changes, and the mark after them.
+def changes_after(position: LogPosition, limit: int) -> tuple[list[UUID], LogPosition]:
+    """Return the Card of each of the next `limit` changes, and the position after them.
 
-    Raises `IndexUnusable` if the log lacks `mark`, as after a restore.
+    Raises `IndexUnusable` if the log lacks `position`, as after a restore.
     """
-    rows = _changes_from(mark.position, limit + 1)
-    if mark.position:
-        if not rows or (rows[0][0], rows[0][1].hex) != mark:
+    rows = _changes_from(position.change_id, limit + 1)
+    if position.change_id:
+        if not rows or (rows[0][0], rows[0][1].hex) != position:
             raise IndexUnusable("it was made from another database")
         del rows[0]
     elif rows and rows[0][0] > 1:
         raise IndexUnusable("the start of the log is pruned")
     del rows[limit:]
-    return [row[2] for row in rows], LogPosition(rows[-1][0], rows[-1][1].hex) if rows else mark
+    return [row[2] for row in rows], LogPosition(rows[-1][0], rows[-1][1].hex) if rows else position
 
 
 def latest_changed(changes: int) -> list[UUID]:
+    """Return the Cards of so many latest changes."""
     return list(Change.objects.order_by("-id").values_list("card_id", flat=True)[:changes])
 
 
@@ -75,8 +78,8 @@ def findable_cards() -> QuerySet[Card]:
     return Card.objects.filter(retracted_at=None, hidden_at=None)
 
 
-def read_changed(card_ids: Collection[UUID]) -> dict[str, Entry | None]:
-    """By key, the entries that a change to these Cards touches. None where there is none now."""
+def read_changed(card_ids: Collection[UUID]) -> dict[str, IndexEntry | None]:
+    """Build the entries that a change to these Cards touches. A key with None has to go."""
     cards = _cards(list(set(card_ids)))
     questions = {card.thread for card in cards if card.thread}
     cards += _cards(list(questions.difference(card_ids)))
@@ -85,8 +88,8 @@ def read_changed(card_ids: Collection[UUID]) -> dict[str, Entry | None]:
     return dict.fromkeys(card_id.hex for card_id in card_ids) | _read_families(firsts)
 
 
-def read_all() -> Iterator[Entry]:
-    """Every entry, in short queries that hold no transaction open."""
+def read_all() -> Iterator[IndexEntry]:
+    """Yield every entry. It reads in short queries, so that no transaction stays open."""
     cards = _for_indexing().order_by("id")
     batch = list(cards[:BATCH])
     while batch:
@@ -97,15 +100,15 @@ def read_all() -> Iterator[Entry]:
         batch = list(cards.filter(id__gt=batch[-1].id)[:BATCH])
 
 
-def read_since(mark: LogPosition) -> Iterator[tuple[dict[str, Entry | None], LogPosition]]:
-    """`read_changed` for the log from `mark` until now, in batches, each with its mark."""
-    goal = latest_mark()
-    while mark.position < goal.position:
+def read_since(position: LogPosition) -> Iterator[tuple[dict[str, IndexEntry | None], LogPosition]]:
+    """Yield the changed entries since a position, in batches, each with the position after it."""
+    goal = latest_position()
+    while position.change_id < goal.change_id:
         _give_way()
-        card_ids, mark = changes_after(mark, BATCH)
+        card_ids, position = changes_after(position, BATCH)
         if not card_ids:
             return
-        yield read_changed(card_ids), mark
+        yield read_changed(card_ids), position
 
 
 def _give_way() -> None:
@@ -145,14 +148,17 @@ def _last_change() -> QuerySet[Change, tuple[int, UUID]]:
     return Change.objects.order_by("-id").values_list("id", "stamp")[:1]
 
 
-def _changes_from(position: int, limit: int) -> list[tuple[int, UUID, UUID]]:
+def _changes_from(change_id: int, limit: int) -> list[tuple[int, UUID, UUID]]:
     sql = "SELECT id, stamp, card_id FROM cards_change WHERE id >= %s ORDER BY id LIMIT %s"
-    rows = rows_of(sql, [position, limit])
+    rows = rows_of(sql, [change_id, limit])
     return [(at, UUID(str(stamp)), UUID(str(card_id))) for at, stamp, card_id in rows]
 
 
-def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
-    """For each version of these Cards its entry, which only the newest of an audience has."""
+def _read_families(firsts: list[Card]) -> dict[str, IndexEntry | None]:
+    """Build these Cards' entries: one for each audience, under the key of its newest version.
+
+    The keys of all other versions map to None.
+    """
     families = {card.id: [card] for card in firsts}
     for card in _revisions([card.id for card in firsts if vars(card)["is_revised"]]):
         families[card.family].append(card)
@@ -165,7 +171,7 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
     }
     sources = dict(_families(list(set(copied.values()))))
 
-    found: dict[str, Entry | None] = dict.fromkeys(card_id.hex for card_id in card_ids)
+    found: dict[str, IndexEntry | None] = dict.fromkeys(card_id.hex for card_id in card_ids)
     for first, family in families.items():
         labels = {
             entries.COPY_OF + sources[copied[first]].hex if first in copied else entries.ORIGINAL
@@ -193,7 +199,7 @@ def _read_families(firsts: list[Card]) -> dict[str, Entry | None]:
     return found
 
 
-def _entry(versions: list[Card], audience: str, shared: set[str], notes: Notes) -> Entry:
+def _entry(versions: list[Card], audience: str, shared: set[str], notes: Notes) -> IndexEntry:
     *earlier, card = versions
     trust = trust_in(card)
     marks = {
@@ -206,11 +212,11 @@ def _entry(versions: list[Card], audience: str, shared: set[str], notes: Notes) 
     weights, length = _weigh(card, notes)
     for one in earlier[:1] + earlier[1:][2 - MAX_VERSIONS :]:
         weights = {t: EARLIER_SHARE * w for t, w in _weigh(one, notes)[0].items()} | weights
-    return Entry.of(card, audience, labels, weights, length)
+    return IndexEntry.of(card, audience, labels, weights, length)
 
 
 def _weigh(card: Card, notes: Notes) -> tuple[Weights, float]:
-    """A version's terms with their forms, and its length without those."""
+    """Return a version's weighted terms and word forms, and its length, which omits the forms."""
     said = notes.get(card.id, ())
     weights = weigh_card(card, said)
     forms = weigh_forms([card.front, *card.back.values(), *said], weights)

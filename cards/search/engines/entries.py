@@ -1,7 +1,7 @@
 """What the index knows of one Card: who may find it, its labels, its trust and its terms.
 
-An entry holds hashes of terms and no word. One that only a pair may see has its terms filed under
-that pair, so no other reader's search walks over them, and no count includes them.
+An entry holds hashes of terms and no word. One that only a pair may see has its terms prefixed with
+that pair's id, so no other reader's search walks over them, and no count includes them.
 """
 
 import struct
@@ -23,7 +23,7 @@ FORMAT = 2  # an index of another format is rebuilt
 
 Floats = NDArray[np.float64]
 Hashes = NDArray[np.uint32]
-# Labels pass a filter if there is one of them in each of its sets.
+# A filter is a list of sets of labels. An entry passes if it has a label out of each set.
 Filter = Sequence[frozenset[str]]
 
 PUBLIC = "public"  # an audience; the other kind is one pair's id
@@ -34,7 +34,7 @@ ORIGINAL = "original"  # no `applied` copy
 VERSIONED = "versioned"  # says which versions it applies to
 IN_PROJECT = "in-project"  # holds in one project only
 ANSWERED = "answered"
-# Another version may stand for it: one for another audience, or an earlier, verified one.
+# A reader may get another version in its place: a private one, or an earlier verified one.
 HAS_OTHER_VERSION = "rivalled"
 # These two are followed by the id of a first version, in hex.
 FAMILY, COPY_OF = "family:", "copy-of:"
@@ -65,7 +65,7 @@ def audience_label(audience: str) -> str:
 
 
 def labels_of(card: Card) -> set[str]:
-    """What a query's filters look at, both in the index and on a Card from the database."""
+    """Return the labels that a query's filters test, in the index and again on the loaded Card."""
     labels = {pair_label(card.pair_id), type_label(card.card_type), *map(tag_label, card.tags)}
     if card.project:
         labels |= {IN_PROJECT, project_label(card.project)}
@@ -80,19 +80,19 @@ def hashes_of(terms: Iterable[str]) -> Hashes:
     return np.fromiter(map(crc32, map(str.encode, terms)), np.uint32)
 
 
-def filed(audience: str, hashes: Hashes) -> list[str]:
-    """The names that an engine knows these terms by."""
+def index_terms(audience: str, hashes: Hashes) -> list[str]:
+    """Spell these hashes as the engine indexes them: in hex, after the pair's id if private."""
     names = hashes.astype("<u4").tobytes().hex(" ", 4).split()
     return names if audience == PUBLIC else [audience + name for name in names]
 
 
 @lru_cache(maxsize=2000)
 def _label_set(labels: str) -> frozenset[str]:
-    """Many entries have the same labels, and share one set: it is as large as their terms."""
+    """Parse labels. Entries with the same ones share a set, which halves their memory."""
     return frozenset(labels.split())
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """All versions of a Card that have one audience, under the key of the newest."""
 
     key: str  # a Card's id in hex
@@ -124,7 +124,7 @@ class Entry(NamedTuple):
         names = " ".join([self.key, self.audience, *self.labels])
         return b"%b%b\n%b" % (_HEAD.pack(self.trust, self.length), names.encode(), self.terms)
 
-    def is_filed_like(self, other: "Entry") -> bool:
+    def has_same_terms(self, other: "IndexEntry") -> bool:
         """Whether the two differ at most in labels and trust."""
         return (self.audience, self.length, self.terms) == (
             other.audience,
@@ -140,7 +140,7 @@ class Entry(NamedTuple):
     def text(self) -> str:
         """What an engine indexes: each term's name, repeated by its weight."""
         repeats = np.frombuffer(self.terms, _TERM)["weight"].astype(int).clip(1, _MAX_REPEATS)
-        return " ".join(filed(self.audience, np.repeat(self.hashes, repeats)))
+        return " ".join(index_terms(self.audience, np.repeat(self.hashes, repeats)))
 
     @property
     def family(self) -> str:
@@ -156,10 +156,10 @@ class Entry(NamedTuple):
         return next((one[len(prefix) :] for one in self.labels if one.startswith(prefix)), None)
 
 
-class Matches:
+class Occurrences:
     """Where some terms occur in some entries: the rows, columns and weights of a sparse table."""
 
-    def __init__(self, entries: Sequence[Entry], wanted: Hashes) -> None:
+    def __init__(self, entries: Sequence[IndexEntry], wanted: Hashes) -> None:
         self.shape = len(entries), len(wanted)
         terms = [entry.terms for entry in entries]
         held = np.frombuffer(b"".join(terms), _TERM)

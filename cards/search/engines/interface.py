@@ -4,10 +4,10 @@ import threading
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Protocol
 
-from cards.search.engines.entries import Entry, Filter
+from cards.search.engines.entries import Filter, IndexEntry
 
 if TYPE_CHECKING:
-    from cards.search.engines.corpus import View
+    from cards.search.engines.corpus import IndexView
 
 MAX_CACHED_AUDIENCES = 1000
 
@@ -17,7 +17,7 @@ class EngineError(OSError):
 
 
 class Index(Protocol):
-    """Stored entries. Terms are given as `entries.filed` spells them."""
+    """Stored entries. Terms are given as `entries.index_terms` spells them."""
 
     def totals(self, audience: str) -> tuple[int, float]:
         """How many entries an audience has, and the sum of their lengths."""
@@ -28,24 +28,24 @@ class Index(Protocol):
     def has_label(self, label: str) -> bool:
         """False only if no entry has it."""
 
-    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[Entry]:
+    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[IndexEntry]:
         """The top entries by BM25, with each term's score multiplied by its boost."""
 
-    def holding_any(self, terms: Sequence[str], limit: int) -> list[Entry]: ...
+    def holding_any(self, terms: Sequence[str], limit: int) -> list[IndexEntry]: ...
 
-    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[Entry]: ...
+    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[IndexEntry]: ...
 
 
 class Engine(Protocol):
     """Its methods raise `OSError` or `source.Unusable` while the index cannot be had."""
 
-    # Set while a thread calls `tend`, and wakes that thread. Seeks then never write the index.
+    # Wakes the job that calls `maintain`. Without that job it is None, and seeks do the writing.
     wake: threading.Event | None
 
-    def view(self, *, wait: bool) -> "View":
-        """The index with every committed change. With `wait`, a short repair is waited for."""
+    def view(self, *, wait: bool) -> "IndexView":
+        """Return the index with every committed change. With `wait`, wait for a short repair."""
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         """Do the upkeep that is due, unless another process is at it."""
 
     def catch_up(self) -> None:

@@ -33,19 +33,19 @@ _BLOCK = 2048  # rows that are scanned at once
 _MAX_FOLLOWED = 1000  # after more changes, all Cards are checked for a vector
 
 
-class _Complaint:
-    """Logs the first of a row of failures."""
+class _Outage:
+    """Logs that the model is unavailable, once until it is back."""
 
     def __init__(self) -> None:
         self.is_logged = False
 
-    def make(self, error: Exception) -> None:
+    def log(self, error: Exception) -> None:
         if not self.is_logged:
             logger.warning("Seek carries on with text alone: %s", error)
         self.is_logged = True
 
 
-complaint = _Complaint()
+model_outage = _Outage()
 
 
 def vector_of(text: str, fix: str = "") -> Vector:
@@ -98,11 +98,11 @@ class _Backlog:
         return bool(self._waiting)
 
     def _refill(self) -> None:
-        now = model_key(), change_log.latest_mark()
+        now = model_key(), change_log.latest_position()
         if self._seen == now:
             return
         lacking = _without_vector().order_by("created_at")
-        if self._seen and 0 < (gap := now[1].position - self._seen[1].position) < _MAX_FOLLOWED:
+        if self._seen and 0 < (gap := now[1].change_id - self._seen[1].change_id) < _MAX_FOLLOWED:
             lacking = lacking.filter(id__in=change_log.latest_changed(gap + _MAX_FOLLOWED // 10))
         self._seen, self._waiting = now, list(lacking.values_list("id", flat=True))
 
@@ -111,7 +111,7 @@ _backlog = _Backlog()
 
 
 def embed_missing(limit: int, threads: int, *, wait: bool) -> bool:
-    """Embed up to `limit` Cards, the newest first. Whether there may be more."""
+    """Embed up to `limit` Cards, the newest first, and return whether there may be more."""
     embed([])  # loads the model here, so that no seek waits for it
     with site_lock("embedding", wait=wait) as is_mine:
         if not is_mine:
@@ -147,7 +147,7 @@ class Table:
         self._reset()
 
     def cosines(self, vector: Vector) -> tuple[list[str], Vector]:
-        """The keys of Cards, and as many cosines as it had keys at this moment."""
+        """Return the Cards' keys and their cosines. Keys that are added later have no cosine."""
         with self._lock:
             self._load()
             keys, blocks, size = self._keys, list(self._blocks), len(self._keys)

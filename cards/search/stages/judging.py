@@ -13,7 +13,7 @@ from cards.projects import card_applies
 from cards.recognition import printed_versions
 from cards.search.stages.loading import Loaded
 from cards.search.stages.parse_query import ParsedQuery
-from cards.search.stages.query import Match, Query
+from cards.search.stages.query import MatchStrength, Query
 from cards.search.stages.retrieving import Hit, Retrieved
 from cards.search.text.terms import terms_of, words_at
 from cards.search.text.vocabulary import FRAGMENT, maturity
@@ -43,7 +43,7 @@ RELATED_COSINE = 0.72
 @dataclass(frozen=True)
 class Result:
     card: Card
-    match: Match
+    match: MatchStrength
     # Words of the query that the Card has and lacks. A weak result has neither.
     matched: Sequence[str] = ()
     missing: Sequence[str] = ()
@@ -106,7 +106,7 @@ class _Judge:
                 printed = printed_versions(card, self._parsed.output)
                 verdict = card_applies(card, printed, query.projects)
             is_usable = verdict != "no" and not (card.is_question and not one.answers)
-            strength: Match = "related" if match == "strong" and not is_usable else match
+            strength: MatchStrength = "related" if match == "strong" and not is_usable else match
             copies = one.hit.copies if card is one.card else ()
             results.append(Result(card, strength, matched, missing, verdict, copies, by_symptom))
         return results
@@ -121,7 +121,7 @@ class _Judge:
         whole_word = re.compile(rf"(?<!\w){re.escape(code)}(?!\w)", re.IGNORECASE)
         return any(map(whole_word.search, [card.front, *card.back.values(), *card.given_symptoms]))
 
-    def _match_by_words(self, hit: Hit) -> Match:
+    def _match_by_words(self, hit: Hit) -> MatchStrength:
         if not self._parsed.is_written:
             return "related" if self._stands_out(hit) or self._is_lookalike(hit) else "weak"
         if self._is_strong_by_words(hit):

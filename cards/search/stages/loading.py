@@ -1,4 +1,4 @@
-"""The third stage: from hits to Cards. The database has the last word on who sees what."""
+"""The third stage: load the Cards of the hits. Only here is it decided who may see what."""
 
 from collections import defaultdict
 from collections.abc import Sequence

@@ -16,8 +16,8 @@ from cards.search.engines.entries import (
 from pairs.models import Pair
 
 # strong: the same problem, to be acted on. related: worth a look.
-Match = Literal["strong", "related", "weak"]
-STRENGTH: dict[Match, int] = {"weak": 0, "related": 1, "strong": 2}
+MatchStrength = Literal["strong", "related", "weak"]
+STRENGTH: dict[MatchStrength, int] = {"weak": 0, "related": 1, "strong": 2}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Query:
     scope: Literal["all", "own_first", "own"] = "all"
     own_pair: UUID | None = None  # whom `scope` means, where that is not the reader
     limit: int = 10
-    min_match: Match = "weak"
+    min_match: MatchStrength = "weak"
     versions: Sequence[str] = ()  # what the seeker runs, such as "httpx 0.28.1"
     projects: Sequence[str] = ()  # where the seeker works; a fork has two
 

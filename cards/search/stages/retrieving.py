@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cards.search.engines import entries as labels
 from cards.search.engines.corpus import Corpus
-from cards.search.engines.entries import Entry, Filter, Floats, passes, tag_label
+from cards.search.engines.entries import Filter, Floats, IndexEntry, passes, tag_label
 from cards.search.stages import semantic, topic
 from cards.search.stages.parse_query import ParsedQuery
 from cards.search.stages.query import Query
@@ -38,7 +38,7 @@ class Recognition(NamedTuple):
 
 @dataclass(slots=True)
 class Hit:
-    entry: Entry
+    entry: IndexEntry
     symptom: int  # the rank of its `Recognition`, or 0
     score: float  # its relevance, of which the best hit has 1, times its trust
     share: float  # its text score, as a share of what a Card with every term of the focus would get
@@ -151,7 +151,7 @@ def _on_topic(
 
 def _candidates(
     corpus: Corpus, query: Query, stats: TermStats, wanted: Filter, first: str | None
-) -> list[Entry]:
+) -> list[IndexEntry]:
     """Search for the focus, and again under narrower filters for Cards that this search cut."""
     limit = query.limit + CANDIDATES
     focus, context = stats.search_terms(stats.focus), stats.search_terms(stats.context)
@@ -170,7 +170,9 @@ def _candidates(
     return found
 
 
-def _crowded_out(corpus: Corpus, query: Query, stats: TermStats, found: list[Entry]) -> list[str]:
+def _crowded_out(
+    corpus: Corpus, query: Query, stats: TermStats, found: list[IndexEntry]
+) -> list[str]:
     """The labels of better Cards that lookalikes may have pushed out of the candidates."""
     scarce = [
         label
@@ -185,7 +187,7 @@ def _crowded_out(corpus: Corpus, query: Query, stats: TermStats, found: list[Ent
     return scarce
 
 
-def _saturated(corpus: Corpus, entries: Sequence[Entry], table: Floats) -> Floats:
+def _saturated(corpus: Corpus, entries: Sequence[IndexEntry], table: Floats) -> Floats:
     """BM25's factor for each term in each entry, from 0 to 1."""
     lengths = np.array([entry.length for entry in entries]) / corpus.mean_length
     return np.asarray(table / (table + K1 * (1 - B + B * lengths)[:, None]))

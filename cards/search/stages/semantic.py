@@ -1,4 +1,4 @@
-"""The likeness of embeddings, beside the text score, when PAIRGORA_SEMANTIC is on."""
+"""Scoring by the similarity of embeddings as well as by words, when PAIRGORA_SEMANTIC is on."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,14 +11,14 @@ from numpy.typing import NDArray
 from cards.models import Card
 from cards.search.engines import vectors
 from cards.search.engines.corpus import Corpus
-from cards.search.engines.entries import Entry, Filter, Floats
+from cards.search.engines.entries import Filter, Floats, IndexEntry
 from cards.search.stages.parse_query import ParsedQuery
 from core.embeddings import ModelUnavailable
 
-MEANING_SHARE = 0.7  # of the fused score
+COSINE_SHARE = 0.7  # of the fused score
 # A cosine that is on topic by itself. Long texts are more alike than short ones, whatever they say.
 SHORT_COSINE, LONG_COSINE, LONG_TERMS = 0.4, 0.52, 20
-# So much of the text score is on topic, whatever the model says: it knows no rare name.
+# This share of the text score is on topic whatever the cosine, as the model knows no rare names.
 SURE_SHARE, SURE_SHARE_OF_OUTPUT = 0.25, 0.1
 NEIGHBOURS = 50
 _NEIGHBOURS_READ = 300  # at first; some are for other readers, or fail the filters
@@ -29,7 +29,7 @@ Cosines = Sequence[float | None]  # None where a Card has no vector yet
 
 
 class FocusVector:
-    """A focus's vector, and its likeness to Cards."""
+    """A focus's vector, and its cosine with each Card's."""
 
     def __init__(self, parsed: ParsedQuery) -> None:
         self._vector = vectors.vector_of(parsed.text)
@@ -39,7 +39,7 @@ class FocusVector:
         new = vectors.latest_without_vector(INLINE_CHANGES)
         self._new = self._cosines({card.id: _packed_once(card) for card in new})
 
-    def neighbours(self, corpus: Corpus, wanted: Filter) -> list[Entry]:
+    def neighbours(self, corpus: Corpus, wanted: Filter) -> list[IndexEntry]:
         """The nearest entries that the reader may see and that pass the filters."""
         found = corpus.by_key(self._new, wanted)
         if settings.PAIRGORA_SEARCH_URL:  # no instance holds all vectors there
@@ -47,14 +47,14 @@ class FocusVector:
         keys, cosines = vectors.table.cosines(self._vector)
         rows = np.flatnonzero(cosines >= SHORT_COSINE)
         rows, size = rows[np.argsort(-cosines[rows])], _NEIGHBOURS_READ
-        near: list[Entry] = []
+        near: list[IndexEntry] = []
         while len(rows) and len(near) < NEIGHBOURS:
             batch, rows, size = [keys[row] for row in rows[:size]], rows[size:], size * 4
             entries = {entry.key: entry for entry in corpus.by_key(set(batch), wanted)}
             near += (entries[key] for key in batch if key in entries)
         return found + near[:NEIGHBOURS]
 
-    def cosines(self, entries: Sequence[Entry]) -> Cosines:
+    def cosines(self, entries: Sequence[IndexEntry]) -> Cosines:
         known = self._cosines(vectors.stored_vectors([UUID(entry.key) for entry in entries]))
         return [known.get(entry.key, self._new.get(entry.key)) for entry in entries]
 
@@ -73,29 +73,30 @@ class FocusVector:
 
 
 def embed_focus(parsed: ParsedQuery) -> FocusVector | None:
-    """None if embeddings are off or cannot be had."""
+    """Embed the focus. Return None if embeddings are off or the model is unavailable."""
     if not settings.PAIRGORA_SEMANTIC or not parsed.focus:
         return None
     try:
         vector = FocusVector(parsed)
     except ModelUnavailable as error:
-        vectors.complaint.make(error)
+        vectors.model_outage.log(error)
         return None
-    vectors.complaint.is_logged = False
+    vectors.model_outage.is_logged = False
     return vector
 
 
 def fuse(relevance: Floats, cosines: Cosines, *, by_words: bool) -> Floats:
-    """A Card that has no vector yet borrows the cosine that belongs to its rank by text.
+    """Combine text scores and cosines into one relevance, of which the best Card has 1.
 
-    Without `by_words`, the best Card by text only shares a word by chance.
+    A Card with no vector yet borrows the cosine of its rank by text. `by_words` is false where no
+    Card is on topic by its words, and the text scores are then ignored as chance.
     """
     known = sorted((cosine for cosine in cosines if cosine is not None), reverse=True)
     if not known:
         return relevance
     ranks = np.argsort(np.argsort(-relevance)) * len(known) // len(cosines)
     filled = [known[at] if one is None else one for at, one in zip(ranks, cosines, strict=True)]
-    fused = MEANING_SHARE * np.clip(filled, 0, 1) + (1 - MEANING_SHARE) * by_words * relevance
+    fused = COSINE_SHARE * np.clip(filled, 0, 1) + (1 - COSINE_SHARE) * by_words * relevance
     # Squared, the scores spread as widely as text scores, so trust and the tail cut act alike.
     return np.asarray((fused / (fused.max() or 1.0)) ** 2)
 

@@ -6,7 +6,7 @@ from itertools import chain, repeat
 import numpy as np
 
 from cards.search.engines.corpus import Corpus, idf
-from cards.search.engines.entries import Entry, Floats, Matches, hashes_of
+from cards.search.engines.entries import Floats, IndexEntry, Occurrences, hashes_of
 from cards.search.stages import typos
 from cards.search.stages.parse_query import ParsedQuery
 from cards.search.text.forms import Word, everyday_mark, words_of
@@ -14,24 +14,28 @@ from cards.search.text.terms import is_unspaced, terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
 from cards.search.text.weights import Weights
 
-SEARCH_TERMS = 24  # the most telling terms find the candidates; all terms score them
-# On a large site fewer do, so that the index walks about this many entries at most.
+SEARCH_TERMS = 24  # the heaviest terms of a query find the candidates; all terms score them
+# On a large site fewer terms are searched for, so that at most about so many entries hold them.
 MAX_WALKED, _FEWEST_SEARCH_TERMS = 150_000, 4
 OTHER_FORM = 0.8  # what a word counts in another form than the one that was asked for
-# Two letters of an unspaced run that no Card holds mostly straddle two words, and count this much.
+# In a script without spaces, a pair of letters that no Card holds mostly spans two words.
 UNKNOWN_PAIR = 0.3
-# Cards that a young site is imagined to have besides its own, none of which holds the term.
+# Rarity is smoothed as if the site had so many more Cards, none of which holds the term.
 UNSEEN_CARDS = 50
 _MAX_COMPOUNDS = 3
 _MAX_PASSAGE_TERMS = 10_000
 
 
 class TermStats:
-    """The terms as columns, with one number for each in every array."""
+    """The terms of a query, and what each is worth.
+
+    Each term has a column: its place in `terms` and in every array here. `evidence` says how much
+    holding a term proves. `focus`, `context` and `boosts` are the weights of the terms in BM25.
+    """
 
     def __init__(self, corpus: Corpus, parsed: ParsedQuery) -> None:
         self.size = corpus.size
-        self._last_table: tuple[Sequence[Entry], Floats] = [], np.zeros(0)
+        self._last_table: tuple[Sequence[IndexEntry], Floats] = [], np.zeros(0)
         focus = dict(parsed.focus)
         asked = list(dict.fromkeys(chain(focus, parsed.context, parsed.boosts)))
         words = [w for w in parsed.foreign_words if w.term in focus or w.term in parsed.context]
@@ -41,16 +45,16 @@ class TermStats:
 
         unknown = {t for t in focus if not (found[t] or forms.get(t) or t in everyday)}
         # Amid details that find Cards anyway, guessing a word costs more than it gains.
-        meant = {} if parsed.has_details else _meant(corpus, parsed.typed, unknown)
-        certainty = {g.term: g.certainty for g in chain(*meant.values()) if g.term not in focus}
-        for typed, guesses in meant.items():
+        corrected = {} if parsed.has_details else _corrections(corpus, parsed.typed, unknown)
+        certainty = {g.term: g.certainty for g in chain(*corrected.values()) if g.term not in focus}
+        for typed, guesses in corrected.items():
             weight = focus.pop(typed)
             focus |= {g.term: focus.get(g.term, 0.0) + g.certainty * weight for g in guesses}
         found |= _count(corpus, certainty)
 
         self.terms = list(dict.fromkeys([*asked, *certainty]))
         self._columns = {term: [column] for column, term in enumerate(self.terms)}
-        self._columns |= {t: [self._columns[g.term][0] for g in meant[t]] for t in meant}
+        self._columns |= {t: [self._columns[g.term][0] for g in corrected[t]] for t in corrected}
         self._forms = {form: self._columns[term][0] for term in forms for form in forms[term]}
         self._form_counts = {form: found[form] for form in self._forms}
         self.counts = np.array([found[term] for term in self.terms])
@@ -76,7 +80,7 @@ class TermStats:
         )
 
     def search_terms(self, weights: Floats) -> Weights:
-        """The terms to search the index for."""
+        """Choose the heaviest terms that some Card holds, to fetch candidates with."""
         weights = weights * (self.counts > 0)
         order = (-weights).argsort(kind="stable")
         if not (best := order[: min(np.count_nonzero(weights), SEARCH_TERMS)].tolist()):
@@ -89,8 +93,8 @@ class TermStats:
         names += [(form_of[at], at) for at in best if at in form_of]
         return {name: float(weights[at]) for name, at in names}
 
-    def table(self, entries: Sequence[Entry]) -> Floats:
-        """Each term's weight in each entry, in whichever form weighs most."""
+    def table(self, entries: Sequence[IndexEntry]) -> Floats:
+        """Return each term's weight in each entry, in whichever of its forms weighs most."""
         earlier, table = self._last_table
         if not earlier or entries[: len(earlier)] != earlier:
             table = self._weights_in(entries)
@@ -99,8 +103,8 @@ class TermStats:
         self._last_table = entries[:], table
         return table
 
-    def _weights_in(self, entries: Sequence[Entry]) -> Floats:
-        table = Matches(entries, hashes_of([*self.terms, *self._forms])).table()
+    def _weights_in(self, entries: Sequence[IndexEntry]) -> Floats:
+        table = Occurrences(entries, hashes_of([*self.terms, *self._forms])).table()
         for at, column in enumerate(self._forms.values(), len(self.terms)):
             table[:, column] = np.maximum(table[:, column], OTHER_FORM * table[:, at])
         return table[:, : len(self.terms)]
@@ -139,22 +143,25 @@ def _lookups(word: Word) -> tuple[str, ...]:
 
 
 def _is_everyday(word: Word, found: dict[str, float]) -> bool:
-    """`pod` is an everyday word in Polish. Where the query leaves that open, the Cards tell."""
+    """Say whether a word is a stop word here.
+
+    `pod` is one in Polish. If the query's language is unclear, most Cards' use of the word decides.
+    """
     if word.is_everyday or not word.may_be_everyday:
         return word.is_everyday
     return found[everyday_mark(word.term)] >= found[word.term] / 2
 
 
-def _meant(corpus: Corpus, typed: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:
-    """The known terms that unknown words stand for, as slips or as compounds."""
+def _corrections(corpus: Corpus, typed: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:
+    """Map unknown words to the known terms that they may stand for, as typos or compounds."""
     if unknown.isdisjoint(terms_of(typed)):
         return {}
-    meant = {term: [guess] for term, guess in typos.correct(corpus, typed, unknown).items()}
-    return meant | _split_compounds(corpus, typed, unknown - meant.keys())
+    corrected = {term: [guess] for term, guess in typos.correct(corpus, typed, unknown).items()}
+    return corrected | _split_compounds(corpus, typed, unknown - corrected.keys())
 
 
 def _split_compounds(corpus: Corpus, text: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:
-    """For unknown words such as Datenbankverbindung, the two known words that they are made of."""
+    """Split unknown words such as Datenbankverbindung into two known ones."""
     compounds = [word for word in words_of(text) if word.term in unknown and word.parts]
     splits = {}
     for word in compounds[:_MAX_COMPOUNDS]:

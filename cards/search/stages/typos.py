@@ -8,7 +8,7 @@ from cards.search.engines.corpus import Corpus
 from cards.search.text.terms import spellings_of, stem
 from cards.search.text.vocabulary import substance
 
-# Most shorter words are one slip away from another word.
+# Most shorter words are one typo away from another word.
 MIN_LETTERS, MAX_LETTERS = 5, 40
 MAX_CORRECTIONS = 3
 # From here on a word has few neighbours, so a guess is likely right, even at the first letter.
@@ -22,7 +22,7 @@ class Guess(NamedTuple):
 
 
 def correct(corpus: Corpus, text: str, unknown: Collection[str]) -> dict[str, Guess]:
-    """For the longest words of `text` whose terms are `unknown`, a known term one slip away."""
+    """Find a known term one typo away from each of the longest `unknown` words of the text."""
     words = [
         word
         for word in dict.fromkeys(spellings_of(text))

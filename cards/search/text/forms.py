@@ -57,8 +57,8 @@ _COMPOUNDING = frozenset(
 MIN_STEM = 3
 MIN_PART = 4  # letters of one part of a compound
 _LONG_COMPOUND = 12  # in a text of no known language, shorter words are not split
-_TELLING_WORDS = 2  # different everyday words that show a language
-_UNTOLD_WORDS = 60  # of a text that shows none, this many get the forms of every language
+_WORDS_TO_DETECT = 2  # different everyday words that show a language
+_UNDETECTED_WORDS = 60  # of a text that shows none, this many get the forms of every language
 _SPELLED_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "æ": "ae"})
 _WORD = re.compile(
     r"(?<![\w.])(?:[^\W\d_]|[\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0971-\u0dff])++"
@@ -98,28 +98,28 @@ def words_of(text: str) -> list[Word]:
     english = len(_ONLY_ENGLISH & spellings.keys())
     foreign = (spellings.keys() & _EVERYDAY.keys()) - ENGLISH_GRAMMAR
     votes = Counter(language for word in foreign for language in _EVERYDAY[word])
-    needed = max(_TELLING_WORDS, english / 2, 0.6 * max(votes.values(), default=0))
+    needed = max(_WORDS_TO_DETECT, english / 2, 0.6 * max(votes.values(), default=0))
     languages = frozenset(language for language, count in votes.items() if count >= needed)
     if english and not languages and lower.isascii():
         return []
-    untold = 0 if english else _UNTOLD_WORDS
+    undetected = 0 if english else _UNDETECTED_WORDS
     # A few short words can point to the wrong language, so a short text gets them all.
-    is_short = len(spellings) <= untold // 4
+    is_short = len(spellings) <= undetected // 4
     words = (
         _word(spelling, languages, is_short or not languages)
         for place, spelling in enumerate(spellings)
-        if len(spelling) <= MAX_TERM and (languages or place < untold or not spelling.isascii())
+        if len(spelling) <= MAX_TERM and (languages or place < undetected or not spelling.isascii())
     )
     return [word for word in words if word]
 
 
 def everyday_mark(term: str) -> str:
-    """Filed for a Card in whose language the word is an everyday one."""
+    """Return the term that is indexed for a Card in whose language this word is a stop word."""
     return f"!{term}"
 
 
 @lru_cache(maxsize=20_000)
-def _word(spelling: str, told: frozenset[str], in_any_language: bool) -> Word | None:
+def _word(spelling: str, detected: frozenset[str], in_any_language: bool) -> Word | None:
     script = _SCRIPTS.get(unicodedata.name(spelling[0], "").partition(" ")[0])
     if not script or is_unspaced(spelling[-1]):
         return None
@@ -127,23 +127,23 @@ def _word(spelling: str, told: frozenset[str], in_any_language: bool) -> Word | 
         return None
     everyday_in = _EVERYDAY.get(spelling, frozenset())
     is_latin = script is _SCRIPTS["LATIN"]
-    if not everyday_in.isdisjoint(told) or (everyday_in and not is_latin):
+    if not everyday_in.isdisjoint(detected) or (everyday_in and not is_latin):
         return Word(terms[0], (), (), True, True)
-    languages = script.keys() if in_any_language or not is_latin else told & script.keys()
+    languages = script.keys() if in_any_language or not is_latin else detected & script.keys()
     variants = {spelling, fold(spelling), spelling.translate(_SPELLED_OUT)}
     if is_latin and len(spelling) <= MIN_STEM:
         return Word(terms[0], (), (), False, bool(everyday_in))
     by_language = {one: set(map(fold, stemmer_of(one).stemWords(variants))) for one in languages}
     stems = set().union(*by_language.values())
     # Stemmers leave a linking letter here and there: sürücüsü becomes sürücüs, sürücüler sürücü.
-    if told or not spelling.isascii():
+    if detected or not spelling.isascii():
         stems |= {stem[:-1] for stem in stems if len(stem) > MIN_PART + 1}
     parts: set[str] = set()
-    if told & _COMPOUNDING or len(spelling) >= _LONG_COMPOUND:
+    if detected & _COMPOUNDING or len(spelling) >= _LONG_COMPOUND:
         for stem in set().union(*(by_language[one] for one in _COMPOUNDING & by_language.keys())):
             cuts = range(MIN_PART, len(stem) - MIN_PART + 1)
             parts.update(stem[:cut] for cut in cuts)
             parts.update(stem[cut:] for cut in cuts)
-    shortest = MIN_PART if is_latin and not told else MIN_STEM
+    shortest = MIN_PART if is_latin and not detected else MIN_STEM
     forms = tuple(sorted(f"~{stem}" for stem in stems if len(stem) >= shortest))
     return Word(terms[0], forms, tuple(f"~{part}" for part in parts), False, bool(everyday_in))

@@ -68,13 +68,13 @@ _SMALL_NUMBER = re.compile(r"\d\d")
 
 
 def maturity(cards: int) -> float:
-    """From 0 to 1: how far a site of this size can trust its own counts of terms."""
+    """Return, from 0 to 1, how far a site of this size can trust its own counts of terms."""
     return cards / (cards + HALF_MATURE_CARDS)
 
 
 @lru_cache(maxsize=30_000)
 def substance(term: str) -> float:
-    """1 or more for a term that can name a subject; less for one that any text might hold."""
+    """Return how specific a term is: 1 or more if it can name a subject, less if it is common."""
     if known := _WEIGHTS.get(term):
         return known
     if is_unspaced(term) and _GRAMMAR_ONLY.fullmatch(term):

@@ -34,7 +34,7 @@ def split_headline(text: str) -> tuple[str, str]:
 
 
 def weigh_card(card: Card, notes: Iterable[str] = ()) -> Weights:
-    """The terms of everything that a Card shows. Its interior is never searched."""
+    """Weigh the terms of everything that a Card shows. Its interior is never searched."""
     headline, rest = split_headline(card.front)
     front = terms_of(rest)
     texts = *card.back.values(), "\n".join(card.given_symptoms)
@@ -49,7 +49,7 @@ def weigh_card(card: Card, notes: Iterable[str] = ()) -> Weights:
 
 
 def weigh_forms(texts: Iterable[str], weights: Weights) -> Weights:
-    """The forms that a Card's words have in other languages, by the weights of those words."""
+    """Weigh the stems that a Card's words have in other languages, each like its word."""
     found: Weights = {}
     for text in texts:
         for word in words_of(text):
@@ -62,7 +62,7 @@ def weigh_forms(texts: Iterable[str], weights: Weights) -> Weights:
 
 
 def weigh_query(headline: list[str], bodies: Iterable[list[str]]) -> Weights:
-    """A long body is scaled down, so that it cannot drown the headline."""
+    """Weigh a query's terms. A long body is scaled down, so that it cannot drown the headline."""
     weights = _spread(bodies)
     scale = sqrt((_USUAL_TERMS + _LENGTH_DAMPING) / (sum(weights.values()) + _LENGTH_DAMPING))
     weights = {term: weight * scale for term, weight in weights.items()}
@@ -78,7 +78,7 @@ def heaviest(weights: Weights, count: int) -> Weights:
 
 
 def _spread(texts: Iterable[list[str]]) -> Weights:
-    """Repeats count, but less and less."""
+    """Weigh each term by its places in the texts. Each repeat adds less than the one before."""
     sums: Weights = defaultdict(float)
     for terms in texts:
         for distance, term in enumerate(terms, _HALF_WAY):

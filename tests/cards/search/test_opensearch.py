@@ -49,10 +49,10 @@ def test_an_instance_keeps_no_index_and_opensearch_no_word(shared, redis):
 
 def test_changes_are_found_at_once_and_written_soon(bare, redis, time_machine):
     card = bare.add("Varnish restarts")
-    current_engine().tend()
+    current_engine().maintain()
     assert (bare.seek("varnish"), index_lag()) == ([card], 1)
     time_machine.move_to(card.created_at.timestamp() + FLUSH_SECONDS + 5)
-    current_engine().tend()
+    current_engine().maintain()
     assert (bare.seek("varnish"), index_lag()) == ([card], 0)
 
 
@@ -72,8 +72,8 @@ def test_a_rebuild_swaps_with_no_gap(shared, bare, redis, monkeypatch):
 
 def test_a_deleted_index_and_one_of_another_history_are_rebuilt(shared, bare, redis):
     shared.client.indices.delete(index=f"{shared.alias}-*")
-    current_engine().tend()
-    assert shared.progress().mark == change_log.latest_mark()
+    current_engine().maintain()
+    assert shared.progress().position == change_log.latest_position()
     Change.objects.all().delete()
     card = bare.add("Varnish restarts")
     assert bare.seek("varnish redis") in ([card, redis], [redis, card])
@@ -96,7 +96,7 @@ def test_a_store_does_not_wait_for_a_cluster_that_hangs(settings, bare, monkeypa
         settings.PAIRGORA_SEARCH_URL = f"http://127.0.0.1:{silent.getsockname()[1]}/none"
         follower = current_engine()
         follower.wake = threading.Event()
-        follower.tend()
+        follower.maintain()
         monkeypatch.setattr(follower.cluster, "client", None)  # any call would fail the test
         assert find_similar(None, bare.add(FRONTS[0])) == []
 

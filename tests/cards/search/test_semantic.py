@@ -99,7 +99,7 @@ def test_with_opensearch_embeddings_reorder_what_words_found(shared, bare, on, s
 
 def test_without_a_model_seek_uses_text_and_says_so_once(bare, settings, tmp_path, caplog):
     settings.PAIRGORA_SEMANTIC, settings.PAIRGORA_EMBEDDING_MODEL = True, str(tmp_path)
-    vectors.complaint.is_logged = False
+    vectors.model_outage.is_logged = False
     card = bare.add(FRONT)
     embed_backlog()
     assert bare.seek("killed process") == bare.seek("RAM") == [card]

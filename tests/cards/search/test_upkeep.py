@@ -17,7 +17,7 @@ from cards.search.engines.embedded import engine as upkeep
 from cards.search.engines.embedded import snapshots
 from cards.search.engines.embedded.files import engine_errors
 from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
-from cards.search.engines.entries import filed, hashes_of
+from cards.search.engines.entries import hashes_of, index_terms
 from cards.search.engines.interface import EngineError
 from community.withdrawal import retract_card
 from pairgora_common.errors import Refusal
@@ -106,7 +106,9 @@ def test_changes_that_were_rolled_back_cost_no_rebuild(bare, redis):
 
 
 @pytest.mark.parametrize(
-    "flush", [lambda bare: bare.seek(""), lambda _: upkeep.keeper.tend()], ids=["seek", "tend"]
+    "flush",
+    [lambda bare: bare.seek(""), lambda _: upkeep.embedded_engine.maintain()],
+    ids=["seek", "maintain"],
 )
 def test_a_few_changes_write_nothing_and_many_do(bare, redis, flush):
     before = open_snapshot().manifest
@@ -169,7 +171,7 @@ def test_with_no_index_and_no_space_seek_is_unavailable_until_there_is(bare, red
 
 
 def in_files(*terms):
-    return open_snapshot().reader.count(filed("public", hashes_of(terms)))
+    return open_snapshot().reader.count(index_terms("public", hashes_of(terms)))
 
 
 def test_the_files_hold_no_word(bare, redis):
@@ -183,10 +185,10 @@ def test_one_rebuild_a_day_erases_the_hashes_of_retracted_cards(bare, time_machi
     built_at = open_snapshot().manifest.built_at
     retract_card(bare.author, card.id)
     for _ in range(3):
-        upkeep.keeper.tend()
+        upkeep.embedded_engine.maintain()
     assert (in_files("zanzibar"), open_snapshot().manifest.built_at) == ([1], built_at)
     time_machine.move_to(time.time() + upkeep.PURGE_SECONDS + 1)
-    upkeep.keeper.tend()
+    upkeep.embedded_engine.maintain()
     assert in_files("zanzibar", "madagascar") == [0, 1]
 
 
@@ -196,7 +198,7 @@ def test_publishing_and_revising_leave_nothing_to_erase(bare):
     bare.change(private, visibility="public")
     bare.revise(old, "Mauritius")
     catch_up()
-    assert open_snapshot().manifest.remains_since is None
+    assert open_snapshot().manifest.stale_since is None
 
 
 def test_a_panic_of_the_engine_is_an_ordinary_error():

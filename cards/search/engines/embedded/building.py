@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from cards.search.engines import change_log
-from cards.search.engines.corpus import View
+from cards.search.engines.corpus import IndexView
 from cards.search.engines.embedded.files import writing_to
 from cards.search.engines.embedded.snapshots import (
     REBUILD,
@@ -18,7 +18,7 @@ from cards.search.engines.embedded.snapshots import (
     lock,
     publish,
 )
-from cards.search.engines.entries import Entry
+from cards.search.engines.entries import IndexEntry
 
 logger = logging.getLogger(__name__)
 
@@ -27,39 +27,41 @@ FOREVER = -1.0  # as a lock's timeout
 
 def build() -> None:
     """Index every Card afresh, while the old snapshot serves. Hold the `REBUILD` lock."""
-    started, mark, count = time.monotonic(), change_log.latest_mark(), 0
+    started, position, count = time.monotonic(), change_log.latest_position(), 0
     with draft(REBUILD) as folder:
         with writing_to(folder) as writer:
             for entry in change_log.read_all():
                 writer.add(entry)
                 count += 1
         with lock(UPDATE, FOREVER):
-            publish(folder, Manifest(mark=mark))
+            publish(folder, Manifest(position=position))
     if count:
         logger.info("Indexed %d Cards in %.1f s.", count, time.monotonic() - started)
 
 
-def advance(base: Snapshot, view: View | None = None) -> None:
+def advance(base: Snapshot, view: IndexView | None = None) -> None:
     """Write the changes since `base` into the next snapshot. Hold the `UPDATE` lock.
 
     What a `view` of it holds in memory is not read from the database again.
     """
     old = base.manifest
-    if change_log.latest_mark() == old.mark:
+    if change_log.latest_position() == old.position:
         return
     manifest = Manifest(**old.model_dump(exclude={"name", "checksums"}))
     if view is None or view.index is not base.reader:
-        view = View(base.reader, old.mark)
-    in_memory = dict.fromkeys(view.outdated) | view.fresh | view.relabelled, view.mark
+        view = IndexView(base.reader, old.position)
+    in_memory = dict.fromkeys(view.outdated) | view.fresh | view.relabelled, view.position
     with draft(UPDATE, base) as folder:
         with writing_to(folder) as writer:
             written: set[str] = set()
-            for entries, manifest.mark in chain([in_memory], change_log.read_since(view.mark)):
+            for entries, manifest.position in chain(
+                [in_memory], change_log.read_since(view.position)
+            ):
                 if not base.is_current():
                     raise change_log.IndexUnusable("it changed during an update")
                 before = {entry.key: entry for entry in base.reader.by_key(entries)}
-                if leave_remains(before.values(), filter(None, entries.values())):
-                    manifest.remains_since = manifest.remains_since or time.time()
+                if leaves_stale_hashes(before.values(), filter(None, entries.values())):
+                    manifest.stale_since = manifest.stale_since or time.time()
                 for key, entry in entries.items():
                     if key in written or entry != before.get(key):
                         if key in written or key in before:
@@ -70,8 +72,8 @@ def advance(base: Snapshot, view: View | None = None) -> None:
         publish(folder, manifest, base)
 
 
-def leave_remains(replaced: Iterable[Entry], new: Iterable[Entry]) -> bool:
-    """Whether some terms of the replaced entries are no longer terms of the same Card."""
+def leaves_stale_hashes(replaced: Iterable[IndexEntry], new: Iterable[IndexEntry]) -> bool:
+    """Say whether a replaced entry has terms that its Card has lost, which need a purge."""
     left: dict[str, set[int]] = defaultdict(set)
     for entry in replaced:
         left[entry.family].update(entry.hashes.tolist())

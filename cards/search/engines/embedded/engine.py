@@ -1,4 +1,4 @@
-"""Keeping this process's view level with the database, and the snapshot on disk close behind."""
+"""The embedded engine: a snapshot on disk, and in memory the changes since it was written."""
 
 import logging
 import threading
@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from filelock import Timeout
 
-from cards.search.engines.change_log import IndexUnusable, changes_after, latest_mark
-from cards.search.engines.corpus import IndexTooStale, View
+from cards.search.engines.change_log import IndexUnusable, changes_after, latest_position
+from cards.search.engines.corpus import IndexTooStale, IndexView
 from cards.search.engines.embedded import building
 from cards.search.engines.embedded.building import FOREVER
 from cards.search.engines.embedded.snapshots import REBUILD, UPDATE, Snapshot, lock, open_snapshot
@@ -23,18 +23,18 @@ PURGE_SECONDS = 24 * 3600.0
 _POLL_SECONDS = 0.1
 
 
-class Keeper:
-    """The embedded `interface.Engine`. There is one in each process."""
+class EmbeddedEngine:
+    """The `Engine` on tantivy. There is one in each process."""
 
     def __init__(self) -> None:
         self.wake: threading.Event | None = None
         self._snapshot: Snapshot | None = None
-        self._view: View | None = None
-        self._opening, self._following = threading.Lock(), threading.Lock()
+        self._view: IndexView | None = None
+        self._opening, self._updating = threading.Lock(), threading.Lock()
         self._down_since: float | None = None
-        self._tended: View | None = None
+        self._maintained: IndexView | None = None
 
-    def view(self, *, wait: bool) -> View:
+    def view(self, *, wait: bool) -> IndexView:
         while True:
             try:
                 view = self._current_view()
@@ -55,7 +55,7 @@ class Keeper:
                     self._advance(0, view)
             return view
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         with suppress(Timeout):
             try:
                 view = self._current_view()
@@ -64,17 +64,17 @@ class Keeper:
                 return
             self._down_since = None
             manifest = self._open().manifest
-            if manifest.remains_since and abs(time.time() - manifest.remains_since) > PURGE_SECONDS:
+            if manifest.stale_since and abs(time.time() - manifest.stale_since) > PURGE_SECONDS:
                 with lock(REBUILD, 0):
                     if self._open().manifest.built_at == manifest.built_at:
                         building.build()
             elif view.lag >= FLUSH_LAG or (
-                view is not self._tended
-                and not manifest.remains_since
-                and building.leave_remains(view.outdated.values(), view.fresh.values())
+                view is not self._maintained
+                and not manifest.stale_since
+                and building.leaves_stale_hashes(view.outdated.values(), view.fresh.values())
             ):
                 self._advance(0, view)
-            self._tended = view
+            self._maintained = view
 
     def catch_up(self) -> None:
         self._catch_up(FOREVER)
@@ -85,38 +85,38 @@ class Keeper:
         self.catch_up()
 
     def _catch_up(self, timeout: float) -> None:
-        """`timeout` is for another writer to finish."""
+        """Write all changes, rebuilding if need be. Wait `timeout` seconds for another writer."""
         try:
             self._advance(timeout)
         except IndexUnusable:
             with lock(REBUILD, timeout):
                 try:
-                    changes_after(self._open().manifest.mark, 0)  # repaired by another?
+                    changes_after(self._open().manifest.position, 0)  # repaired by another?
                 except IndexUnusable as error:
-                    if latest_mark().position:
+                    if latest_position().change_id:
                         logger.warning("Rebuilding the search index: %s.", error)
                     building.build()
             self._advance(timeout)
 
-    def _current_view(self) -> View:
+    def _current_view(self) -> IndexView:
         view = self._start(self._open())
-        if latest_mark() == view.mark:
+        if latest_position() == view.position:
             return view
-        # Only now, when this thread has its connection: it must not wait for one under the lock.
-        with self._following:
+        # The query above took a connection, so this thread never waits for one under the lock.
+        with self._updating:
             snapshot = self._open()
             try:
-                view = self._start(snapshot).followed()
+                view = self._start(snapshot).updated()
             except IndexUnusable:  # perhaps only the changes in memory were rolled back
-                view = View(snapshot.reader, snapshot.manifest.mark).followed()
+                view = IndexView(snapshot.reader, snapshot.manifest.position).updated()
             self._view = view
             return view
 
-    def _start(self, snapshot: Snapshot) -> View:
-        """The latest view of the snapshot."""
+    def _start(self, snapshot: Snapshot) -> IndexView:
+        """Return the latest view of this snapshot, or a new one with no changes in memory."""
         view = self._view
         if view is None or view.index is not snapshot.reader:
-            view = self._view = View(snapshot.reader, snapshot.manifest.mark)
+            view = self._view = IndexView(snapshot.reader, snapshot.manifest.position)
         return view
 
     def _open(self) -> Snapshot:
@@ -128,11 +128,11 @@ class Keeper:
                 self._snapshot = open_snapshot(self._snapshot)
             return self._snapshot
 
-    def _advance(self, timeout: float, view: View | None = None) -> None:
+    def _advance(self, timeout: float, view: IndexView | None = None) -> None:
         with lock(UPDATE, timeout):
             snapshot = self._open()
-            changes_after(snapshot.manifest.mark, 0)
+            changes_after(snapshot.manifest.position, 0)
             building.advance(snapshot, view)
 
 
-keeper = Keeper()
+embedded_engine = EmbeddedEngine()

@@ -1,4 +1,4 @@
-"""All that touches tantivy: writing and reading the index in one folder."""
+"""Every call to tantivy: writing and reading the index in one folder."""
 
 import json
 from collections.abc import Collection, Iterator, Sequence
@@ -10,7 +10,7 @@ from pathlib import Path
 import tantivy
 from tantivy import Occur, Query
 
-from cards.search.engines.entries import Entry, Filter, audience_label
+from cards.search.engines.entries import Filter, IndexEntry, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 
 WRITER_BYTES = 32_000_000
@@ -22,7 +22,10 @@ _READS_FOR_A_MAPPING = 1000
 
 @contextmanager
 def engine_errors() -> Iterator[None]:
-    """tantivy reports a failed disk as ValueError, and a panic as a class that has no name here."""
+    """Turn tantivy's failures into `EngineError`.
+
+    It reports a failed disk as ValueError, and a panic as a class that cannot be imported.
+    """
     try:
         yield
     except BaseException as error:
@@ -48,7 +51,7 @@ class Writer:
     def __init__(self, writer: tantivy.IndexWriter) -> None:
         self._writer = writer
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: IndexEntry) -> None:
         document = tantivy.Document()
         document.add_text("terms", entry.text)
         document.add_text("key", entry.key)
@@ -84,11 +87,11 @@ class Reader:
         self._documents, self._reads = _open(folder), count(1)
         self._totals = lru_cache(MAX_CACHED_AUDIENCES)(partial(_totals, self._searcher))
         self._count = lru_cache(_MAX_KEPT_COUNTS)(partial(self._searcher.doc_freq, "terms"))
-        # A segment's entries never change, so those that were read outlast a snapshot.
+        # A segment's entries never change, so the next snapshot reuses the cached ones.
         kept = previous._kept if previous else {}
         segments = json.loads((folder / "meta.json").read_bytes())["segments"]
         names = [segment["segment_id"] for segment in segments]  # in the searcher's order
-        self._kept: dict[str, dict[int, Entry]] = {name: kept.get(name, {}) for name in names}
+        self._kept: dict[str, dict[int, IndexEntry]] = {name: kept.get(name, {}) for name in names}
 
     def totals(self, audience: str) -> tuple[int, float]:
         return self._totals(audience)
@@ -101,21 +104,21 @@ class Reader:
     def has_label(self, label: str) -> bool:
         return self._searcher.doc_freq("labels", label) > 0
 
-    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[Entry]:
+    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[IndexEntry]:
         clauses = [
             (Occur.Should, Query.boost_query(Query.term_query(_SCHEMA, "terms", term, "freq"), by))
             for term, by in boosts.items()
         ]
         return self._entries(Query.boolean_query(clauses), labels, limit)
 
-    def holding_any(self, terms: Sequence[str], limit: int) -> list[Entry]:
+    def holding_any(self, terms: Sequence[str], limit: int) -> list[IndexEntry]:
         return self._entries(_any("terms", terms), (), limit)
 
-    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[Entry]:
+    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[IndexEntry]:
         return self._entries(_any("key", list(keys)), labels, len(keys)) if keys else []
 
     @engine_errors()
-    def _entries(self, query: Query, labels: Filter, limit: int) -> list[Entry]:
+    def _entries(self, query: Query, labels: Filter, limit: int) -> list[IndexEntry]:
         if labels:
             filters = [Query.const_score_query(_any("labels", list(one)), 0.0) for one in labels]
             query = Query.boolean_query([(Occur.Must, part) for part in (query, *filters)])
@@ -126,11 +129,13 @@ class Reader:
                 segment.clear()
         return [kept[at.segment_ord].get(at.doc) or self._read(at, kept) for _, at in hits]
 
-    def _read(self, at: tantivy.DocAddress, kept: list[dict[int, Entry]]) -> Entry:
+    def _read(self, at: tantivy.DocAddress, kept: list[dict[int, IndexEntry]]) -> IndexEntry:
         if next(self._reads) % _READS_FOR_A_MAPPING == 0:
             with suppress(ValueError):  # a later snapshot has replaced the folder
                 self._documents = _open(self._folder)
-        entry = kept[at.segment_ord][at.doc] = Entry.unpack(self._documents.doc(at)["entry"][0])
+        entry = kept[at.segment_ord][at.doc] = IndexEntry.unpack(
+            self._documents.doc(at)["entry"][0]
+        )
         return entry
 
 

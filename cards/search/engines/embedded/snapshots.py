@@ -15,7 +15,7 @@ from zlib import crc32
 
 from django.conf import settings
 from filelock import FileLock
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from cards.search.engines.change_log import IndexUnusable, LogPosition
 from cards.search.engines.embedded.files import Reader
@@ -31,11 +31,14 @@ _REWRITTEN = ("meta.json", ".managed.json")
 class Manifest(BaseModel):
     format: int = FORMAT
     name: str = Field(default_factory=lambda: f"snapshot-{uuid.uuid4().hex}", pattern=r"^[\w-]+$")
-    mark: LogPosition
+    # The second name of each of these two is the one in manifests of 0.1.0 and 0.2.0.
+    position: LogPosition = Field(validation_alias=AliasChoices("position", "mark"))
+    # Since when the files hold hashes of withdrawn text, as tantivy only flags a deleted entry.
+    stale_since: float | None = Field(
+        default=None, validation_alias=AliasChoices("stale_since", "remains_since")
+    )
     checksums: dict[str, int] = {}
     built_at: float = Field(default_factory=time.time)
-    # tantivy only marks an entry as deleted: since when the files hold hashes of withdrawn text.
-    remains_since: float | None = None
 
 
 def index_folder() -> Path:
@@ -65,7 +68,7 @@ class Snapshot:
         self.reader: Reader = Reader(self.folder, previous.reader if previous else None)
 
     def is_current(self) -> bool:
-        """Ask before each use: to read a mapped file that was cut short kills the process."""
+        """Say whether no file has changed. Ask before each use: a cut file kills its reader."""
         try:
             return self._home == settings.PAIRGORA_DATA_DIR and all(
                 _identity(path) == seen for path, seen in self._watched.items()
@@ -75,7 +78,7 @@ class Snapshot:
 
 
 def open_snapshot(previous: Snapshot | None = None) -> Snapshot:
-    """The current snapshot, with every file checked that `previous` has not checked already."""
+    """Open the current snapshot, and check every file that `previous` has not checked already."""
     while True:
         manifest = _read_manifest()
         try:
@@ -87,7 +90,7 @@ def open_snapshot(previous: Snapshot | None = None) -> Snapshot:
 
 @contextmanager
 def draft(name: str, base: Snapshot | None = None) -> Iterator[Path]:
-    """A folder to write the next snapshot in. Hold the lock of the same name."""
+    """Provide a folder for the next snapshot. The caller holds the lock of the same name."""
     folder = index_folder() / name
     shutil.rmtree(folder, ignore_errors=True)
     folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -103,7 +106,7 @@ def draft(name: str, base: Snapshot | None = None) -> Iterator[Path]:
 
 def publish(folder: Path, manifest: Manifest, base: Snapshot | None = None) -> None:
     """Make a draft the current snapshot. Hold the `UPDATE` lock."""
-    # A linked file keeps its checksum, so that damage done meanwhile is not signed off.
+    # A linked file keeps its checksum, so that damage done meanwhile is still noticed.
     known = base.manifest.checksums if base else {}
     for file in folder.iterdir():
         if file.name in known and file.name not in _REWRITTEN:

@@ -1,4 +1,4 @@
-"""All that touches OpenSearch. An alias names the index that serves."""
+"""Every call to OpenSearch. An alias names the index that is in use."""
 
 import logging
 import re
@@ -11,10 +11,10 @@ from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from opensearchpy import NotFoundError, OpenSearch, OpenSearchException, helpers
-from pydantic import BaseModel
+from pydantic import AliasChoices, BaseModel, Field
 
 from cards.search.engines.change_log import IndexUnusable, LogPosition
-from cards.search.engines.entries import FORMAT, Entry, Filter, audience_label
+from cards.search.engines.entries import FORMAT, Filter, IndexEntry, audience_label
 from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 from core.batches import slices
 
@@ -47,7 +47,8 @@ class Progress(BaseModel):
     """How far an index has followed the change log."""
 
     format: int = FORMAT
-    mark: LogPosition
+    # Earlier releases stored it as "mark".
+    position: LogPosition = Field(validation_alias=AliasChoices("position", "mark"))
     written_at: float
 
 
@@ -85,14 +86,14 @@ class Cluster:
         return found
 
     def progress(self) -> Progress:
-        """Read by a search, so that all entries which it covers can be found as well."""
+        """Read how far the index has got, by a search, so that all it covers is searchable."""
         hits = self.search({"query": {"ids": {"values": [_PROGRESS]}}})["hits"]["hits"]
         if not hits or hits[0]["_source"].get("format") != FORMAT:
             raise IndexUnusable("it is unfinished, or has another format")
         return Progress.model_validate(hits[0]["_source"])
 
     @_engine_errors()
-    def write(self, index: str, entries: Iterable[tuple[str, Entry | None]]) -> None:
+    def write(self, index: str, entries: Iterable[tuple[str, IndexEntry | None]]) -> None:
         """Store each entry under its key, or remove the one that is there."""
         actions = (
             {"_id": key, "_source": _document(entry)}
@@ -109,14 +110,14 @@ class Cluster:
                 raise EngineError(f"OpenSearch: {answer['status']} for an entry")
 
     @_engine_errors()
-    def sign_off(self, index: str, progress: Progress) -> None:
+    def record_progress(self, index: str, progress: Progress) -> None:
         self.client.indices.refresh(index=index, request_timeout=WRITE_SECONDS)
         body = progress.model_dump()
         self.client.index(id=_PROGRESS, body=body, refresh=True, **self._into(index))
 
     @_engine_errors()
     def create_index(self) -> str:
-        """A new, empty index. Those that a broken rebuild left behind are deleted."""
+        """Create an empty index, and delete those that a broken rebuild left behind."""
         for name, about in self._indexes().items():
             if self.alias not in about["aliases"]:
                 self.client.indices.delete(index=name, request_timeout=WRITE_SECONDS)
@@ -160,7 +161,7 @@ class Reader:
 
     @_engine_errors()
     def count(self, terms: Sequence[str]) -> list[int]:
-        # The statistics of a document that is made up for the purpose: one call for all terms.
+        # Asking for the term vectors of a made-up document counts all terms in one call.
         asked = {"term_statistics": True, "field_statistics": False}
         asked |= {"positions": False, "offsets": False, "payloads": False}
         body = {"doc": {"terms": " ".join(terms)}, "fields": ["terms"], **asked}
@@ -170,24 +171,26 @@ class Reader:
         found = reply.get("term_vectors", {}).get("terms", {}).get("terms", {})
         return [found.get(term, {}).get("doc_freq", 0) for term in terms]
 
-    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[Entry]:
+    def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[IndexEntry]:
         clauses = [{"term": {"terms": {"value": term, "boost": by}}} for term, by in boosts.items()]
         return self._entries({"bool": {"should": clauses}}, labels, limit)
 
-    def holding_any(self, terms: Sequence[str], limit: int) -> list[Entry]:
+    def holding_any(self, terms: Sequence[str], limit: int) -> list[IndexEntry]:
         return self._entries({"terms": {"terms": list(terms)}}, (), limit)
 
-    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[Entry]:
+    def by_key(self, keys: Collection[str], labels: Filter = ()) -> list[IndexEntry]:
         found = []
         for some in slices(list(keys), _MAX_HITS):
             found += self._entries({"ids": {"values": some}}, labels, len(some))
         return found
 
-    def _entries(self, query: Json, labels: Filter, limit: int) -> list[Entry]:
+    def _entries(self, query: Json, labels: Filter, limit: int) -> list[IndexEntry]:
         filters = [{"terms": {"labels": list(one)}} for one in labels]
         query = {"bool": {"must": query, "filter": filters}}
         found = self._cluster.search({"query": query, "size": limit, "track_total_hits": False})
-        return [Entry.unpack(b64decode(hit["_source"]["entry"])) for hit in found["hits"]["hits"]]
+        return [
+            IndexEntry.unpack(b64decode(hit["_source"]["entry"])) for hit in found["hits"]["hits"]
+        ]
 
     def _ask_totals(self, label: str) -> tuple[int, float]:
         wanted = {"lengths": {"stats": {"field": "length"}}}
@@ -196,7 +199,7 @@ class Reader:
         return found["count"], found["sum"]
 
 
-def _document(entry: Entry) -> Json:
+def _document(entry: IndexEntry) -> Json:
     return {
         "terms": entry.text,
         "labels": list(entry.labels),
