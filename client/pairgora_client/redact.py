@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 from urllib.parse import quote
 
 from pairgora_common.secrets.masking import HOME_PATH, MASK, mask_secrets
@@ -24,6 +25,11 @@ def masked(text: str) -> str:
 def _without_own_home(text: str) -> str:
     """Put ~ for this user's home, in any case, with either slash, and as part of a URL."""
     home = os.path.expanduser("~").rstrip("/\\")  # noqa: PTH111
+    return _spellings_of(home).sub("~", text) if home else text
+
+
+@cache
+def _spellings_of(home: str) -> re.Pattern[str]:
     spelled = "".join(
         r"(?:\\{1,2}|/|%5C|%2F)"
         if one in "/\\"
@@ -31,4 +37,4 @@ def _without_own_home(text: str) -> str:
         else f"(?:{'|'.join({re.escape(one), re.escape(quote(one))})})"
         for one in home
     )
-    return re.sub(rf"(?i)(?<![\w.]){spelled}(?![\w-])", "~", text) if home else text
+    return re.compile(rf"(?i)(?<![\w.]){spelled}(?![\w-])")

@@ -1,6 +1,7 @@
 """Pairing each failure in one transcript with the later run of the same job that passed."""
 
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ MAX_EVENTS = 300  # that are remembered; a failure whose pass comes later counts
 MAX_OPEN_JOBS = 12
 LONGEST_PAUSE = 300  # seconds that count between two events: a longer one is the human's lunch
 _MAX_OUTPUT = 20_000  # characters that are kept of each end
+_MAY_HIDE_EXIT_CODE = re.compile(r"[|;\n]")
 
 
 @dataclass
@@ -126,14 +128,11 @@ class _Tracker:
                 episode.conclusion = event.text
         elif isinstance(event, Run):
             _shorten(event)
-            line = read_command(event.command)
-            if not line.steps:
-                return []
-            if event.failed or (line.hides_exit_code and ended_badly(event.output)):
+            if _has_failed(event):
                 finished, self._overcome = self._overcome, []
-                self._note_failure(event, line.steps[-1])
-            elif self._open:
-                self._note_pass(event, line)
+                self._note_failure(event, read_command(event.command).steps[-1])
+            elif self._open and not event.failed:
+                self._note_pass(event, read_command(event.command))
         while self._open and (len(self._open) > MAX_OPEN_JOBS or self._is_stale(self._open[0])):
             oldest = self._open[0]
             finished.append(Episode([oldest.failures.pop(0)[1]]))
@@ -189,6 +188,14 @@ class _Tracker:
         """Return the remembered events from one position up to, but without, another."""
         oldest = self._count - len(self._events) + 1
         return tuple(islice(self._events, max(start - oldest, 0), max(end - oldest, 0)))
+
+
+def _has_failed(run: Run) -> bool:
+    """Say whether a command that does work has failed. The cheapest tests come first."""
+    if not (run.failed or (_MAY_HIDE_EXIT_CODE.search(run.command) and ended_badly(run.output))):
+        return False
+    line = read_command(run.command)
+    return bool(line.steps) and (run.failed or line.hides_exit_code)
 
 
 def _is_cut_from(run: Run, failure: str) -> bool:

@@ -9,14 +9,14 @@ from pairgora_common.symptoms import clean_lines, words_of
 MAX_LINES = 8
 _ENOUGH_LINES = 3
 _MAX_LINE = 400  # characters
-_READ_AT_EACH_END = 6_000  # characters
+_READ_AT_EACH_END = 60  # lines that only the failure printed
 _LAST_PART = 1_200  # characters, in which a command says how it ended
 
 # These words only choose among many lines. A failure needs none of them.
-_COMPLAINT = re.compile(
-    r"error\b|exception\b|\b(?:fail|fatal|panic|cannot|can't|could not|couldn't|unable|not found"
-    r"|no such|undefined|unresolved|missing|denied|refused|invalid|unknown|unsupported|conflict"
-    r"|assert)"
+_COMPLAINTS = (
+    *("error", "fail", "exception", "fatal", "panic", "err!", "***", "not found", "no such"),
+    *("exit", "cannot", "can't", "could not", "couldn't", "unable", "undefined", "unresolved"),
+    *("missing", "denied", "refused", "invalid", "unknown", "unsupported", "conflict", "assert"),
 )
 # A banner, or a count such as "1 failed, 3 passed", is the same whatever went wrong.
 _DECORATION = re.compile(r"([=_!*#-])\1{4}|\d+ (?:failed|passed|errors?)\b")
@@ -31,37 +31,55 @@ class FailureLines:
 
 def ended_badly(output: str) -> bool:
     """Guess from its last lines whether a command failed, where a pipe hid the exit code."""
-    return looks_failed(output[-_LAST_PART:])
+    complaints = _complaints_among(output[-_LAST_PART:].split("\n"))
+    return bool(complaints) and looks_failed("\n".join(complaints))
 
 
 def failure_lines(failed: str, passed: str = "") -> FailureLines:
     """Return up to `MAX_LINES` lines that only the failed run printed, in their order."""
-    usual = set(_keyed_lines(passed))
-    lines = {key: line for key, line in _keyed_lines(failed).items() if key not in usual}
-    keys = [key for key, line in lines.items() if not _DECORATION.match(line)] or list(lines)
-    if len(keys) > MAX_LINES:
-        errors = [key for key in keys if looks_failed(lines[key])]
-        complaints = [key for key in keys if _COMPLAINT.search(lines[key].lower())]
-        chosen = list(dict.fromkeys([*_from_both_ends(errors), *_from_both_ends(complaints)]))
-        if len(chosen) < _ENOUGH_LINES:
-            chosen += keys[-MAX_LINES // 2 :]
-        keys = [key for key in keys if key in chosen[:MAX_LINES]]
-    return FailureLines(tuple(lines[key] for key in keys), frozenset(keys))
+    own = _lines_not_in(failed, passed)
+    if len(own) > 2 * _READ_AT_EACH_END:
+        middle = own[_READ_AT_EACH_END:-_READ_AT_EACH_END]
+        own[_READ_AT_EACH_END:-_READ_AT_EACH_END] = _complaints_among(middle)[:_READ_AT_EACH_END]
+    messages = list(dict.fromkeys(line[:_MAX_LINE] for line in clean_lines("\n".join(own))))
+    lines = [line for line in messages if not _DECORATION.match(line)] or messages
+    keyed: dict[int, str] = {}
+    for line in _most_telling(lines) if len(lines) > MAX_LINES else lines:
+        if words := words_of(line):
+            keyed.setdefault(hash(tuple(words)), line)
+    return FailureLines(tuple(keyed.values()), frozenset(keyed))
 
 
-def _from_both_ends(keys: list[int]) -> list[int]:
+def _lines_not_in(failed: str, passed: str) -> list[str]:
+    """Return the lines of one output that the other lacks, whatever their numbers."""
+    usual = set(_shapes(passed))
+    lines = zip(failed.split("\n"), _shapes(failed), strict=True)
+    own = [line for line, shape in lines if shape not in usual]
+    # Where only a number tells them apart, as in "status 503", that line is the failure.
+    exact = set() if own else set(passed.split("\n"))
+    return own or [line for line in failed.split("\n") if line not in exact]
+
+
+def _shapes(output: str) -> list[bytes]:
+    return output.encode(errors="replace").translate(None, b"0123456789").split(b"\n")
+
+
+def _most_telling(lines: list[str]) -> list[str]:
+    candidates = _from_both_ends(_complaints_among(lines))
+    # Errors go before mere complaints, such as a line of source code with the word "invalid".
+    chosen = sorted(candidates, key=looks_failed, reverse=True)[:MAX_LINES]
+    if len(chosen) < _ENOUGH_LINES:
+        chosen += lines[-MAX_LINES // 2 :]
+    return [line for line in lines if line in chosen]
+
+
+def _complaints_among(lines: list[str]) -> list[str]:
+    whole = "\n".join(lines).lower()
+    words = [word for word in _COMPLAINTS if word in whole]  # usually none, which saves the rest
+    return [line for line in lines if any(map(line.lower().__contains__, words))] if words else []
+
+
+def _from_both_ends(lines: list[str]) -> list[str]:
     """Take from both ends in turn, as a compiler names the cause first and a traceback last."""
-    return [key for ends in zip(keys[:MAX_LINES], reversed(keys), strict=False) for key in ends]
-
-
-def _keyed_lines(output: str) -> dict[int, str]:
-    if len(output) > 2 * _READ_AT_EACH_END:
-        # Without the two lines that were cut, as half a secret could not be masked.
-        head = output[:_READ_AT_EACH_END].rpartition("\n")[0]
-        tail = output[-_READ_AT_EACH_END:].partition("\n")[2]
-        output = f"{head}\n{tail}"
-    lines: dict[int, str] = {}
-    for line in clean_lines(output):
-        if words := words_of(line[:_MAX_LINE]):
-            lines.setdefault(hash(tuple(words)), line)
-    return lines
+    pairs = zip(lines[:MAX_LINES], reversed(lines), strict=False)
+    return list(dict.fromkeys(line for pair in pairs for line in pair))

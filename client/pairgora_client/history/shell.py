@@ -138,8 +138,9 @@ def does_same_job(failed: Step, later: Step, output: str) -> bool:
     gone, new = _operands_not_in(failed, later), _operands_not_in(later, failed)
     if gone and new:  # one name in place of another, which the failure complained of
         old, replacement = gone[0], new[0]
-        is_akin = is_near_spelling(old, replacement) or old in replacement or replacement in old
-        return len(gone) == len(new) == 1 and is_akin and old in output
+        if len(gone) + len(new) > 2 or old not in output:
+            return False
+        return old in replacement or replacement in old or is_near_spelling(old, replacement)
     if gone:  # all the tests, after one file of them
         return all("/" in word or "." in word for word in gone)
     # More files for a compiler count. Some other test file does not, and nor does another target.

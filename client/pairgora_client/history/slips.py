@@ -8,7 +8,7 @@ import re
 from pathlib import PurePath
 
 from pairgora_client.history.episodes import Episode, files_written, folder_of
-from pairgora_client.history.shell import Step, is_near_spelling, read_command
+from pairgora_client.history.shell import Step, does_same_job, is_near_spelling, read_command
 from pairgora_client.readers.transcripts import Run
 
 MANY_TRIES = 3  # a failure that comes back so often was no slip of the pen
@@ -24,13 +24,16 @@ _USAGE = re.compile(
     r"(?:[\w-]+ )?(?:option|argument|flag|command|switch)|did you mean|syntax error"
 )
 _CHANGED_UPSTREAM = re.compile(
-    r"(?i)deprecat|no longer|\b(?:since|as of|until) \S* ?v?\d|breaking change"
+    r"(?i)deprecat|\b(?:since|as of|until) \S* ?v?\d|breaking change"
+    r"|no longer (?:support|accept|export|exist|available|allow|include|provide)"
     r"|\d (?:has )?(?:removed|renamed|dropped|moved|changed|requires)"
     r"|(?:removed|renamed|dropped|moved|changed)\b[^.\n]{0,60}\bin \S* ?v?\d"
 )
 _CHECK = re.compile(r"test|spec|lint|check|fmt|format|build|debug|\b(?:tsc|mypy|ruff|vet|clippy)\b")
 _TIDYING = re.compile(r"chmod |fmt|format|--fix|--write|black")
-_EVERYDAY_STEP = re.compile(r"git (?:add|stash|commit|pull|fetch|rebase)\b|mkdir |touch ")
+_EVERYDAY_STEP = re.compile(r"git (?:add|stash|commit|pull|rebase|fetch(?!.* -))\b|mkdir |touch ")
+_VERBOSITY = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|debug|tb=\w+|(?:no-)?colou?r\S*)")
+_VARIABLE = re.compile(r"[A-Z][A-Z\d_]*=")
 
 
 class Remedy:
@@ -39,10 +42,10 @@ class Remedy:
     def __init__(self, episode: Episode) -> None:
         assert episode.got_past is not None
         self.failed = read_command(episode.runs[-1].command).steps[-1]
-        *preparation, self.retry = read_command(episode.got_past.command).steps
-        runs = [
-            event for event in episode.last_round if isinstance(event, Run) and not event.failed
-        ]
+        chain, output = read_command(episode.got_past.command).steps, episode.runs[-1].output
+        same = [at for at, step in enumerate(chain) if does_same_job(self.failed, step, output)]
+        *preparation, self.retry = chain[: same[-1] + 1] if same else chain
+        runs = [one for one in episode.last_round if isinstance(one, Run) and not one.failed]
         steps = [step for run in runs for step in read_command(run.command).steps]
         known = read_command(episode.runs[-1].command).steps
         self.steps = [
@@ -56,7 +59,16 @@ class Remedy:
     @property
     def new_words(self) -> list[str]:
         """The options, variables and names that only the retry has."""
-        return [word for word in self.retry.text.split() if word not in self.failed.text.split()]
+        return _words_not_in(self.retry, self.failed)
+
+    @property
+    def dropped_words(self) -> list[str]:
+        return _words_not_in(self.failed, self.retry)
+
+
+def _words_not_in(step: Step, other: Step) -> list[str]:
+    known = other.text.split()
+    return [word for word in step.text.split() if not (word in known or _VERBOSITY.fullmatch(word))]
 
 
 def slip_reason(episode: Episode, remedy: Remedy) -> str:
@@ -68,9 +80,9 @@ def slip_reason(episode: Episode, remedy: Remedy) -> str:
         return "the agent's own file"
     if remedy.files:
         return ""
-    if remedy.failed != remedy.retry:
-        if _TIDYING.search(remedy.retry.text):  # `--check` gave way to `--write`
-            return "formatting"
+    if "--check" in remedy.dropped_words or {"--fix", "--write"} & set(remedy.new_words):
+        return "formatting"
+    if remedy.new_words or remedy.dropped_words or remedy.failed.script != remedy.retry.script:
         was_mistyped = _was_mistyped(remedy.failed, remedy.retry, episode.runs[-1].output)
         return "mistyped command" if was_mistyped else ""
     if remedy.steps:
@@ -81,7 +93,7 @@ def slip_reason(episode: Episode, remedy: Remedy) -> str:
 
 def _ordinary_editing(episode: Episode, remedy: Remedy) -> str:
     """Return a reason if the edits were the everyday work of making code run."""
-    if any("=" in word for word in remedy.new_words):
+    if any(map(_VARIABLE.match, remedy.new_words)):
         return ""
     output, lines = episode.first.output, "\n".join(episode.lines.shown)
     if any(map(_is_source, remedy.files)) and _FAILED_CHECK.search(lines):
@@ -111,8 +123,8 @@ def _only_tidied_its_own_file(episode: Episode, remedy: Remedy) -> bool:
 
 def _was_mistyped(failed: Step, retry: Step, output: str) -> bool:
     """Say whether the change to a command only corrected the way in which it was written."""
-    if failed.script:
-        return failed.script != retry.script
+    if failed.script != retry.script:
+        return True
     old, new = [failed.program, *failed.arguments], [retry.program, *retry.arguments]
     if old == new:  # so the launcher, a variable or the quoting has changed
         return re.sub(r"""["'\\]""", "", failed.text) == re.sub(r"""["'\\]""", "", retry.text)
@@ -122,9 +134,7 @@ def _was_mistyped(failed: Step, retry: Step, output: str) -> bool:
     added = [word for word in new if word not in old]
     if len(gone) != 1 or len(added) != 1:
         return False
-    if gone == [
-        failed.program
-    ]:  # `python3` for a missing `python`, but not for one that is too old
+    if gone == [failed.program]:  # one that was there, but too old, was no slip
         return "not found" in output and is_near_spelling(gone[0], added[0])
     if failed.words == retry.words or re.search(r"^-|=|\d", gone[0] + added[0]):
         return False  # another version, or another option

@@ -45,6 +45,7 @@ def test_which_pass_counts_for_a_failure(failed, passed, is_same_job):
         [("make test", STALE), "cat Makefile", "make codegen", "make test"],
         [("make test", STALE), Wrote("AGENTS.md"), "make codegen && make test"],
         [("pip install pyyaml==6.0", BUILD), "pip install pyyaml==6.0.2"],
+        [("g++ a.cpp", "undefined reference to fmt::print"), "g++ a.cpp -lfmt && ./a.out"],
         [Piped("make 2>&1 | tail", STALE), "make codegen", Piped("make 2>&1 | tail", "0 errors")],
         [Wrote("test_a.py"), ("pytest", WRONG), Wrote("a.py"), ("pytest", WRONG), "TZ=UTC pytest"],
         [("pytest", STALE), "echo 'pythonpath = src' >> pytest.ini", "pytest"],
@@ -61,7 +62,8 @@ def test_a_fix_that_others_would_need_is_worthwhile(steps):
         [("pytset", "bash: pytset: command not found"), ("pytest -z", "usage: pytest"), "pytest"],
         [("npm run tets", 'Missing script: "tets"'), "npm run test"],
         [("npm test", "no package.json"), "cd web && npm test"],
-        [("npm test", "timed out"), "sleep 5", "npm test"],
+        [("npm test", "timed out"), "sleep 5", "npm test --verbose"],
+        [("pytest", WRONG), Wrote("price.py"), "pytest --tb=short && git push"],
         [*[("pytest", WRONG), Wrote("price.py"), "ruff check ."] * 4, "pytest"],
         [Wrote("a.ts"), ("tsc", "b.ts: no export 'x'"), Wrote("b.ts"), "npm run lint", "tsc"],
         [

@@ -57,7 +57,7 @@ class Transcript:
     def events(self, on_read: Callable[[int], None] = lambda size: None) -> Iterator[Event]:
         """Yield the events in order, and tell `on_read` the size of each piece that was read."""
         for line in self.lines(on_read):
-            if not line.rstrip().endswith(b"}"):
+            if not line[-20:].rstrip().endswith(b"}"):
                 self.unreadable += not line.isspace()
                 continue
             for marker in self.MARKERS:
