@@ -4,10 +4,7 @@ Retracting, hiding, suspending and deleting an account all follow one rule: a le
 what made it count, and with nothing else. No tool may call the retractions.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -27,6 +24,13 @@ from cards.models import (
     WithheldText,
 )
 from cards.questions import forget_solutions
+from cards.retraction import (
+    Retraction,
+    decide_retraction,
+    retraction_of,
+    versions_by_family,
+    whole_card_of,
+)
 from cards.versions import current_versions, settle_versions
 from cards.withheld import withhold_cards, withhold_note
 from community.models import Report
@@ -60,68 +64,6 @@ def withdraw_pair(pair: Pair, why: LedgerRow.Revocation) -> None:
 # A human's acts.
 
 
-class Scope(Enum):
-    """How much of a Card goes when one of its versions is retracted."""
-
-    WHOLE_CARD = auto()
-    EARLIER_VERSION = auto()
-    UNPUBLISHED = auto()  # the pair's versions since the public one, which stays
-    OWN_REVISION = auto()  # the pair's versions since a colleague's, which returns
-
-
-@dataclass(frozen=True)
-class Retraction:
-    scope: Scope
-    versions: list[Card]  # those that are erased
-    remaining: Card | None = None  # the version that others are shown afterwards
-
-
-def retraction_of(card: Card) -> Retraction:
-    """What retracting this version would erase. It changes nothing."""
-    return _retraction(card, _versions_by_family([card.family])[card.family])
-
-
-def _versions_by_family(families: Collection[UUID]) -> dict[UUID, list[Card]]:
-    versions = Card.objects.filter(versions_in(families)).select_related("pair")
-    grouped = defaultdict(list)
-    for version in versions.order_by("created_at"):
-        grouped[version.family].append(version)
-    return grouped
-
-
-def _retraction(card: Card, versions: list[Card]) -> Retraction:
-    """Decide it so that no retraction makes the pair's own older text current again."""
-    standing = [one for one in versions if not one.retracted_at]
-    own = [one for one in standing if one.pair_id == card.pair_id]
-    public = [one for one in standing if one.is_public and not one.hidden_at]
-    shown = [one for one in public if one in own or not one.pair.suspended_at]
-    current = next((one for one in reversed(shown) if not one.replaced), own[-1])
-
-    def own_since(version: Card) -> list[Card]:
-        return [one for one in own if one.created_at > version.created_at]
-
-    if card != current and card == own[-1] and card.created_at > current.created_at:
-        return Retraction(Scope.UNPUBLISHED, own_since(current), current)
-    if card != current:
-        return Retraction(Scope.EARLIER_VERSION, [card], current)
-    colleagues = [one for one in shown if one not in own]
-    if colleagues and not _is_author(card.pair_id, versions):
-        return Retraction(Scope.OWN_REVISION, own_since(colleagues[-1]), colleagues[-1])
-    return Retraction(Scope.WHOLE_CARD, _whole_card(card.pair_id, versions))
-
-
-def _is_author(pair_id: UUID, versions: list[Card]) -> bool:
-    first = next(one for one in versions if one.first_version is None)
-    return first.pair_id == pair_id
-
-
-def _whole_card(pair_id: UUID, versions: list[Card]) -> list[Card]:
-    """The pair's own versions, and if the Card is its own, colleagues' public revisions of it."""
-    is_author = _is_author(pair_id, versions)
-    standing = (one for one in versions if not one.retracted_at)
-    return [one for one in standing if one.pair_id == pair_id or (is_author and one.is_public)]
-
-
 def retract_card(pair: Pair, card_id: UUID) -> Retraction:
     """Erase a version, and with the current one the whole Card. Tombstones keep lineage whole."""
     with writing():
@@ -134,8 +76,8 @@ def retract_cards(pair: Pair, card_ids: Collection[UUID]) -> int:
     """Retract up to a few hundred. Returns how many were the pair's own, and not yet retracted."""
     with writing():
         cards = list(pair.cards.filter(id__in=card_ids, retracted_at=None))
-        versions = _versions_by_family([card.family for card in cards])
-        retractions = [_retraction(card, versions[card.family]) for card in cards]
+        versions = versions_by_family([card.family for card in cards])
+        retractions = [decide_retraction(card, versions[card.family]) for card in cards]
         retract_versions(pair, [one for each in retractions for one in each.versions])
     return len(cards)
 
@@ -143,8 +85,8 @@ def retract_cards(pair: Pair, card_ids: Collection[UUID]) -> int:
 def take_back_cards(pair: Pair, families: Collection[UUID]) -> None:
     """Erase every version of these imported Cards. Importing them again stores them privately."""
     with writing():
-        cards = _versions_by_family(families).values()
-        versions = [one for card in cards for one in _whole_card(pair.id, card)]
+        cards = versions_by_family(families).values()
+        versions = [one for card in cards for one in whole_card_of(pair.id, card)]
         retract_versions(pair, versions, allow_private=True)
 
 
@@ -178,8 +120,8 @@ def unpublish_cards(pair: Pair, card_ids: Collection[UUID]) -> None:
     """
     with writing():
         families = {card.family for card in pair.cards.filter(id__in=card_ids)}
-        cards = _versions_by_family(families).values()
-        ids = [one.id for card in cards for one in _whole_card(pair.id, card)]
+        cards = versions_by_family(families).values()
+        ids = [one.id for card in cards for one in whole_card_of(pair.id, card)]
         Card.objects.filter(id__in=ids).update(
             visibility=Visibility.PAIR, held=False, replaced=False, verified=False
         )

@@ -69,9 +69,12 @@ def _latest_reactions(reader_id: UUID | None, families: list[UUID]) -> QuerySet[
 
 
 def latest_warnings(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, list[Note]]:
-    """For each Card, the newest failures and caveats on any of its versions, whoever wrote them."""
+    """For each Card, anyone's newest failures and caveats on its versions and its duplicates."""
     by_family = {card.family: card for card in cards}
-    reactions = reactions_to_families(reader.id if reader else None, list(by_family))
+    reader_id = reader.id if reader else None
+    folded = folded_into(reader_id, list(by_family))
+    by_family = {family: by_family[original] for family, original in folded} | by_family
+    reactions = reactions_to_families(reader_id, list(by_family))
     rank = Window(RowNumber(), partition_by="family", order_by="-created_at")
     warnings: dict[UUID, list[Note]] = {card.id: [] for card in cards}
     for reaction in reactions.filter(IS_WARNING).annotate(rank=rank).filter(rank__lte=LATEST_NOTES):

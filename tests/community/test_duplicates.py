@@ -66,6 +66,17 @@ def test_a_duplicate_leads_to_the_other_card_until_that_is_undone(
     assert stranger.read(original)["reactions"] == []
 
 
+def test_the_other_card_gains_the_symptoms_and_warns_under_its_question(owner, other, client):
+    error = "WorkerLostError: Worker exited prematurely: signal 9 (SIGKILL)"
+    question = other.store("How do we drain workers?", "open_question")
+    answer = owner.store("Send TERM.", in_response_to=question)
+    duplicate = other.store(REPEATED, symptoms=[error])
+    owner.react(duplicate, "caveat", "Not under systemd.")
+    mark(other, duplicate, answer)
+    assert other.seek(error, min_match="strong") == [answer]
+    assert "Not under systemd." in client.get(f"/cards/{question}").text
+
+
 def test_no_badge_or_count_moves(owner, other, third, original, duplicate):
     owner.confirm(duplicate), third.confirm(duplicate)
     third.react(duplicate, "outcome", outcome_status="worked")

@@ -181,7 +181,9 @@ def test_review_holds_entries_and_notes_while_a_status_counts_at_once(owner, oth
     assert Entry.objects.get().held
 
 
-def test_only_its_pair_reads_an_imported_cards_earlier_versions(owner, other, stranger, tmp_path):
+def test_only_its_pair_reads_an_imported_cards_earlier_versions(
+    owner, other, stranger, tmp_path, admin_client
+):
     old = (
         f"# Log in with {PASSWORD}\n\n## Symptoms\n\nThe Quokka alert fires.\n\n## Fix\n\nRestart."
     )
@@ -203,6 +205,7 @@ def test_only_its_pair_reads_an_imported_cards_earlier_versions(owner, other, st
     pages = crawl(Client(), *starts, "/api/v1/trail", "/trail")
     assert [path for path, page in pages.items() if PASSWORD in page.text] == []
     assert "Read it." in pages["/api/v1/trail"].text
+    assert PASSWORD not in admin_client.get("/admin/cards/card/", follow=True).text
 
 
 @pytest.mark.parametrize("ticked", [False, True])

@@ -60,7 +60,7 @@ def _is_public(content: moderation.Content) -> bool:
     """A pair's notes on its own interior Card are interior too."""
     if isinstance(content, Reaction):
         return content.is_public and content.card.is_public
-    return content.is_public
+    return content.is_public and not (isinstance(content, Card) and content.replaced)
 
 
 def _as_written(parts: dict[str, object]) -> str:
@@ -122,7 +122,7 @@ _HAS_OPEN_REPORT = Exists(Report.objects.filter(card=OuterRef("pk"), closed_at=N
 
 @admin.register(Card)
 class CardAdmin(ContentAdmin[Card]):
-    public = searchable = Q(visibility=Visibility.PUBLIC)
+    public = searchable = Q(visibility=Visibility.PUBLIC, replaced=False)
     acts = (*ContentAdmin.acts, DISMISS_DISPUTE, UPHOLD_DISPUTE)
     queues = _content_queues(public) | {
         "reported": Q(_HAS_OPEN_REPORT),
