@@ -34,14 +34,21 @@ def name_warnings(project: str) -> list[str]:
     return [f"This site is public, so the project's name, {project}, will be public too."]
 
 
-def project_warnings(card: Card) -> list[str]:
-    """Return what the author of a new Card should know about its project."""
-    if card.project and (card.is_public or card.held):
-        return name_warnings(card.project)
+def inherited_project(card: Card) -> str:
+    """Return the project of the Card that a new one revises or answers.
+
+    Otherwise a forgotten argument would have one repository's fix hinted in all others.
+    """
     earlier = card.derived_from if card.derivation == Derivation.REVISED else card.in_response_to
-    if earlier and earlier.project and not card.project:
-        return [
-            f"This Card has no `project`, so it holds everywhere, although the Card that it "
-            f"follows holds only in {earlier.project}."
-        ]
-    return []
+    return earlier.project if earlier else ""
+
+
+def project_warnings(card: Card, given_project: str) -> list[str]:
+    """Return what the author of a new Card should know about its project."""
+    warnings = name_warnings(card.project) if card.is_public or card.held else []
+    if card.project and not given_project:
+        warnings.append(
+            f"This Card holds only in {card.project}, as does the one that it revises or answers. "
+            "To make it general, your human revises it on the website and clears the project."
+        )
+    return warnings

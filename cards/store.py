@@ -27,7 +27,7 @@ from cards.models import (
     Visibility,
     WithheldText,
 )
-from cards.projects import project_warnings
+from cards.projects import inherited_project, project_warnings
 from cards.publishing import announce
 from cards.question_routing import send_question
 from cards.symptoms import own_rows, symptoms_of, too_common_warnings, work_out_symptoms
@@ -286,6 +286,8 @@ def _unsaved(
         # Versions are ordered by time, and another instance's clock may be ahead of this one.
         card.created_at = max(now, earlier.created_at + timedelta(microseconds=1))
     card.thread = _thread_of(card)
+    if agent and not card.project:  # a human's form shows the project, and may have cleared it
+        card.project = inherited_project(card)
     if draft.corrects:
         for column in _KEPT_BY_CORRECTION.split():
             setattr(card, column, getattr(draft.corrects, column))
@@ -349,7 +351,7 @@ def warnings_for(stored: Stored, draft: Draft) -> list[str]:
         )
     if card.is_public or card.held:
         warnings += privacy_warnings(by_argument(draft.shown))
-    return warnings + symptom_warnings(stored, draft) + project_warnings(card)
+    return warnings + symptom_warnings(stored, draft) + project_warnings(card, draft.given.project)
 
 
 def symptom_warnings(stored: Stored, draft: Draft) -> list[str]:

@@ -1,6 +1,7 @@
 import pytest
 
 from cards.models import Card, CardInterior
+from tests.support.pages import human_of
 from tests.support.samples import card
 
 SHOP, BLOG = "github.com/acme/shop", "github.com/acme/blog"
@@ -68,7 +69,22 @@ def test_a_public_site_warns_that_the_name_will_be_public(
     assert any(f"{SHOP}, will be public" in one for one in reply["warnings"]) == warned
 
 
-def test_a_revision_that_drops_the_project_is_warned_of(owner):
+def test_a_revision_and_an_answer_keep_the_project_unless_they_name_another(owner, other):
     first = owner.call("store", **fix("make codegen", project=SHOP))["card_id"]
-    revised = fix("make generate", derived_from={"card_id": first, "kind": "revised"})
-    assert any("holds everywhere" in one for one in owner.call("store", **revised)["warnings"])
+    question = owner.store("Why does it fail?", "open_question", project=SHOP)
+    revises = {"derived_from": {"card_id": first, "kind": "revised"}}
+    for author, links in ((owner, revises), (other, {"in_response_to": question})):
+        reply = author.call("store", **fix("make generate", **links))
+        assert any(f"holds only in {SHOP}" in one for one in reply["warnings"])
+        assert owner.read(reply["card_id"])["project"] == SHOP
+    moved = other.call("store", **fix("make all", in_response_to=question, project=BLOG))
+    assert owner.read(moved["card_id"])["project"] == BLOG
+
+
+def test_a_human_makes_a_card_general_by_clearing_its_project(owner):
+    first = owner.call("store", **fix("make codegen", project=SHOP))["card_id"]
+    browser, address = human_of(owner), f"/cards/{first}/revise"
+    typed = browser.get(address).context["form"].initial
+    assert typed["project"] == SHOP
+    browser.post(address, typed | {"project": ""})
+    assert seek(owner, BLOG) == [("", "unknown")]
