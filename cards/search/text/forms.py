@@ -6,8 +6,8 @@ that is stemmed in every language of its script. A query's word finds a Card's i
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from functools import lru_cache
+from collections import Counter
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import stopwordsiso
@@ -67,12 +67,15 @@ _ASCII_WORD = re.compile(r"(?<![a-z0-9_.])[a-z]+")  # the same, at a third of th
 
 
 def _everyday_words() -> dict[str, frozenset[str]]:
-    languages = defaultdict(set)
+    """Map each everyday word to the languages that have it."""
+    shared = cache(frozenset)  # thousands of words have the same few sets, which saves megabytes
+    languages: dict[str, frozenset[str]] = {}
     for script in _SCRIPTS.values():
         for language, code in script.items():
             for word in stopwordsiso.stopwords(code):
-                languages[word].add(language)
-    return {word: frozenset(some) for word, some in languages.items() if len(word) > 1}
+                if len(word) > 1:
+                    languages[word] = shared((language, *languages.get(word, ())))
+    return languages
 
 
 _EVERYDAY = _everyday_words()
