@@ -12,8 +12,8 @@ _COLOUR = re.compile(
 # A Windows path comes first, so that the \n of C:\new is not read as an escape. A lone \r stays,
 # since it is the whole point of "env: 'bash\r': No such file or directory".
 _ESCAPE = re.compile(
-    r"""(?<![\w\\.-])(?:[A-Za-z]:|\.\.?(?=\\[^n])|[\w-]+(?=(?:\\+[\w-]+){1,20}\.[a-z]))
-        (?:\\+[\w.@$~-]+)+
+    r"""(?<![\w\\.-])(?:[A-Za-z]:|\.\.?(?=\\[^n])|
+        [\w-]+(?!\\n(?!ode_))(?=(?:\\+[\w-]+){1,20}\.[a-z]))(?:\\+[\w.@$~-]+)+
     | (?<!\\)\\+(?:r\\+n|u[\da-fA-F]{4}|[nt"/])""",
     re.VERBOSE,
 )

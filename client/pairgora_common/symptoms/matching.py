@@ -13,7 +13,6 @@ from pairgora_common.symptoms.lines import messages_of, split_lines
 from pairgora_common.symptoms.weights import (
     LEAST_TO_HINT,
     ORDINARY,
-    STANDS_ALONE,
     identifiers_in,
     total_weight,
     weight_of,
@@ -23,7 +22,7 @@ from pairgora_common.symptoms.words import GAP, words_and_gaps, words_of
 SHORT_GAP = 8  # words that may stand for a `…`, a directory or an unknown prefix of a line
 LONG_GAP = 300  # words that may stand for a line that is only `…`
 _MAX_RUNS, _MAX_PLACES = 64, 1_000  # these bound the work on text that repeats one word
-_WRAP_WIDTH = 60  # a line this long may have been wrapped in the middle of a word
+_WRAP_WIDTH = 40  # a line this long may have been wrapped in the middle of a word
 _ELLIPSIS = re.compile(r"\.{3,}")  # `split_lines` spells … so too
 _LABEL = re.compile(r"(?:[\w.]*(?:Error|Exception)|error|fatal): ")
 
@@ -34,20 +33,25 @@ class Symptom:
     def __init__(self, text: str) -> None:
         self.text = text
         lines = split_lines(text)
-        messages = messages_of(lines)
         self._identifiers = identifiers_in("\n".join(lines))
-        self.runs = _runs_of(messages, keep_last_folder=False)
-        # JSON logs and test reporters print an error's label apart from its message.
-        self.label: list[str] = []
-        if label := _LABEL.match(text := "\n".join(filter(None, messages))):
-            rest = _runs_of(text[label.end() :].splitlines(), keep_last_folder=False)
-            if rest and len(rest[0].words) >= 4 and self._weight_of(rest) >= STANDS_ALONE:
-                self.label, self.runs = words_of(label[0]), rest
+        self.label, self.runs = self._read([line for line in messages_of(lines) if line])
         if self.is_common:
             # All that sets "/dev/kvm: Permission denied" apart is what is usually passed over.
             whole = _runs_of(lines, keep_last_folder=True)
             if self._weight_of(whole) >= self.weight + ORDINARY:
                 self.runs = whole
+
+    def _read(self, messages: "list[str]") -> "tuple[list[str], list[_Run]]":
+        """Return the words of the label, if that may stand anywhere, and the runs of the rest.
+
+        JSON logs and test reporters print a label such as TypeError apart from its message. A
+        message of a few words, as after KeyError, could then be any line of source code.
+        """
+        if messages and (label := _LABEL.match(messages[0])):
+            rest = _runs_of([messages[0][label.end() :], *messages[1:]], keep_last_folder=False)
+            if rest and len(rest[0].words) >= 4 and self._weight_of(rest) >= LEAST_TO_HINT:
+                return words_of(label[0]), rest
+        return [], _runs_of(messages, keep_last_folder=False)
 
     @property
     def key(self) -> str:
@@ -166,6 +170,7 @@ class _Run:
 
 
 def _runs_of(lines: "list[str]", *, keep_last_folder: bool) -> "list[_Run]":
+    """Cut lines into runs: at each line's end, ellipsis, hash and directory."""
     runs: list[_Run] = []
     gap, may_be_wrapped = SHORT_GAP, False
     for line in filter(None, lines):
@@ -216,6 +221,11 @@ class _Reading:
         return [0, *accumulate(map(len, self._words))]
 
     def holds(self, runs: "list[_Run]") -> bool:
+        """Say whether the runs follow each other here, each within its gap of the one before.
+
+        A run starts and ends at the edge of a word, unless it is open there or directly joins the
+        next, as the two halves of a wrapped word do.
+        """
         if not all(run.letters in self._letters for run in runs):
             return False
         ends: list[int] = []  # every place where the runs so far can end

@@ -1,14 +1,13 @@
 """Working out the symptoms of a Card that gives none, from the output that it quotes."""
 
-import errno
 import re
 from collections.abc import Mapping
 
 from pairgora_common.card_schema import MAX_SYMPTOM, MAX_SYMPTOMS
 from pairgora_common.symptoms.lines import clean_lines
 from pairgora_common.symptoms.matching import Output, Symptom
-from pairgora_common.symptoms.weights import SPECIFIC, STOCK, weight_of
-from pairgora_common.symptoms.widening import Story, without_closing_words
+from pairgora_common.symptoms.weights import SPECIFIC, STOCK, SYSTEM_CODE, weight_of
+from pairgora_common.symptoms.widening import SENTENCE_END, Story, without_closing_words
 from pairgora_common.symptoms.words import words_of
 
 _MAX_READ = 20_000  # characters of a field
@@ -36,16 +35,15 @@ _QUOTE = re.compile(
 )
 # How programs mark an error. Only this tells an error in prose that has no quotation marks.
 _LABEL = re.compile(
-    r"""(?<![\w./-])
-    (?:[\w.]*(?:Error|Exception)|(?:[a-z_]+\.){2,9}[A-Z]\w+|E[A-Z]{4,}|(?i:error|fatal|panic))
-    (?:\ ?\[[\w -]{1,40}\]|\ [A-Z]+\d+)?:\ +(?=\S) | \bnpm\ ERR!\ | \[ERROR\]\ """,
+    rf"""(?<![\w./-])
+    (?:[\w.]*(?:Error|Exception)|(?:[a-z_]+\.){{2,9}}[A-Z]\w+|(?i:error|fatal|panic)
+      |(?=E)(?:{SYSTEM_CODE}))
+    (?:\ ?\[[\w -]{{1,40}}\]|\ [A-Z]+\d+)?:\ +(?=\S) | \bnpm\ ERR!\ | \[ERROR\]\ """,
     re.VERBOSE,
 )
 _ERROR_CODE = re.compile(
-    r"""(?<![\w-])(?:[A-Z_]{0,20}ERR(?:OR)?_[A-Z\d_]+ | (?!ES20|RFC|ISO)[A-Z]{1,3}-?\d{4,5}
-    | (?:[A-Z][a-z]+){3,9}(?:Error|Exception) | ERESOLVE | EINTEGRITY | EBADENGINE | """
-    + "|".join(errno.errorcode.values())
-    + r")(?![\w-])",
+    rf"""(?<![\w-])(?:[A-Z_]{{0,20}}ERR(?:OR)?_[A-Z\d_]+ | (?!ES20|RFC|ISO)[A-Z]{{1,3}}-?\d{{4,5}}
+    | (?:[A-Z][a-z]+){{3,9}}(?:Error|Exception) | {SYSTEM_CODE})(?![\w-])""",
     re.VERBOSE,
 )
 _COMMAND = re.compile(
@@ -58,12 +56,12 @@ _COMMAND = re.compile(
     re.VERBOSE,
 )
 _SOURCE_CODE = re.compile(
-    r"""(?:import|from\ \S+\ import|def|class|const|let|var|function|return|\#include)\ [^:]*:?$
+    r"""(?:from\ \S+\ import|const|let|var|def|return|\#include)\ [^:]*:?$
+    | (?:import|class|function)\ (?:\S+$|[^:]*(?:[({*,'"]|\ as\ ))
     | [\w.\[\]"'$ ]{1,60}\ [-+:]?=\ | [\w.$]+\(.*\)[;,]?$ | .*[{;]$
     | <[/?]?\w+[ :>] | // | /\* | \#\ """,
     re.VERBOSE,
 )
-_SENTENCE_END = re.compile(r"(?<=[^.]{2}[.?!])\s+(?=[A-Z])")
 
 
 def quoted_symptoms(front: str, form_fields: "Mapping[str, str]") -> "list[str]":
@@ -165,7 +163,7 @@ def _quotes_in(prose: str, needs_label: bool) -> "list[str]":
         quote, label, position = _QUOTE.search(line), _LABEL.search(line), 0
         while quote or label:
             if label and not (quote and quote.start() <= label.start()):
-                end = _SENTENCE_END.search(line, label.end())
+                end = SENTENCE_END.search(line, label.end())
                 position = end.start() if end else len(line)
                 unquoted += clean_lines(line[label.start() : position])[:1]
             elif quote:

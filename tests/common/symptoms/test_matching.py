@@ -96,6 +96,10 @@ SAME = {
         'relation "größe" is sealed\nHINT: unseal it',
         json.dumps({"level": "error", "msg": 'relation "größe" is sealed\nHINT: unseal it'}),
     ),
+    "a JSON escape before a dotted name": (
+        "Startup failed\njava.lang.IllegalStateException: ledger sealed",
+        json.dumps("Startup failed\njava.lang.IllegalStateException: ledger sealed"),
+    ),
     "a label apart from its message": (
         "TypeError: Do not know how to serialize a BigInt",
         "  error: 'Do not know how to serialize a BigInt'\n  name: 'TypeError'",
@@ -175,6 +179,7 @@ def test_a_look_alike_does_not_match(case):
     [
         "Error",
         "webpack",
+        "ERRORED: 5",
         "java.lang.NullPointerException",
         "Permission denied",
         "bash: …: command not found",

@@ -64,8 +64,22 @@ def test_the_examples_own_names_are_left_open_and_no_others():
     assert quoted_symptoms(front, fields) == [
         "AttributeError: '…' object has no attribute 'assertEquals'"
     ]
+    assert quoted_symptoms(
+        "`fatal: The current branch fix/cart has no upstream branch`",
+        {"repro": "git switch fix/cart"},
+    ) == ["fatal: The current branch … has no upstream branch"]
     missing = "KeyError: 'DATABASE_URL'"
     assert quoted_symptoms(missing, {"repro": "DATABASE_URL = env['DATABASE_URL']"}) == [missing]
+
+
+def test_an_example_that_repeats_the_error_makes_none_of_its_names_the_authors():
+    error = "fatal: repository 'Team Gallery' was withdrawn by its curator"
+    assert quoted_symptoms(f"`{error}`", {"repro": f"Clone it: {error}"}) == [error]
+
+
+def test_a_remark_after_the_name_that_the_card_is_about_is_dropped():
+    error = "NameError: name 'ledger_url' is not defined"
+    assert quoted_symptoms(f"`{error} (most likely a typo)`: set ledger_url.", {}) == [error]
 
 
 def test_the_file_that_a_compiler_was_at_is_left_open():
