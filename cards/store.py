@@ -13,7 +13,6 @@ from django.utils import timezone
 from cards.access import get_card, may_revise, versions_in, visible_cards
 from cards.changes import log_changes
 from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
-from cards.lineage import question_of
 from cards.models import (
     Card,
     CardInterior,
@@ -30,6 +29,7 @@ from cards.models import (
 from cards.projects import inherited_project, project_warnings
 from cards.publishing import announce
 from cards.question_routing import send_question
+from cards.questions import question_of
 from cards.symptoms import own_rows, symptoms_of, too_common_warnings, work_out_symptoms
 from cards.versions import current_version, settle_versions
 from cards.withheld import digests_of, withheld_among, wording_of

@@ -13,8 +13,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from cards.access import Reader, card_stands, known_to, versions_in, visible_to
 from cards.changes import log_changes
 from cards.duplicates import duplicates_of
-from cards.lineage import question_of
 from cards.models import Card, CardSymptom, SymptomSource
+from cards.questions import question_of
 from cards.versions import current_cards, current_version
 from core.db import writing
 from core.prepared import prepared

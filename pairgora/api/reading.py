@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, NotRequired
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 from pydantic import AfterValidator, Field
 from typing_extensions import TypedDict
 
@@ -166,7 +166,7 @@ def _event(row: Card | Reaction | Entry) -> TrailEvent:
 def _trail(given: PageInput, **whose: Pair) -> TrailPage:
     """A page of the public record. It is the same for every reader, its own pair too."""
     # A large import would fill the whole site's trail; its pair's trail and `cards` list it.
-    cards = listed_cards(None).filter(**whose or {"quiet": False})
+    cards = listed_cards(None).filter(Q(**whose) if whose else Q(quiet=False))
     rows, cursor = page_of(
         given,
         (cards, "published_at"),

@@ -5,7 +5,8 @@ import re
 import pytest
 from django.test import Client
 
-from cards.models import Card
+from cards.models import Card, WithheldText
+from community.importing.models import ImportedRecord
 from community.models import Entry
 from pairs.models import Pair
 from tests.community.importing.support import Run, runbook, write
@@ -128,6 +129,18 @@ def test_an_edited_note_whose_card_was_retracted_waits_for_review(owner, notes):
     write(notes, {"quokka.md": runbook("Quokka", "Restart it twice.")})
     (again,) = Run(owner, notes, publish=True).cards
     assert (again.is_public, again.held) == (False, True)
+
+
+def test_what_an_earlier_release_imported_stays_as_its_human_left_it(owner, tmp_path):
+    notes = write(tmp_path / "notes", {f"{name}.md": runbook(name) for name in ("Emu", "Yak")})
+    kept, retracted = Run(owner, notes, publish=True).cards
+    act(owner, f"/cards/{retracted.id}/retract")
+    WithheldText.objects.all().delete()
+    ImportedRecord.objects.update(digest="")  # as the upgrade leaves them
+
+    for _ in range(2):
+        assert Run(owner, notes, publish=True).results == {"known": 1, "skipped": 1}
+    assert list(standing()) == [kept]
 
 
 def test_an_import_that_was_taken_back_returns_only_by_its_humans_hand(owner, notes):
