@@ -54,8 +54,8 @@ def cards_to_export(project: str) -> QuerySet[Card]:
 def exported_cards(cards: Sequence[Card]) -> list[ExportedCard]:
     originals = originals_of(None, cards)
     duplicates = defaultdict(list)
-    for duplicate, original in folded_into(None, [card.family for card in cards]):
-        duplicates[original].append(str(duplicate))
+    for duplicate, family in folded_into(None, [card.family for card in cards]):
+        duplicates[family].append(str(duplicate))
     solutions = _solutions([card.thread for card in cards if card.thread])
     records = []
     for card in cards:

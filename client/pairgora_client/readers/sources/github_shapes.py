@@ -107,7 +107,7 @@ class Thread(Post):
     answer: Post | None = None
     answer_url: str = Field("", validation_alias="answer_html_url")
     comments: Rows[Post] = []
-    comments_as_given: Any = Field(None, validation_alias="comments")
+    comments_as_given: Any = Field(None, validation_alias=AliasPath("comments"))
     events: Rows[Post] = Field([], validation_alias=_either("events", "timeline", "timelineItems"))
     pull_requests: Rows[Post] = Field([], validation_alias="closedByPullRequestsReferences")
 
