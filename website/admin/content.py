@@ -155,7 +155,7 @@ class CardAdmin(ContentAdmin[Card]):
     def parts_of(self, row: Card) -> dict[str, object]:
         back = {f"back: {name}": text for name, text in row.back.items()}
         more = {"applies to": ", ".join(row.applies_to), "imported": row.imported}
-        front = {"front": row.front, "title": row.given_title}
+        front = {"front": row.front, "title": row.given_title, "project": row.project}
         lists = {"symptoms": row.given_symptoms, "refs": row.refs, "tags": ", ".join(row.tags)}
         return {**front, **back, **lists, **more}
 
