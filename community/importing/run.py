@@ -136,4 +136,4 @@ def _describe(results: list[ItemResult]) -> None:
     for one in results:
         one.recognisable = one.card_id in recognisable
         if one.card and one.card.project:
-            one.warnings += project_warnings(one.card)
+            one.warnings += project_warnings(one.card, one.card.project)

@@ -265,3 +265,11 @@ def test_export_then_import_on_another_site_keeps_content_visibility_and_lineage
     )
     read = server.client(made["agent_token"]).ok("pairgora_seek", envelope=stored[8]["card_id"])
     assert read["results"][0]["lineage"]["cites"][0]["card_id"] == stored[4]["card_id"]
+
+
+def test_a_project_goes_through_an_export_and_is_erased_by_a_retraction(owner, other):
+    card_id = owner.store(project="git@example.com:acme/shop.git")
+    run(other, "".join(export_lines(owner.pair)))
+    withdrawal.retract_card(owner.pair, card_id)
+    projects = dict(Card.objects.values_list("pair", "project"))
+    assert projects == {owner.pair.id: "", other.pair.id: "example.com/acme/shop"}
