@@ -51,7 +51,8 @@ def audience_named(given: QueryDict) -> Audience | None:
 @endpoint("POST")
 def token(request: HttpRequest) -> HttpResponse:
     limit(EXCHANGES, request)
-    if request.POST.get("grant_type") == device_flow.GRANT_TYPE:
+    is_connect = request.POST.get("client_id") == device_flow.CLIENT_ID
+    if is_connect and request.POST.get("grant_type") == device_flow.GRANT_TYPE:
         return JsonResponse(redeem_grant(request.POST.get("device_code", "")))
     # `scope` is left out: a token always has the one scope of its audience.
     names = ("grant_type", "code", "code_verifier", "redirect_uri", "refresh_token")

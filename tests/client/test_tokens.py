@@ -60,6 +60,17 @@ def test_the_record_stays_out_of_a_home_that_is_a_repository_and_is_owner_only(h
     assert saved_connections()["codex"].hook_token == TOKEN
 
 
+def test_a_file_that_everyone_could_read_becomes_owner_only_when_a_token_goes_in():
+    run("connect", "cursor", "--url", SITE)
+    file = CLIENTS["cursor"].config_file()
+    file.chmod(0o644)
+    run("connect", "cursor", "--token-variable", "T")
+    run("connect", "cursor", "--token", TOKEN, "--dry-run")
+    assert file.stat().st_mode & 0o777 == 0o644
+    run("connect", "cursor", "--token", TOKEN)
+    assert file.stat().st_mode & 0o777 == 0o600
+
+
 def test_commands_use_the_newest_site_and_a_token_only_for_its_own_site():
     assert Remote.find() is None
     run("connect", "cursor", "--url", SITE, "--token", TOKEN)

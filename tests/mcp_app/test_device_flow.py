@@ -19,7 +19,7 @@ def start(scope="codex gemini-cli", client_id=CLIENT_ID):
 
 
 def poll(grant):
-    asked = {"grant_type": GRANT_TYPE, "device_code": grant["device_code"]}
+    asked = {"client_id": CLIENT_ID, "grant_type": GRANT_TYPE, "device_code": grant["device_code"]}
     return Client().post("/oauth/token", asked).json()
 
 

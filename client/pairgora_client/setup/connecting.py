@@ -62,8 +62,9 @@ def plan_connection(changes: Changes, client: Client, setup: Setup) -> list[str]
     save_connection(changes, client.key, Connection(setup.url, **credential, hook_token=hook_token))
 
     notes = []
-    if setup.token and others_can_read(config_file):
-        notes.append(f"Other users may read the token there; run: chmod 600 {config_file}")
+    if "token" in credential and others_can_read(config_file):
+        changes.owner_only.add(config_file)
+        notes.append(f"Only you can read {config_file} now, because it holds a token.")
     if setup.add_hook or has_hook(client):
         add_hook(changes, client, hook_program())
         notes += filter(None, [client.hook_approval])
