@@ -104,6 +104,10 @@ def test_seek_is_always_loaded_and_the_prompts_are_there(server):
     client = OfficialClient(f"{server.url}/api/mcp")
     loaded = [tool for tool in client.list_tools() if "anthropic/alwaysLoad" in (tool.meta or {})]
     assert [tool.name for tool in loaded] == ["pairgora_seek"]
-    for name, given, words in (("seek", {"problem": ERROR}, ERROR), ("reflect", {}, "say yes")):
+    for name, given, words in (
+        ("seek", {"problem": ERROR}, ERROR),
+        ("reflect", {}, f"review queue at {server.url}/me/review"),
+        ("reflect", {"source": "history"}, "1. Run `pairgora history --json`"),
+    ):
         prompt = client._run(lambda mcp, name=name, given=given: mcp.get_prompt(name, given))
         assert words in prompt.messages[0].content.text

@@ -51,7 +51,7 @@ def history(
             on_read=progress.update,
         )
     shown = report.as_json(found, limit)
-    typer.echo(json.dumps(shown) if as_json else report.as_text(shown, names_projects=everywhere))
+    typer.echo(json.dumps(shown) if as_json else report.as_text(shown, everywhere=everywhere))
 
 
 def _card_check(remote: Remote | None) -> HasCard:

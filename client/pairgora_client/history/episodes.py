@@ -192,7 +192,8 @@ class _Tracker:
 
 def _has_failed(run: Run) -> bool:
     """Say whether a command that does work has failed. The cheapest tests come first."""
-    if not (run.failed or (_MAY_HIDE_EXIT_CODE.search(run.command) and ended_badly(run.output))):
+    is_piped = _MAY_HIDE_EXIT_CODE.search(run.command)
+    if not (run.failed or (is_piped and ended_badly(run.command, run.output))):
         return False
     line = read_command(run.command)
     return bool(line.steps) and (run.failed or line.hides_exit_code)

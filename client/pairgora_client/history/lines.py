@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from pairgora_client.hook.commands import looks_failed
+from pairgora_client.hook.commands import Command, looks_failed
 from pairgora_common.symptoms import clean_lines, words_of
 
 MAX_LINES = 8
@@ -29,10 +29,14 @@ class FailureLines:
     keys: frozenset[int]
 
 
-def ended_badly(output: str) -> bool:
+def ended_badly(command: str, output: str) -> bool:
     """Guess from its last lines whether a command failed, where a pipe hid the exit code."""
-    complaints = _complaints_among(output[-_LAST_PART:].split("\n"))
-    return bool(complaints) and looks_failed("\n".join(complaints))
+    end = output[-_LAST_PART:]
+    complaints = _complaints_among(end.split("\n"))
+    if not (complaints and looks_failed("\n".join(complaints))):
+        return False
+    # Errors that were logged above a summary of passed tests do not count.
+    return looks_failed(Command(command).part_to_look_up(end, has_failed=False))
 
 
 def failure_lines(failed: str, passed: str = "") -> FailureLines:

@@ -49,13 +49,12 @@ def _safe(text: str) -> str:
     return shorten(masked(clean_text(text[:_MAX_MASKED])), MAX_TEXT)
 
 
-def as_text(report: Json, *, names_projects: bool) -> str:
+def as_text(report: Json, *, everywhere: bool) -> str:
     """Lay out what `as_json` returned for a terminal."""
     entries = [
-        _entry_text(number, entry, names_projects)
-        for number, entry in enumerate(report["failures"], 1)
+        _entry_text(number, entry, everywhere) for number, entry in enumerate(report["failures"], 1)
     ]
-    return "\n\n".join([*entries, _summary(report)])
+    return "\n\n".join([*entries, _summary(report, everywhere)])
 
 
 def _entry_text(number: int, entry: Json, names_project: bool) -> str:
@@ -78,11 +77,12 @@ def _entry_text(number: int, entry: Json, names_project: bool) -> str:
     lines = [f"{number}. {', '.join(facts)}"]
     for label, texts in rows.items():
         if texts:
-            lines.append(f"   {label:<12}{textwrap.indent(chr(10).join(texts), ' ' * 15).lstrip()}")
+            block = textwrap.indent("\n".join(texts), " " * 15)
+            lines.append(f"   {label:<12}{block.lstrip()}")
     return "\n".join(lines)
 
 
-def _summary(report: Json) -> str:
+def _summary(report: Json, everywhere: bool) -> str:
     found, shown = report["total"], len(report["failures"])
     transcripts = _counted(report["transcripts"], "transcript")
     lines = [f"Found {_counted(found, 'failure')} worth a Card in {transcripts}."]
@@ -97,7 +97,11 @@ def _summary(report: Json) -> str:
             f"Skipped as unreadable: {_counted(files, 'file')}, {_counted(damaged, 'line')}."
         )
     if found:
-        lines.append("To turn them into Cards, run Pairgora's reflect prompt in your agent.")
+        lines.append(
+            "To turn them into Cards, run Pairgora's prompt `reflect history` in your agent."
+        )
+    elif not everywhere:
+        lines.append("That is for this folder's project; --all lists every project's failures.")
     return "\n".join(lines)
 
 

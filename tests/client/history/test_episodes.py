@@ -112,5 +112,10 @@ def test_the_same_failure_behind_a_pipe_is_no_pass():
     assert overcome(failed, Piped("./check | head -1", "Katalog ist veraltet")) == []
 
 
+def test_an_error_that_passing_tests_log_is_no_failure():
+    passed = Piped("pytest | tail", "ERROR retrying, as this test intends\n3 passed in 0.1s")
+    assert worthwhile(("pytest", STALE), "make codegen", passed) == [(STALE,)]
+
+
 def test_a_pass_long_after_the_failure_does_not_count():
     assert overcome(("make", STALE), *[Wrote("a.py")] * MAX_EVENTS, "make") == []
