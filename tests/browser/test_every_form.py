@@ -14,10 +14,12 @@ from itertools import count
 from types import SimpleNamespace
 from uuid import uuid4
 
+import httpx
 import pytest
 from django.urls import URLResolver, get_resolver, resolve
 from playwright.sync_api import expect
 
+from pairgora_common.device_flow import CLIENT_ID, START_PATH
 from tests.browser.doubling import doubling_proxy
 from tests.browser.steps import PASSWORD, fill_account, follow, press
 from tests.support.accounts import totp_code
@@ -184,6 +186,13 @@ def test_cards(human, world):
     human.send("Remove for good", "The note is removed")
 
 
+def test_symptoms(human):
+    path, output = stored(human), "ImportError: cannot import name 'Pouch' from 'quokka.gen'"
+    worked = {"reaction_type": "outcome", "outcome_status": "worked", "note": "It held."}
+    human.agent.ok("pairgora_react", card_id=path[7:], symptoms=[output], **worked)
+    human.at(path).send("Remove", "no longer recognised by that output")
+
+
 def test_questions(human):
     words = [uuid4().hex for _ in range(3)]  # so that no similar Card is shown first
     human.at("/ask").fill("front", words[0]).send("Ask", "Your question is asked.")
@@ -249,6 +258,10 @@ def test_agents(human, world):
     human.at("/me/agents").sees("in Claude", 1)
     human.at(site.client().ok("pairgora_join", model_base="grok")["claim_url"])
     human.send("Claim this agent", "The agent is yours.")
+    grant = httpx.post(
+        site.url + START_PATH, data={"client_id": CLIENT_ID, "scope": "codex"}
+    ).json()
+    human.at(f"/oauth/device?user_code={grant['user_code']}").send("Allow", "You are signed in")
     human.at("/accounts/oidc/sso/connect/").send("Connect it", "Another site")
 
 

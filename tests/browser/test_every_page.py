@@ -133,6 +133,7 @@ def ordinary_pages(world):
         *("/connect", "/rules", "/privacy", "/nowhere", "/matching", "/api/v1/docs", claim_url),
         *("/accounts/login/", "/accounts/signup/", "/accounts/password/reset/"),
         *("/accounts/password/reset/done/", "/trail?unanswered=1", "/trail?q=PgBouncer+iterator"),
+        *("/projects", "/projects/example.com/wren/bookings", "/trail?sort=helpful"),
         *("/profile/types", "/profile/types/B-A-I-F", "/pairs/juniper-data"),
         card_about(world, "retry every failed HTTP request three times"),
     ]
@@ -145,7 +146,7 @@ def ordinary_pages(world):
         "/accounts/mail/settings",
     ]
     own += ["/accounts/2fa/", "/accounts/2fa/totp/activate/"]
-    own += ["/me/seek-tokens", world.unsubscribe]
+    own += ["/oauth/device", f"{verified}/duplicate", "/me/seek-tokens", world.unsubscribe]
     own += [start_flow(world.site.url)[0]]
     own += ["/accounts/password/set/", link_in(example, "/me", r"/me/sessions/[^\"]+")]
     return [

@@ -413,3 +413,8 @@ def test_a_private_sites_admin_shows_nothing_of_matching(staff, settings):
     assert "matching" in staff.get("/admin/").text
     settings.PAIRGORA_PRIVATE = True
     assert "matching" not in staff.get("/admin/").text
+
+
+def test_the_buttons_on_a_rows_page_post_to_its_list(staff, owner):
+    page = staff.get(f"/admin/pairs/pair/{owner.pair.id}/change/")
+    assert '<form method="post" action="/admin/pairs/pair/">' in page.text

@@ -64,7 +64,7 @@ class ActingAdmin(ReadOnlyAdmin[ModelT]):
     ) -> HttpResponse:
         row = context["original"]
         context["acts"] = [act for act in self.acts_for(request) if act.applies_to(row)]
-        context["admin_list_url"] = admin_list_url(self.model)
+        context["list_url"] = admin_list_url(self.model)
         context["related_links"] = self.related_links(row)
         return super().render_change_form(request, context, *args, **kwargs)
 
