@@ -18,6 +18,7 @@ from bench.seek_data import focus_of, load_once, read_rows, seconds, seek, sites
 from tests.support.site import LAST_RELEASE, Client, Json, Site, released
 
 TIMED_QUERIES = 200
+LONG_SHOT_BYTES = 1500
 LONG_FOCUS, LONG_EVERY = 200_000, 10
 
 
@@ -60,16 +61,19 @@ def output_of(failure: Json) -> str:
 
 
 def print_failures(client: Client, failures: list[Json], ids: dict[str, str]) -> None:
-    found, sizes = defaultdict(list), []
+    found, sizes, weak_sizes = defaultdict(list), [], []
     for failure in failures:
         reply = client.ok("pairgora_seek", envelope={"focus": output_of(failure)})
         matches = [result["match"] for result in reply["results"]]
+        size = len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode())
+        if set(matches) <= {"weak"}:
+            weak_sizes.append(size)
         if failure["kind"] == "known":
             wanted = set(map(ids.get, failure["relevant"]))
             is_first = bool(matches) and reply["results"][0]["card_id"] in wanted
             found["Known failures, right Card first"].append(is_first)
             found["Known failures, and strong"].append(is_first and matches[0] == "strong")
-            sizes.append(len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")).encode()))
+            sizes.append(size)
         else:
             found["Unexplained failures, any strong result"].append("strong" in matches)
         if failure["kind"] == "everyday":
@@ -77,6 +81,11 @@ def print_failures(client: Client, failures: list[Json], ids: dict[str, str]) ->
     for name, values in found.items():
         print_halves(name, values, count=True)
     print(f"Median reply to a known failure: {statistics.median(sizes):,.0f} bytes")
+    long = [size for size in weak_sizes if size > LONG_SHOT_BYTES]
+    print(
+        f"Replies with nothing above weak: {len(weak_sizes)}, of median size "
+        f"{statistics.median(weak_sizes or [0]):,.0f}; over {LONG_SHOT_BYTES:,} bytes: {long}"
+    )
 
 
 def reports_site(given: argparse.Namespace, folder: Path, **env: str) -> tuple[Site, str, Json]:

@@ -44,8 +44,9 @@ def _send(question: Card) -> None:
 
 
 def _closest_of_each_pair(question: Card) -> list[Card]:
+    seeking = question.form_fields.get("seeking", "")
     query = Query(
-        f"{question.front}\n{question.form_fields.get('seeking', '')}",
+        "\n".join([question.given_title, question.front, seeking, *question.given_symptoms]),
         boost_tags=question.tags,
         card_types=_KNOWLEDGE,
         limit=_CARDS_WEIGHED,

@@ -23,6 +23,7 @@ from pairgora_common.symptoms import Symptom, quoted_symptoms
 from pairs.accounts import require_active
 from pairs.models import Pair
 
+PHRASE_COLUMNS = ("phrase_1", "phrase_2", "phrase_3")
 _LEARNED = Q(source=SymptomSource.OUTCOME)
 
 
@@ -54,8 +55,7 @@ def too_common_warnings(excerpts: Sequence[str]) -> list[str]:
 
 def columns_of(symptom: Symptom) -> dict[str, object]:
     """Return the columns of `CardSymptom` that depend on the excerpt alone."""
-    first, second, third = symptom.fingerprint
-    return {"text": symptom.text, "phrase_1": first, "phrase_2": second, "phrase_3": third}
+    return {"text": symptom.text, **dict(zip(PHRASE_COLUMNS, symptom.fingerprint, strict=True))}
 
 
 def own_rows(card: Card, symptoms: Sequence[Symptom]) -> list[CardSymptom]:
@@ -137,8 +137,9 @@ def remove_symptom(pair: Pair, symptom_id: int) -> None:
             raise not_found("symptom")
         if not may_remove(pair, row):
             raise forbidden("A Card's author can remove a symptom that an outcome added, no other.")
-        key = Symptom(row.text).key
-        learned = CardSymptom.objects.filter(_LEARNED, versions_in([row.card.family], "card__"))
-        same = [one for one in learned if Symptom(one.text).key == key]
-        CardSymptom.objects.filter(id__in=[one.id for one in same]).update(removed=True)
-        log_changes({one.card_id for one in same})
+        phrases = {name: getattr(row, name) for name in PHRASE_COLUMNS}
+        in_family = versions_in([row.card.family], "card__")
+        same = CardSymptom.objects.filter(_LEARNED, in_family, **phrases)
+        log_changes(set(same.values_list("card", flat=True)))
+        # The hashes stay to keep it out, whatever becomes of the outcome that gave it.
+        same.update(removed=True, text="", taught_by=None)

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
 
-from cards.access import versions_in
+from cards.access import family_column, versions_in
 from cards.models import Card, CardSymptom, SymptomSource, Visibility
-from cards.symptoms import columns_of, usable_symptoms
+from cards.symptoms import PHRASE_COLUMNS, columns_of, usable_symptoms
 from core.prepared import prepared
 from pairgora_common.card_schema import MAX_SYMPTOMS
 from pairgora_common.symptoms import Symptom
@@ -28,8 +28,7 @@ def learn_symptoms(card_ids: list[UUID]) -> set[UUID]:
     rows = {(row.card_id, row.taught_by_id, row.text): row for row in _learned(card_ids)}
     gone = [row for lesson, row in rows.items() if lesson not in wanted]
     reshared = [row for lesson, row in rows.items() if wanted.get(lesson, row.shared) != row.shared]
-    new = [lesson for lesson in wanted if lesson not in rows]
-    removed = _removed_keys([card_id for card_id, _, _ in new])
+    new = _unless_removed([lesson for lesson in wanted if lesson not in rows])
     if gone:
         CardSymptom.objects.filter(id__in=[row.id for row in gone]).delete()
     for row in reshared:
@@ -40,7 +39,6 @@ def learn_symptoms(card_ids: list[UUID]) -> set[UUID]:
             source=SymptomSource.OUTCOME,
             taught_by_id=pair_id,
             shared=wanted[card_id, pair_id, text],
-            removed=(card_id, Symptom(text).key) in removed,
             **columns_of(Symptom(text)),
         )
         for card_id, pair_id, text in new
@@ -77,13 +75,21 @@ def _teaching_outcomes(
 
 @prepared
 def _learned(card_ids: list[UUID]) -> QuerySet[CardSymptom]:
-    return CardSymptom.objects.filter(card__in=card_ids, source=SymptomSource.OUTCOME)
+    return CardSymptom.objects.filter(
+        card__in=card_ids, source=SymptomSource.OUTCOME, removed=False
+    )
 
 
-def _removed_keys(card_ids: list[UUID]) -> set[tuple[UUID, str]]:
-    """Return what the authors have removed from any version of these Cards."""
-    keys = set()
-    for card in Card.objects.filter(id__in=card_ids).only("first_version") if card_ids else ():
-        removed = CardSymptom.objects.filter(versions_in([card.family], "card__"), removed=True)
-        keys |= {(card.id, Symptom(text).key) for text in removed.values_list("text", flat=True)}
-    return keys
+def _unless_removed(lessons: list[_Lesson]) -> list[_Lesson]:
+    """Leave out the symptoms that an author has removed from any version of the Card."""
+    if not lessons:
+        return []
+    cards = Card.objects.filter(id__in={card_id for card_id, _, _ in lessons})
+    family_of = dict(cards.values_list("id", family_column()))
+    rows = CardSymptom.objects.filter(versions_in(set(family_of.values()), "card__"), removed=True)
+    removed = set(rows.values_list(family_column("card__"), *PHRASE_COLUMNS))
+    return [
+        (card_id, pair_id, text)
+        for card_id, pair_id, text in lessons
+        if (family_of[card_id], *Symptom(text).fingerprint) not in removed
+    ]

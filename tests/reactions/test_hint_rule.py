@@ -115,12 +115,13 @@ def test_a_held_outcome_teaches_only_its_own_pair(other, third, card_id):
 
 
 def test_the_author_removes_a_taught_symptom_for_good(owner, other, third, card_id):
-    report(other, card_id, "worked", symptoms=[OTHER_WORDING])
+    reaction_id = report(other, card_id, "worked", symptoms=[OTHER_WORDING])["reaction_id"]
     own, taught = CardSymptom.objects.order_by("id")
     for actor, row in (third, taught), (owner, own):
         with pytest.raises(Refusal, match="author can remove"):
             remove_symptom(actor.pair, row.id)
     remove_symptom(owner.pair, taught.id)
+    retract_reaction(other.pair, reaction_id)
     report(third, card_id, "worked", symptoms=[f"  {OTHER_WORDING}."])
     assert (hint(other, OTHER_WORDING), hint(third, OTHER_WORDING)) == (None, None)
 

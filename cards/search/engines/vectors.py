@@ -60,7 +60,8 @@ def vector_of(text: str, fix: str = "") -> Vector:
 
 def packed_vector(card: Card) -> bytes:
     fix = card.form_fields.get("fix") or card.form_fields.get("practice", "")
-    vector = vector_of("\n".join([card.front, *card.back.values()]), fix)
+    text = "\n".join([card.given_title, card.front, *card.back.values()]).lstrip("\n")
+    vector = vector_of(text, fix)
     return (vector * _SCALE).round().clip(-127, 127).astype(np.int8).tobytes()
 
 
