@@ -96,8 +96,9 @@ def test_wrong_passwords_are_throttled_also_at_the_admin(client):
     assert not signed_in(client)
 
 
-def test_an_e_mail_address_resets_the_password(client, mailoutbox, settings):
+def test_a_confirmed_address_resets_the_password(client, mailoutbox, settings):
     Client().post(SIGN_UP, NEWCOMER | {"email": "ada@example.org"})
+    Client().post(re.search(r"/accounts/confirm-email/\S+", mailoutbox[-1].body)[0])
     client.post("/accounts/password/reset/", {"email": "ada@example.org"})
     link = re.search(r"http\S+/reset/key/\S+", mailoutbox[-1].body)[0]
     assert link.startswith(settings.PAIRGORA_PUBLIC_URL)
