@@ -11,11 +11,14 @@ import argparse
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy
 
 from tests.support.hook_forms import InstalledHook
 from tests.support.site import Site
@@ -35,7 +38,6 @@ FILES = {
 }
 LISTEN = "const s = net.createServer().listen(0, '127.0.0.1', () => "
 LISTEN += "net.createServer().listen(s.address().port, '127.0.0.1'))"
-NO_EXTENSION = "import sys; sys.modules['numpy._core._multiarray_umath'] = None; import numpy"
 # Each command, and a part of the title of the Card that explains its failure.
 EXPLAINED = {
     "node -e \"import('./missing.mjs')\"": "`ERR_MODULE_NOT_FOUND`",
@@ -46,7 +48,7 @@ EXPLAINED = {
     f'node -e "{LISTEN}"': "EADDRINUSE",
     "$TOOLS/node_modules/.bin/vite build old": "ESM only",
     "$TOOLS/node_modules/.bin/vite build web": "externalized",
-    f'{PYTHON} -c "{NO_EXTENSION}"': "ImportError",
+    f'PYTHONPATH=broken {PYTHON} -c "import numpy"': "ImportError",
     f'PYTHONPATH=$TOOLS/py {PYTHON} -c "import pandas"': "Downstream",
 }
 UNEXPLAINED = (
@@ -69,6 +71,8 @@ def main() -> None:
         for name, text in FILES.items():
             (project / name).parent.mkdir(parents=True, exist_ok=True)
             (project / name).write_text(text)
+        without_core = shutil.ignore_patterns("_multiarray_umath.*.so", "tests")
+        shutil.copytree(numpy.__path__[0], project / "broken" / "numpy", ignore=without_core)
         author, user = (site.create_pair(name)["agent_token"] for name in ("Author", "User"))
         with site:
             for page in sorted(given.pages.resolve().iterdir()):

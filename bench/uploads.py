@@ -4,6 +4,7 @@ python -m bench.uploads
 """
 
 import io
+import re
 import resource
 import statistics
 import time
@@ -16,7 +17,7 @@ from xml.sax.saxutils import quoteattr
 from tests.support.human import Human, field_of
 from tests.support.site import Site
 
-UPLOAD, FORM = "/me/imports/upload", "/me/agents/seek-tokens"
+UPLOAD = "/me/imports/upload"
 WORD_LIST = (
     '<w:document xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"><w:body>'
     f"{'<w:p><w:r><w:t>a</w:t></w:r></w:p>' * 20_000}</w:body></w:document>"
@@ -62,10 +63,11 @@ def upload(human: Human, content: bytes) -> int:
 
 
 def form_seconds(human: Human) -> float:
-    """Send a form that writes to the database."""
+    """Time a form that writes to the database: that which renames an agent."""
     page = human.browser.get("/me/agents")
+    action = re.findall(r'action="([^"]+/rename)"', page.text)[0]
     started = time.perf_counter()
-    assert human.post(FORM, page, name="Benchmark").status_code < 400
+    assert human.post(action, page, name="Benchmark").status_code < 400
     return time.perf_counter() - started
 
 
@@ -73,8 +75,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))  # the site inherits it
     with TemporaryDirectory() as folder:
         site = Site(Path(folder, "site"))
-        pairs = [site.create_pair(name) for name in ("First", "Second", "Other")]
         with site:
+            pairs = [site.create_pair(name) for name in ("First", "Second", "Other")]
             first, second, other = (Human(site, pair) for pair in pairs)
             upload(first, UPLOADS["A short note"])
             for name, content in UPLOADS.items():

@@ -27,8 +27,16 @@ from pairgora_common.jsondata import map_strings
 from pairgora_common.secrets.checks import refuse_secrets
 from pairs.accounts import check_label
 
-_PREVIEWED = ("card_type", "front", "form_fields", "refs", "tags", "applies_to", "imported")
-_PREVIEWED += ("project",)
+_PREVIEWED = (
+    "card_type",
+    "front",
+    "form_fields",
+    "refs",
+    "tags",
+    "applies_to",
+    "imported",
+    "project",
+)
 
 
 @dataclass

@@ -104,7 +104,7 @@ def records_in_scope(source: Import, options: Options) -> QuerySet[ImportedRecor
 
 
 def would_be_gone(
-    source: Import, options: Options, items: Iterable[Item], met: Sequence[UUID]
+    source: Import, options: Options, items: Iterable[Item], met: list[UUID]
 ) -> list[UUID]:
     """Return the Cards whose records a dry run lacked. `met` are the Cards that it reported."""
     keys, refused_pages = set(), set()

@@ -27,6 +27,8 @@ from pairgora_common.text import one_line, shorten
 from pairs.inputs import MAX_TAG, MAX_TAGS
 from pairs.models import MAX_SERVICE_TIER, ModelBase
 
+MAX_CARD_LINES = 5_000  # cutting a long field takes time for each line
+
 _RELATIVE_LINK = re.compile(
     r"""(\]\(|^ {0,3}\[(?!\^)[^\[\]\n]{1,200}\]: +(?=\S+(?: +["'(].*)? *$))"""
     r"(?![a-zA-Z][\w+.-]*:|/)([^\s()<>]{1,500})(?=[ )]|$)",
@@ -101,6 +103,8 @@ def fitted(card: dict[str, Any], warnings: list[str], url: str = "") -> dict[str
     too_large = Refusal(413, "too_large", f"This does not fit in {room}; split it.")
     if sum(map(len, given.values())) > MAX_FORM_FIELDS * MAX_FORM_FIELD:
         raise too_large
+    if sum(text.count("\n") for text in given.values()) > MAX_CARD_LINES:
+        raise Refusal(413, "too_large", f"This is over {MAX_CARD_LINES:,} lines; split it.")
     fields = {}
     for name, text in given.items():
         if url:

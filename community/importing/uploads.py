@@ -127,6 +127,12 @@ def _try(upload: Upload, spool: Spool, options: Options, size: int) -> None:
         Upload.objects.filter(id=upload.id).update(options=upload.options, gone=upload.gone)
 
 
+def is_update(upload: Upload) -> bool:
+    """Tell whether the upload continues an import that has not been taken back since."""
+    import_id = upload.options.get("import_id")
+    return import_id is not None and upload.pair.imports.filter(id=import_id).exists()
+
+
 def store_upload(upload: Upload) -> tuple[Counter[str], Ending]:
     """Store an upload's items, and return how many had each result, with the run's ending.
 
@@ -142,7 +148,7 @@ def store_upload(upload: Upload) -> tuple[Counter[str], Ending]:
 
     results: Counter[str] = Counter()
     with _one_of_few(pair):
-        if not pair.imports.filter(id=options.import_id).exists():  # one may have come since
+        if not is_update(upload):  # its source may have been imported since
             options = options.model_copy(update={"import_id": None})
             options = locate(pair, options, sample_of(items(), len(ids)))
         options = options.model_copy(update={"listing": listing_of(items(), options)})

@@ -135,7 +135,7 @@ def preview_page(request: PageRequest, pair: Pair, upload_id: UUID) -> HttpRespo
     items, shown = upload.items.order_by("id"), request.GET.get("show")
     page = page_of(request, items.filter(result=shown) if shown in RESULTS else items)
     options = Options(**upload.options)
-    if not pair.imports.filter(id=options.import_id).exists():  # it may have been taken back
+    if not uploads.is_update(upload):
         options = options.model_copy(update={"import_id": None})
     source = source_for(pair, options)
     gone = visible_cards(pair).filter(id__in=upload.gone).select_related("interior")

@@ -29,6 +29,10 @@ class File:
     open: Callable[[], IO[bytes]]
     size: int = 0  # unpacked, of a zip's member
 
+    @classmethod
+    def at(cls, path: Path) -> "File":
+        return cls(lambda: path.open("rb"))
+
 
 @dataclass
 class Listing:
@@ -49,7 +53,7 @@ def list_folder(folder: Path) -> Listing:
             if path.is_symlink() and not _is_only_way_to(path.resolve(), root):
                 listing.links += 1
             elif path.is_file() and not _LITTER.search(name):
-                listing.files[name] = File(partial(path.open, "rb"))
+                listing.files[name] = File.at(path)
     return listing
 
 

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from pathspec import GitIgnoreSpec
@@ -145,9 +146,7 @@ def _ignored_by_git(root: Path, paths: list[str]) -> set[str]:
                 return set(map(os.fsdecode, done.stdout.split(b"\0")))
     folders = {parent for path in paths for parent in PurePosixPath(path).parents}
     rules = ((folder / ".gitignore").as_posix() for folder in folders)
-    found = {
-        name: File(partial((root / name).open, "rb")) for name in rules if (root / name).is_file()
-    }
+    found = {name: File.at(root / name) for name in rules if (root / name).is_file()}
     return ignored_by_rules(found, paths)
 
 
@@ -176,7 +175,7 @@ def ignored_by_rules(files: Mapping[str, File], names: Iterable[str]) -> set[str
 def _rules_in(file: File) -> GitIgnoreSpec:
     with file.open() as opened:
         lines = opened.read(2**20).decode("utf-8-sig", "replace").splitlines()
-    valid = []
+    valid: list[Any] = []
     for line in lines:
         with suppress(ValueError):  # git passes over a bad line too
             valid += GitIgnoreSpec.from_lines([line]).patterns

@@ -19,7 +19,7 @@ MAX_SECONDS = 45
 
 def allowed_seconds(size: int, records: int) -> float:
     """Return the CPU time that an upload of so many bytes may take to give so many records."""
-    return min(MAX_SECONDS, 1.2 + size / 10_000 + records / 100)
+    return min(MAX_SECONDS, 1 + size / 10_000 + records / 100)
 
 
 def too_slow(file: str = "") -> Refusal:

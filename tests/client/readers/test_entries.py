@@ -84,6 +84,7 @@ def test_a_long_page_is_divided_unless_it_tells_one_story():
     "entry",
     [
         f"- If `make deploy` fails with `{LOCKED}`, run `unlock`.",
+        f"-\xa0If\xa0it\xa0says\xa0`{LOCKED}`,\xa0run\xa0`unlock`.",
         f"- Run `unlock` when it says `{LOCKED}`.",
         f"1. `{LOCKED}` → run `unlock`.",
         f'* **"Error: {LOCKED}"**: Run `unlock`.',
@@ -95,6 +96,7 @@ def test_a_long_page_is_divided_unless_it_tells_one_story():
 def test_a_guide_gives_its_failures_and_not_its_rules(entry):
     rules = (
         "## Style\n\n- Use tabs.\n- Handle errors: never swallow them.\n- Run `make lint` first."
+        "\n- If a file is missing from the index, add it."
     )
     ((symptoms, fix),) = told(f"# Shop\n\n{rules}\n\n## Deploying\n\n{entry}\n", "AGENTS.md")
     assert ([one.removeprefix("Error: ") for one in symptoms], fix) == ([LOCKED], "Run `unlock`.")
@@ -167,3 +169,10 @@ def test_a_credential_is_masked_with_a_warning():
     assert second.card["form_fields"]["fix"] == "Use `postgres://shop:[secret]@db/shop`."
     assert (first.warnings, "masked" in second.warnings[0]) == ([], True)
     assert password not in str(second)
+
+
+def test_a_long_log_is_also_known_by_its_first_specific_error():
+    log = "Collecting quill\nBuilding quill\nrunning egg\nrunning ext\n"
+    error = "quill.c:3: fatal error: inkwell/nib.h: No such file or directory"
+    page = f"## No header\n\n```\n{log}{error}\nerror: command 'gcc' failed\n```\n\nInstall it."
+    assert "inkwell/nib.h" in min(told(page)[0][0], key=len)

@@ -44,8 +44,22 @@ _TARGET = re.compile(r"\s*<[^<>]*>$")
 _PROSE_ROLES = ("ref", "doc", "term", "guilabel", "menuselection", "abbr", "dfn", "numref")
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython", "math")
 _EMBEDS = ("include", "literalinclude", "image", "figure", "raw", "graphviz", "uml", "mermaid")
-_UNSEEN = ("toctree", "contents", "index", "highlight", "currentmodule", "module", "default-role")
-_UNSEEN += ("testsetup", "testcleanup", "role", "date", "header", "footer", "todo")
+_UNSEEN = (
+    "toctree",
+    "contents",
+    "index",
+    "highlight",
+    "currentmodule",
+    "module",
+    "default-role",
+    "testsetup",
+    "testcleanup",
+    "role",
+    "date",
+    "header",
+    "footer",
+    "todo",
+)
 _WRAPPERS = ("only", "tabs", "tab-set", "glossary", "container", "grid", "rst-class")
 _CAPTIONS = {
     "seealso": "See also",

@@ -56,6 +56,8 @@ def convert(data: bytes) -> Document:
     if not page.h1:
         for heading in page.find_all(re.compile("^h[2-6]$")):
             heading.name = f"h{int(heading.name[1]) - 1}"
+    for link in page.select("a[href^='#']"):  # to and from footnotes, and to bookmarks
+        link.replace_with(link.text.replace("↑", ""))
     join_code_paragraphs(page)
     return Document(to_markdown(page))
 

@@ -23,6 +23,7 @@ _ADMONITION = re.compile(
     r"((?:(?: *\n)*+\1(?: {4}|\t).*\n?)++)",
     re.MULTILINE,
 )
+_NO_BREAK_SPACES = re.compile("\xa0+")  # pasted from a web page, they would undo a list or heading
 _MAX_NESTING = 3
 _COMPONENT_LINE = re.compile(r"[ \t]*<(/?)[A-Z][\w.]*(?:\s[^<>]*)?(?<!/)>[ \t]*")
 _MDX_IMPORT = re.compile(r"^import .{1,200} from ['\"]@(?:theme|site|docusaurus)", re.MULTILINE)
@@ -137,6 +138,7 @@ def cleaned(text: str, *, is_mdx: bool = False) -> Cleaned:
     """Rewrite a note's dialect as GitHub's Markdown, and drop its comments."""
     text = _with_images_named(text.replace("\r\n", "\n"))
     text = outside_code(_HIGHLIGHT, lambda m: f"{m[1]}```{'' if m[2] else m[3]}", text)
+    text = outside_code(_NO_BREAK_SPACES, lambda found: " " * len(found[0]), text)
     is_mdx = is_mdx or bool(_MDX_IMPORT.search(text))
     text, comments = _without_comments(_unindented(text) if is_mdx else text)
     if comments:  # a backtick in one comment can have made the next look like code

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from pairgora_client.readers.markdown.blocks import CODE, Block, blocks_of
 from pairgora_client.readers.markdown.leads import plain
@@ -13,6 +14,7 @@ from pairgora_common.text import one_line
 
 # How specific a sentence must be to count as a symptom without the rest of its message.
 _STANDS_ALONE = 3.0
+_LONG_LOG = 4  # lines
 _LOOKED_AT = 4_000  # characters of a paragraph or a quoted block
 # Confluence marks a block as Java unless it is told otherwise.
 _OUTPUT_LANGUAGE = re.compile(r"|(?:ba)?sh|shell.*|console|java|log|output|plain.*|pytb|te?xt")
@@ -22,7 +24,7 @@ _LABEL = re.compile(
     r"(?<![\w./-])(?:[\w.]{0,80}(?:Error|Exception)|(?i:error|fatal|panic))"
     r"(?: ?\[[\w -]{1,60}\]| [A-Z]{1,6}\d+)?: +\S|\[ERROR\]|\bERR!|\bERR_[A-Z]"
 )
-_COMMENT = re.compile(r"(?:^|\s)(?://|/\*)|^\s*[#*] ")  # of source code that tells of an error
+_COMMENT = re.compile(r"(?:^|\s)(?://|/\*|# )|^\s*\* ")  # of source code that tells of an error
 _FAILS = re.compile(
     r"error|exception|\b(?:fail\w*|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied|refused"
     r"|invalid|no such|not found|missing|unknown|unsupported|unexpected|timed? ?outs?|times out"
@@ -53,6 +55,17 @@ _REMEDY = re.compile(
 _CONDITION = re.compile(
     r"\b(?:if|when|whenever|or else|otherwise|unless|without|in case|because|to (?:fix|avoid)"
     r"|(?<=, )or|(?<=` )or)\b",
+    re.IGNORECASE,
+)
+_TROUBLE = (
+    r"\b(?:fail(?:s|ed|ing|ures?)?|crash\w*|hangs?|stuck|stale|flak[ye]\w*|breaks?|broken"
+    r"|segfaults?|times? ?outs?|complains?|refuses?|denied|can(?:not|'t)"
+    r"|(?:get|see|hit)s? [^.,;]{0,40}errors?"
+    r"|(?:does|do|will|wo) ?n[o']t (?:work|start|build|run|load|compile|connect))\b"
+)
+_TROUBLE_AS_CONDITION = re.compile(
+    rf"\b(?:if|when|whenever|otherwise|or|without|because)\b[^.,;]{{0,100}}{_TROUBLE}"
+    rf"|{_TROUBLE}[^.,;]{{0,100}}(?:[?:;—→]|\b(?:if|when|unless|without|until)\b)",
     re.IGNORECASE,
 )
 _QUOTE = re.compile(r'(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)|(?<!\w)["“]([^"“”`\n]{8,300})["”]')
@@ -119,13 +132,14 @@ def _quote_in_block(block: Block, before: Block | None, *, follows_quote: bool) 
     if block.kind not in (*CODE, "blockquote") or block.content.startswith(("**", "- ", "* ")):
         return ""
     lines = block.content[:_LOOKED_AT].strip("\n").split("\n")
-    is_labelled = any(_LABEL.search(line) and not _COMMENT.search(line) for line in lines)
+    printed = [line for line in lines if not _COMMENT.search(line)]
+    is_labelled = any(map(_LABEL.search, printed))
     lead_in = plain(before.text) if before and before.kind == "paragraph" else ""
     if not is_labelled and not _OUTPUT_LANGUAGE.fullmatch(block.language):
         return ""
     has_failed = bool(_FAILS.search(f"{lead_in[-120:]} {lines[0]}") or "warning" in lead_in[-120:])
     is_announced = bool(_ANNOUNCES.search(lead_in)) and has_failed
-    stands_first = before is None and any(map(_FAILS.search, lines))
+    stands_first = before is None and any(map(_FAILS.search, printed))
     is_another = follows_quote and (has_failed or block.kind == "blockquote")
     if not (is_labelled or is_announced or stands_first or is_another):
         return ""
@@ -198,11 +212,9 @@ def gives_remedy(text: str) -> bool:
 
 def gives_remedy_for_failure(text: str) -> bool:
     """Tell "If the build hangs, clear the cache" from a rule such as "Use tabs"."""
-    prose = _QUOTE.sub("`x`", one_line(text[:_LOOKED_AT]))
-    # "Handle errors" and "when an error occurs, throw" are about the code that one writes.
-    trouble = _FAILS.search(re.sub(r"(?i)\b(?:an |the )?(?:errors?|exceptions?)\b", "", prose))
-    is_conditional = _CONDITION.search(prose) or re.search(r"[?:—→;]", prose)
-    return bool(trouble and is_conditional and gives_remedy(prose))
+    prose = _QUOTE.sub("`x`", plain(text[:_LOOKED_AT].partition("\n\n")[0]))
+    opening = " ".join(_SENTENCE_END.split(prose)[:2])
+    return bool(_TROUBLE_AS_CONDITION.search(opening)) and gives_remedy(text)
 
 
 def code_at_start(text: str, *, among_errors: bool) -> str:
@@ -259,3 +271,7 @@ def _generalised(quotes: list[str], section: str) -> Iterator[str]:
         text = _PLACEHOLDER.sub(placeholder, text)
         first = _SENTENCE_END.split(text, maxsplit=1)[0]
         yield first if Symptom(first).weight >= _STANDS_ALONE else text
+        # A long log is of one example. Its first specific error is what another incident shares.
+        if text.count("\n") >= _LONG_LOG:
+            errors = (line for line in text.split("\n") if _LABEL.search(line))
+            yield from islice((line for line in errors if not Symptom(line).is_common), 1)

@@ -140,6 +140,8 @@ def _answered_entry(section: Section, title: str, told: str, *, is_code: bool) -
     lead = lead_of(section.text)
     if told and not lead:
         lead = lead_of(told)
+    if lead.startswith(title.rstrip("…")):  # an entry without a heading goes by its first words
+        title, lead = lead, ""
     return _card("problem_solution", title, lead, fields)
 
 

@@ -41,7 +41,9 @@ def lead_of(text: str, length: int = MAX_LEAD) -> str:
     """Return the first paragraph of prose, or else a list's first entry, in whole sentences."""
     tokens = tokens_of(text[:_LOOKED_AT])
     for index, token in enumerate(tokens):
-        if token.type != "paragraph_open" or (index and tokens[index - 1].markup == ">"):
+        if token.type != "paragraph_open" or (
+            index and tokens[index - 1].type == "blockquote_open"
+        ):
             continue
         lines = tokens[index + 1].content.split("\n")
         words = plain(" ".join(line for line in lines if not _NO_PROSE.fullmatch(line.strip())))

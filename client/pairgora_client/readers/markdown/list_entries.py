@@ -33,7 +33,7 @@ def list_entries(body: str, *, among_errors: bool, is_guide: bool) -> list[ListE
 
     In a guide, such as AGENTS.md, each counts by itself. Elsewhere most of a list must be problems.
     """
-    found = []
+    found: list[ListEntry] = []
     blocks = blocks_of(body)
     for at, block in enumerate(blocks):
         if block.kind == "table":

@@ -1,6 +1,7 @@
 """Notes in any format: one Card for a note, or one for each entry on a page of many."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -182,4 +183,5 @@ def _unique(name: str, used: Counter[str]) -> str:
 
 def _anchor(heading: str) -> str:
     """Return a heading's anchor, as GitHub and most site generators make it."""
-    return re.sub(r"[^\w\- ]", "", plain(heading).lower()).replace(" ", "-") or "section"
+    words = unicodedata.normalize("NFC", plain(heading).lower())
+    return re.sub(r"[^\w\- ]", "", words).replace(" ", "-") or "section"
