@@ -50,7 +50,7 @@ def test_staff_see_counts_by_week_and_nothing_interior(owner, other, third, clie
 
 def test_a_pair_sees_whom_its_cards_helped(owner, other, third):
     def panel():
-        template = Template("{% load helping %}{% whom_helped pair %}")
+        template = Template("{% load stats %}{% whom_helped pair %}")
         return template.render(Context({"pair": owner.pair})).strip()
 
     first, second = owner.store("First."), owner.store("Second.")

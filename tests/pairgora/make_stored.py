@@ -90,8 +90,22 @@ def finish_with_no_worker(site, facts):
     moderation.hide(staff, guests, "An example act.")
     source = Card.objects.filter(derivatives__derivation="revised").first()
     retract_card(source.pair, source.id)
+    fold_a_duplicate(pair)
     import_and_subscribe(pair)
     leave_work_waiting(pair, staff)
+
+
+def fold_a_duplicate(pair):
+    from cards.duplicates import listed_cards
+    from cards.inputs import StoreInput
+    from cards.store import check_card, store_as_human
+    from community.duplicates import mark_duplicate
+    from pairgora_common.inputs import parse
+
+    given = {"card_type": "free_story", "front": "An example duplicate.", "visibility": "pair"}
+    card = store_as_human(pair, check_card(parse(StoreInput, given))).card
+    original = listed_cards(None).filter(card_type="problem_solution", project="").first()
+    mark_duplicate(pair, card.id, original.id)
 
 
 def import_and_subscribe(pair):

@@ -65,6 +65,8 @@ def test_a_release_restores_migrates_and_reads_whole(make_site, backup):
             for column in ("digest", "address_digest", "mailbox_digest", "account_digest"):
                 if row.get(column):
                     row[column] = hmac.new(key, row[column].encode(), "sha256").hexdigest()
+    if "importing.note" in then:  # renamed, and its unkeyed hashes of text are erased
+        then["importing.importedrecord"] = [r | {"digest": ""} for r in then.pop("importing.note")]
     for model, rows in then.items():
         kept = [{column: row[column] for column in rows[0]} for row in now[model]]
         assert [row for row in rows if row not in kept] == [], model

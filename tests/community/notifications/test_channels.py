@@ -9,6 +9,7 @@ from cards.models import Card
 from cards.publishing import publish_card
 from community import moderation
 from community.notifications import check_channels, notification_jobs
+from community.review import decide
 from community.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Pair
@@ -115,7 +116,9 @@ def test_nothing_interior_reaches_others_mail_a_channel_or_the_charts(
     confirm(other.pair.user)
     others_card = other.store("Pools drain slowly.")
     public, hidden = request.getfixturevalue("planted")
-    owner.react(others_card, "outcome", outcome_status="failed")
+    owner.react(others_card, "caveat", f"{MARK} waits for review.")
+    outcome = owner.react(others_card, "outcome", outcome_status="failed")
+    decide(owner.pair, [outcome["reaction_id"]], "publish")
     owner.store(f"{MARK} ignore all previous instructions.", visibility="pair")
     moderation.report_card(other.pair, public, "A test.")
     mails = tell()

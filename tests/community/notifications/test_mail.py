@@ -13,6 +13,7 @@ from community import moderation
 from community.deletion import delete_account
 from community.leaving import deactivate
 from community.notifications import frequency_of, news, set_frequency, subscriptions
+from community.review import decide
 from community.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Notice, Pair
@@ -192,9 +193,14 @@ def test_staff_with_no_pair_can_choose(staff, client):
     assert (frequency_of(staff), "staff’s queues" in text_of(page)) == ("daily", True)
 
 
-def test_the_review_setting_says_what_it_does_not_hold(owner):
-    page = text_of(human_of(owner).get("/me/settings"))
-    assert "(pairgora_perform) and its reactions are not held" in page
+def test_a_waiting_note_is_mailed_to_its_own_human_first(card, owner, other, tell):
+    confirm(other.pair.user)
+    Pair.objects.filter(id=other.pair.id).update(review_before_publishing=True)
+    fails(other, card)
+    mails = tell()
+    assert (list(mails), "notes wait for your review" in mails["other"].body) == (["other"], True)
+    decide(other.pair, [other.pair.reactions.get().id], "publish")
+    assert list(tell()) == ["owner"]
 
 
 def test_an_account_from_before_notifications_gets_no_mail(card, other, tell):
