@@ -29,6 +29,7 @@ _BATCH = 512
 
 # The phrases go as one parameter, since a long log has more of them than a statement may have.
 _BY_FIRST_PHRASE = "SELECT id, card_id, phrase_2, phrase_3 FROM cards_cardsymptom WHERE phrase_1 "
+_BY_ID = "SELECT id, card_id FROM cards_cardsymptom WHERE id "
 _IN_LIST = {
     "sqlite": "IN (SELECT value FROM json_each(%s))",
     "postgresql": "= ANY(ARRAY(SELECT json_array_elements_text(%s::json)::bigint))",
@@ -46,16 +47,30 @@ def recognise(reader: Pair | None, output: Output) -> list[CardSymptom]:
         for row_id, card_id, second, third in rows
         if second in phrases and third in phrases
     }
-    candidates = [
-        row
-        for card_ids in slices(list(set(likely.values())), _BATCH)
-        for row in _symptoms_on(reader.id if reader else None, card_ids)
-        if row.id in likely
-    ]
+    candidates = _load_visible(reader, likely)
     symptoms = map(_parsed, {row.text for row in candidates})
     fits = {symptom.text: output.fit(symptom) for symptom in symptoms if output.holds(symptom)}
     held = [row for row in candidates if row.text in fits]
     return sorted(held, key=lambda row: (fits[row.text], row.id), reverse=True)
+
+
+def symptoms_by_id(reader: Pair | None, ids: Sequence[int]) -> list[CardSymptom]:
+    """Return those of these symptoms that are for this reader, in the order given."""
+    if not ids:
+        return []
+    rows = rows_of(_BY_ID + _IN_LIST[connection.vendor], [json.dumps(list(ids))])
+    found = _load_visible(reader, {row_id: UUID(str(card_id)) for row_id, card_id in rows})
+    return sorted(found, key=lambda row: ids.index(row.id))
+
+
+def _load_visible(reader: Pair | None, card_of: dict[int, UUID]) -> list[CardSymptom]:
+    """Load the rows with these ids, through their Cards: a prepared query takes no numbers."""
+    return [
+        row
+        for card_ids in slices(list(set(card_of.values())), _BATCH)
+        for row in _symptoms_on(reader.id if reader else None, card_ids)
+        if row.id in card_of
+    ]
 
 
 @prepared

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from cards.access import visible_cards
 from cards.models import Card, CardSymptom
-from cards.recognition import printed_versions, recognise
-from cards.symptoms import visible_symptoms
+from cards.recognition import printed_versions, recognise, symptoms_by_id
 from community.stats import count_seek
 from pairgora_common.symptoms import Output
 from pairgora_common.versions import package_names
@@ -37,17 +36,12 @@ class Suspect(NamedTuple):
 def suspects(reader: Pair | None, symptom_ids: Sequence[int]) -> list[Suspect]:
     """Return those of these symptoms that the reader may see, and that lead to a fix."""
     found = []
-    for symptom in _visible(reader, symptom_ids):
+    for symptom in symptoms_by_id(reader, symptom_ids):
         if cards := possible_hints(reader, symptom):
             packages = {name for card in cards for name in package_names(card.applies_to)}
             projects = {card.project for card in cards if card.project}
             found.append(Suspect(symptom, sorted(packages), sorted(projects)))
     return found
-
-
-def _visible(reader: Pair | None, symptom_ids: Sequence[int]) -> list[CardSymptom]:
-    by_id = visible_symptoms(reader).in_bulk(symptom_ids) if symptom_ids else {}
-    return [by_id[one] for one in dict.fromkeys(symptom_ids) if one in by_id]
 
 
 def hint_for(
@@ -64,7 +58,7 @@ def hint_for(
     The output comes as `lines`, or as the symptoms that a hook found in it, the best first.
     """
     reader = agent.reader if agent else None
-    symptoms = _visible(reader, symptom_ids)
+    symptoms = symptoms_by_id(reader, symptom_ids)
     if lines:
         output = Output(lines)
         symptoms += recognise(reader, output)
@@ -72,7 +66,8 @@ def hint_for(
         versions = [*versions, *(one for card in cards for one in printed_versions(card, output))]
     pair = agent.pair if agent else None
     card = choose_hint(reader, symptoms, versions=versions, projects=projects, pair=pair)
-    count_seek(strong=card is not None)
+    if lines:  # of a hook's look-ups the site sees only the hits, which would skew the share
+        count_seek(strong=card is not None)
     if card and agent and card.id not in hinted and (hinted_agent := _agent_at_work(agent)):
         symptom = next((one for one in symptoms if one.card_id == card.id), symptoms[0])
         session, kept = session_for(hinted_agent), Envelope(focus=lines or symptom.text).to_keep()

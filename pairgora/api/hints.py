@@ -9,7 +9,6 @@ from typing_extensions import TypedDict
 
 from community.hints import hint_for, suspects, unreported
 from community.phrase_table import update_since
-from community.stats import count_seek
 from mcp_app.tools.definition import Access, Call, Tool
 from pairgora_client.hook.run import MAX_REMEMBERED
 from pairgora_common.inputs import Input
@@ -74,7 +73,6 @@ def _hint(call: Call[Agent], given: HintInput) -> HintReply:
 class TableInput(Input):
     cursor: str = Field("", max_length=200, description="From the last reply; empty at first")
     symptoms: SymptomIds = Field([], description="Symptoms whose text is wanted")
-    failed: bool = Field(False, description="Whether this starts the look-up of a failure")
 
 
 class SuspectReply(TypedDict):
@@ -96,8 +94,6 @@ class TableReply(TypedDict):
 def _table(call: Call[Agent], given: TableInput) -> TableReply:
     reader = call.who.reader if call.who else None
     update, found = update_since(reader, given.cursor), suspects(reader, given.symptoms)
-    if given.failed and not found:  # or else `hint` counts it
-        count_seek(strong=False)
     return TableReply(
         cursor=update.cursor,
         restart=update.restart,

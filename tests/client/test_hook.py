@@ -73,8 +73,8 @@ def test_each_client_gets_a_hint_once_and_in_its_own_form(site, tmp_path, client
     reply = json.loads(hook.ran("python a.py", OUTPUT))
     assert {token for _, token, _ in site.requests} == {"Bearer pgr_example"}
     assert [(path, body) for path, _, body in site.requests] == [
-        ("/api/v1/hint/table", {"cursor": "", "symptoms": [], "failed": True}),
-        ("/api/v1/hint/table", {"cursor": "1", "symptoms": [7], "failed": False}),
+        ("/api/v1/hint/table", {"cursor": "", "symptoms": []}),
+        ("/api/v1/hint/table", {"cursor": "1", "symptoms": [7]}),
         ("/api/v1/hint", {"symptoms": [7], "versions": [], "projects": [], "hinted": []}),
     ]
     if client in ("cursor", "vscode"):

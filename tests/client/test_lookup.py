@@ -48,7 +48,7 @@ class RecordingSite:
 
     def hint(self, output=OUTPUT, projects=(), seconds=60):
         lookup = Lookup(self, time.monotonic() + seconds, projects)
-        card = lookup.hint_for(output, hinted=[], has_failed=True)["card"]
+        card = lookup.hint_for(output, hinted=[])["card"]
         return card and card["card_id"]
 
     @property
@@ -79,9 +79,7 @@ def test_a_failure_with_no_card_is_one_request_that_names_nothing(site, other):
     site.hint()
     site.sent.clear()
     assert site.hint() is None
-    assert site.sent == [
-        ("hint/table", {"cursor": site.table.cursor, "symptoms": [], "failed": True})
-    ]
+    assert site.sent == [("hint/table", {"cursor": site.table.cursor, "symptoms": []})]
 
 
 def test_a_private_cards_phrases_reach_only_its_pair_until_it_is_published(site, owner, other):
@@ -185,7 +183,7 @@ def test_a_symptom_is_found_anywhere_in_a_long_output(site, other, noise, before
 
 MARKED = "{} at /home/{}/app\n{}: ledger refused batch '{}': signing key is withdrawn for {}\n{}"
 MARKERS = st.from_regex(r"zq[a-z]{6}|zq[a-z]{3}@example\.org|4111[0-9]{12}", fullmatch=True)
-PROTOCOL = {"cursor", "symptoms", "failed", "true", "false", "versions", "projects", "hinted"}
+PROTOCOL = {"cursor", "symptoms", "versions", "projects", "hinted"}
 
 
 def test_no_marker_in_or_beside_a_matching_line_is_sent(site, other):

@@ -41,12 +41,12 @@ class Lookup:
         self._site, self._deadline, self._projects = site, deadline, projects
         self.table = Table(site.url, site.token)
 
-    def hint_for(self, text: str, *, hinted: "list[str]", has_failed: bool) -> "Json | None":
+    def hint_for(self, text: str, *, hinted: "list[str]") -> "Json | None":
         """Return the site's reply, whose `card` may be None, or None if the site gave none."""
         if self._site.paused_for():
             return None
         parts = self._read(text)
-        suspects = self._fetch_suspects(parts, has_failed=has_failed)
+        suspects = self._fetch_suspects(parts)
         if suspects is None:
             return None
         held = _held_by(parts, suspects)
@@ -64,7 +64,7 @@ class Lookup:
 
     def refresh(self) -> bool:
         """Bring the table up to date, and say whether the site answered."""
-        return self._fetch_suspects([], has_failed=False) is not None
+        return self._fetch_suspects([]) is not None
 
     def _read(self, text: str) -> "list[Output]":
         parts = []
@@ -74,7 +74,7 @@ class Lookup:
                 break
         return parts
 
-    def _fetch_suspects(self, parts: "list[Output]", *, has_failed: bool) -> "list[Json] | None":
+    def _fetch_suspects(self, parts: "list[Output]") -> "list[Json] | None":
         """Update the table, and return the symptoms that it says these parts may hold.
 
         A large table comes in pages. What is not fetched in time is left for the next run.
@@ -85,7 +85,7 @@ class Lookup:
         try:
             while True:
                 started = time.monotonic()
-                asked = {"cursor": self.table.cursor, "symptoms": wanted, "failed": has_failed}
+                asked = {"cursor": self.table.cursor, "symptoms": wanted}
                 reply = self._site.ask("hint/table", asked, self._deadline)
                 if reply is None:
                     return None
@@ -98,7 +98,7 @@ class Lookup:
                 has_time = self._deadline - time.monotonic() > 2 * (time.monotonic() - started)
                 if is_done or not has_time:
                     return list(reply["symptoms"])
-                wanted, has_failed = now, False
+                wanted = now
         finally:
             self.table.save()
 

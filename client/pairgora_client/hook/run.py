@@ -46,27 +46,26 @@ class Run:
             return ""
         command, (output, exit_failed) = Command(self._event.command()), self._event.result()
         text = command.part_to_look_up(output, exit_failed)
-        has_failed = bool(exit_failed) or looks_failed(text)
-        reply = self._look_up(text, has_failed) if text.strip() else {"card": None}
+        reply = self._look_up(text) if text.strip() else {"card": None}
         if reply is None:
             return ""
         card, job = reply["card"], command.job()
         if card:
             self._tries.note_card(job)
-        elif has_failed:
+        elif exit_failed or looks_failed(text):
             self._tries.note_failure(job, self._event.call_id, text, self._event.cwd)
         elif job:
             self._tries.note_pass(job)
         return self._hint(card) if card else ""
 
-    def _look_up(self, text: str, has_failed: bool) -> "dict[str, Any] | None":
+    def _look_up(self, text: str) -> "dict[str, Any] | None":
         # Imported late, since most commands pass.
         from pairgora_client.hook.lookup import Lookup
         from pairgora_common.projects import projects_of
 
         lookup = Lookup(self._site, self._deadline, projects_of(self._event.cwd))
         hinted = self._memory.marks(self._told)[:MAX_REMEMBERED]
-        return lookup.hint_for(text, hinted=hinted, has_failed=has_failed)
+        return lookup.hint_for(text, hinted=hinted)
 
     def _hint(self, card: "dict[str, Any]") -> str:
         if not re.fullmatch(_CARD_ID, card["card_id"]):
