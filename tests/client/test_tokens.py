@@ -50,6 +50,11 @@ def test_a_token_is_refused_for_a_file_that_git_would_add(home):
     assert files_added_with(dotfiles, TOKEN) == []
 
 
+def test_an_empty_folder_named_git_is_no_repository(home):
+    (home / ".git").mkdir()
+    assert "Wrote" in run("connect", "codex", "--url", SITE, "--token", TOKEN)
+
+
 def test_the_record_stays_out_of_a_home_that_is_a_repository_and_is_owner_only(home):
     git(home, "init")
     run("connect", "codex", "--url", SITE, "--oauth", "--hook-token", TOKEN)

@@ -44,7 +44,7 @@ def others_can_read(path: Path) -> bool:
 def git_would_add(path: Path) -> bool:
     """Whether the file, with links followed, lies in a git repository that does not ignore it."""
     file = path.resolve()
-    root = next((folder for folder in file.parents if (folder / ".git").exists()), None)
+    root = next(filter(_is_repository, file.parents), None)
     if root is None:
         return False
     ask = ["git", "-C", str(root), "check-ignore", "--quiet", "--", str(file)]
@@ -52,6 +52,11 @@ def git_would_add(path: Path) -> bool:
         return subprocess.run(ask, capture_output=True).returncode != 0
     except OSError:  # with no git to ask, nothing shows that the file is ignored
         return True
+
+
+def _is_repository(folder: Path) -> bool:
+    """`.git` is a file in a worktree or a submodule. An empty folder of that name is nothing."""
+    return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
 def _parsed(path: Path, raw: bytes | None, parse: Callable[[str], T]) -> T:
