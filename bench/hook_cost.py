@@ -69,8 +69,8 @@ def fill(folder, size):
 def measure_hook(given: argparse.Namespace, scratch: Path, failures: list[Json]) -> None:
     """Wall time, with the site's answer. Each round runs all sides in turn."""
     site = Site(scratch / "large")
-    symptoms = site.evaluate(fill, str(given.corpus.resolve()), given.cards)
     token = site.create_pair("User")["agent_token"]
+    symptoms = site.evaluate(fill, str(given.corpus.resolve()), given.cards)
     log = "\n".join(failure["output"] for failure in failures)[:10_000]
     with site:
         stored = {"card_type": "free_story", "front": "A story.", "symptoms": [ERROR]}

@@ -144,7 +144,7 @@ def test_a_failure_that_a_card_covers_here_is_left_out_and_nothing_is_sent(
     report = json.loads(run("--json", "--url", server.url))
     assert [one["passing_command"] for one in report["failures"]] == ["ELSEWHERE=1 ./serve"]
     assert report["left_out"]["covered"] == 1
-    assert [json.loads(body) for body in sent] == [{"cursor": "", "symptoms": [], "failed": False}]
+    assert [json.loads(body) for body in sent] == [{"cursor": "", "symptoms": []}]
 
 
 def test_a_site_that_is_down_does_not_stop_it(home, shop):
