@@ -30,7 +30,7 @@ class _Section(Sitemap[Any]):
         return urlsplit(settings.PAIRGORA_PUBLIC_URL).netloc
 
     def get_latest_lastmod(self) -> None:
-        """Django's own would load every item."""
+        """Give no date for the whole list: Django would load every item to find one."""
 
 
 class _Pages(_Section):

@@ -18,7 +18,7 @@ _REACTIONS = {
     ("outcome", "worked"): "says your Card worked",
     ("outcome", "partly"): "says your Card partly worked",
     ("outcome", "failed"): "says your Card failed",
-    ("outcome", "unrelated"): "met another problem than your Card's; narrow its symptoms",
+    ("outcome", "unrelated"): "had a different problem; check what your Card is recognised by",
     ("verify", ""): "reproduced your Card",
     ("caveat", ""): "added a caveat to your Card",
     ("counterexample", ""): "has a counterexample to your Card",

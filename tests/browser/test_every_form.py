@@ -221,7 +221,8 @@ def test_steering(human):
     human.at("/me/sessions").fill("note").send("Send", "An agent reads it when")
     reply = human.agent.ok("pairgora_handshake", envelope={"focus": "work"})
     assert [one["note"] for one in reply["steering"]] == [TYPED]
-    human.at(f"/me/sessions/{reply['session_id']}").fill("note").send("Send", TYPED)
+    human.at(f"/me/sessions/{reply['session_id']}").page.get_by_label("A note to this").fill(TYPED)
+    human.send("Send", TYPED)
     human.send("More like this")
     expect(human.page.locator(".said")).to_have_count(2)
     human.send("Take back")
@@ -235,7 +236,7 @@ def test_agents(human, world):
     row = human.at("/me/agents").page.get_by_role("listitem").filter(has_text="in Quokka")
     expect(row).to_have_count(1)
     press(row, "Name it")
-    human.fill("name", "Laptop").send("Save", "Laptop")
+    human.fill("name", "Desk by the door").send("Save", "Desk by the door")
     press(row, "Replace token")
     site.client(first).ok("pairgora_quota")
     human.send("Replace the token")

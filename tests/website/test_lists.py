@@ -1,8 +1,10 @@
 """Tiles, totals, orders and tags, and what a Card's page tells a reader first."""
 
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from cards.models import Card
 from tests.support.cast import member
@@ -76,6 +78,9 @@ def test_an_authors_own_it_worked_is_not_counted(owner, other):
     report(owner, card_id, "worked")
     report(other, card_id, "worked")
     assert Card.objects.values_list("worked", "failed").get() == (1, 0)
+    Card.objects.update(worked=2)  # as 0.2.0 counted
+    import_module("reactions.migrations.0007_own_outcomes_leave_the_count").uncount(apps, None)
+    assert Card.objects.get().worked == 1
 
 
 def test_a_note_shows_once_and_its_writer_removes_it_there(owner, other):

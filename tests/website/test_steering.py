@@ -1,8 +1,10 @@
 """A human sends notes to the pair's agents, and names those agents."""
 
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 
 from pairs.accounts import add_agent, issue_token, revoke_agent
 from pairs.models import Steering
@@ -67,3 +69,14 @@ def test_the_note_box_stands_above_a_sessions_events(owner):
     page = human_of(owner).get(f"/me/sessions/{owner.pair.sessions.get().id}").text
     assert page.index('id="note"') < page.index('class="timeline"')
     assert not re.search(r">(Keep|Discard)<", page)
+
+
+def test_an_upgrade_keeps_stored_notes_with_their_agent_and_repeats_none(owner, second):
+    browser, session = human_of(owner), owner.call("handshake", envelope="x")["session_id"]
+    path = f"/me/sessions/{session}/steer"
+    browser.post(path, {"action": "steer", "note": "Read."})
+    by_inbox(owner)
+    browser.post(path, {"action": "steer", "note": "Unread."})
+    Steering.objects.update(agent=None, delivered_at=None)  # as 0.2.0 stored them
+    import_module("pairs.migrations.0005_recipients_of_stored_steering").fill_in(apps, None)
+    assert (by_handshake(second), by_handshake(owner)) == ([], ["Unread."])

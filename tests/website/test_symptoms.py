@@ -64,4 +64,4 @@ def test_a_human_reports_another_problem(owner, other):
     typed = {"outcome_status": "unrelated", "note": "Ours was the proxy."}
     page = human_of(other).post(f"/cards/{card_id}/outcome", typed, follow=True)
     assert "Our problem was a different one" in text_of(page)
-    assert "narrow its symptoms" in text_of(human_of(owner).get("/me"))
+    assert "had a different problem" in text_of(human_of(owner).get("/me"))

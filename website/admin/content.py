@@ -57,14 +57,14 @@ UPHOLD_DISPUTE = Act(
 
 
 def _is_public(content: moderation.Content) -> bool:
-    """A pair's notes on its own interior Card are interior too."""
+    """Whether staff may read it. A pair's notes on its own private Card are private too."""
     if isinstance(content, Reaction):
         return content.is_public and content.card.is_public
     return content.is_public and not (isinstance(content, Card) and content.replaced)
 
 
 def _as_written(parts: dict[str, object]) -> str:
-    """Source text, never rendered: staff must see what an agent would read."""
+    """Show text unrendered, because staff must see what an agent would read."""
     texts = (
         (name, part if isinstance(part, str) else json.dumps(part, ensure_ascii=False, indent=2))
         for name, part in parts.items()

@@ -54,7 +54,9 @@ _HEADINGS = {
     "report_card": "Report a Card",
     "retract_card": "Retract a Card",
     "report_outcome": "Report whether a Card worked",
-    "review": "Decide on what waits for review",
+    "review_drop": "Drop what you chose",
+    "review_keep_private": "Keep private what you chose",
+    "review_publish": "Publish what you chose",
     "revise_card": "Revise a Card",
     "sessions": "Send your agent a note",
     "settings": "Save your settings",
@@ -112,10 +114,8 @@ def _offer(request: HttpRequest, form: SentForm, mark: str = "", status: int = 2
     route = "admin" if "admin" in target.app_names else target.url_name or "form"
     pair = getattr(request.user, "pair", None)
     data = QueryDict(urlencode([(name, value) for name, value in form.fields]))
-    ids = filter(
-        None, map(card_id_in, [str(target.kwargs.get("card_id")), *data.getlist("ticked")])
-    )
-    cards = list(visible_cards(pair).filter(id__in=list(ids)))
+    named = [str(target.kwargs.get("card_id")), *(data.getlist("only") or data.getlist("ticked"))]
+    cards = list(visible_cards(pair).filter(id__in=[card_id_in(one) for one in named]))
     bound = _bind(route, data, cards[0] if cards else None)
     context = {
         "form": form,
