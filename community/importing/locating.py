@@ -48,7 +48,7 @@ def locate(pair: Pair, options: Options, sample: Sequence[Item]) -> Options:
     """Return the options with the import that the run continues, and how its paths fit in."""
     source = _named_by(pair, options)
     if source and _has_same_root(source, options):
-        return options.model_copy(update={"import_id": source.id, "alignment": Alignment()})
+        return _continuing(source, options, Alignment())
     imports = pair.imports.filter(id=source.id) if source else _candidates(pair, options)
     sample = [item for item in sample if item.key and item.card]
     matches = list(_matches(imports, sample, options))
@@ -56,7 +56,13 @@ def locate(pair: Pair, options: Options, sample: Sequence[Item]) -> Options:
     alignment = Alignment()
     if source and not _has_same_root(source, options):
         alignment = _alignment([match for match in matches if match.import_id == source.id])
-    return options.model_copy(update={"import_id": source and source.id, "alignment": alignment})
+    return _continuing(source, options, alignment)
+
+
+def _continuing(source: Import | None, options: Options, alignment: Alignment) -> Options:
+    project = source.project if source and options.project is None else options.project
+    found = {"import_id": source and source.id, "alignment": alignment, "project": project}
+    return options.model_copy(update=found)
 
 
 def _checked_project(remote: str) -> str:

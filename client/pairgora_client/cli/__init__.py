@@ -1,5 +1,6 @@
 """The `pairgora` command. A command imports models only after it has called `prepare_site`."""
 
+import io
 import sys
 from collections.abc import Iterable
 from pkgutil import resolve_name
@@ -66,6 +67,8 @@ def _options(
 
 def main() -> None:
     """Run a command. An expected failure is one line and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot take every character
+        sys.stdout.reconfigure(errors="replace")
     try:
         app = build_app(_commands_to_load(sys.argv[1:2]))
         sys.exit(app(prog_name="pairgora", standalone_mode=False))

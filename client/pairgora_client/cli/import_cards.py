@@ -139,6 +139,8 @@ def _run(reader: "SourceReader", site: RemoteSite, output: Output) -> Ending | N
             spool.add(item)
             bar.update(task, completed=reader.done)
         site.start(sample_of(spool, spool.count))
+        if site.options.project is None and reader.is_clone and reader.project:
+            site.options = site.options.model_copy(update={"project": reader.project})
         if site.options.import_id:
             listing = listing_of(spool, site.options)
             site.options = site.options.model_copy(update={"listing": listing})

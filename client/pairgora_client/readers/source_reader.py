@@ -64,7 +64,8 @@ class SourceReader:
         self.one_note = ""  # the note's name, if the source is a single note
         self._unpacked = 0
         self._is_all_ignored = False
-        self._project, self._is_repository = "", False
+        self.project = ""  # of the repository that the source lies in
+        self._is_repository = False
         self._guide_entries: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -80,7 +81,7 @@ class SourceReader:
         """
         if not name:
             name, place = path.name, path.resolve()
-            self._project = next(iter(projects_of(str(place))), "")
+            self.project = next(iter(projects_of(str(place))), "")
             self._is_repository = (place / ".git").exists()
             is_ignored = git.ignored_in_folder(place.parent, [place.name])
             self._is_all_ignored = bool(is_ignored) and not self._is_repository
@@ -144,8 +145,8 @@ class SourceReader:
                 return item.model_copy(update={"card": {}, "skipped": skipped})
             self._guide_entries.add(entry)
         is_known = is_guide or (self._is_repository and guides.is_troubleshooting(item.file))
-        if self._project and item.card and (is_known or self.is_clone):
-            item.card["project"] = self._project
+        if self.project and item.card and (is_known or self.is_clone):
+            item.card["project"] = self.project
         return item
 
     def _put(self, record: CachedRecord, label: str = "") -> None:

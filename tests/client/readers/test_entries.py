@@ -113,6 +113,7 @@ def test_a_guides_plain_lines_and_remedies_without_a_quote_count():
         (["KeyError: 'SHOP_REGION'"], "Copy `.env.example`."),
         (None, "If the browser tests hang, restart the display server."),
     ]
+    assert told(f"## Error: {LOCKED}\n\nWait.", "AGENTS.md") == [([f"Error: {LOCKED}"], "Wait.")]
     assert items_of("Use tabs.", "AGENTS.md")[0].skipped.startswith("No entry")
 
 
@@ -175,4 +176,4 @@ def test_a_long_log_is_also_known_by_its_first_specific_error():
     log = "Collecting quill\nBuilding quill\nrunning egg\nrunning ext\n"
     error = "quill.c:3: fatal error: inkwell/nib.h: No such file or directory"
     page = f"## No header\n\n```\n{log}{error}\nerror: command 'gcc' failed\n```\n\nInstall it."
-    assert "inkwell/nib.h" in min(told(page)[0][0], key=len)
+    assert "inkwell/nib.h" in min(told(f"# FAQ\n{page}")[0][0], key=len)

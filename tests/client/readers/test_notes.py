@@ -107,8 +107,7 @@ def test_a_runbook_fills_the_form_and_says_what_it_lacks():
     assert made["card_type"] == "problem_solution"
     assert made["front"] == "DiskFull. The disk is full.\n\nFix: Prune: `logs prune`."
     assert made["form_fields"] == {
-        "problem": "The disk is [full][1].\n\n## Impact\n\nWrites fail.\n\n"
-        "[1]: https://example.com/disk",
+        "problem": "The disk is [full](https://example.com/disk).\n\n## Impact\n\nWrites fail.",
         "root_cause": NOT_STATED,
         "repro": "## Diagnosis\n\nRun `df`.",
         "fix": "Prune:\n```\nlogs prune\n```\n\n### Later\n\nGrow it.",
@@ -228,7 +227,7 @@ def test_a_page_about_resolution_is_no_fix():
     )
 
 
-def test_link_definitions_go_only_where_they_are_used_and_lead_to_the_source():
+def test_reference_links_get_their_addresses_and_lead_to_the_source():
     text = (
         "# Common build failures\n\n## No compiler\n\nSee [gcc].\n\n## No header\n\nAdd it.[^1]\n\n"
         "[gcc]: ../gcc.md\n[ERROR]: https://x.example\n\n[^1]: Soon."
@@ -238,7 +237,7 @@ def test_link_definitions_go_only_where_they_are_used_and_lead_to_the_source():
         for item in items_of(text, "a.md")
     ]
     assert fixes == [
-        "See [gcc].\n\n[gcc]: https://example.com/gcc.md",
+        "See [gcc](https://example.com/gcc.md).",
         "Add it.[^1]\n\n[ERROR]: https://x.example\n\n[^1]: Soon.",
     ]
 

@@ -54,7 +54,7 @@ def to_markdown(root: Tag) -> str:
         for number, entry in enumerate(ordered.find_all("li", recursive=False), first):
             entry["value"] = str(number)
     root.name = "div"
-    converter = _Converter(heading_style="atx", table_infer_header=True)
+    converter = _Converter(heading_style="atx", table_infer_header=True, wrap=True, wrap_width=None)
     return str(converter.convert_soup(root)).strip("\n")
 
 

@@ -12,14 +12,15 @@ from pairgora_client.readers.markdown.forms import (
 )
 from pairgora_client.readers.markdown.front_matter import split_front_matter
 from pairgora_client.readers.markdown.leads import lead_of, plain, sentence
-from pairgora_client.readers.markdown.outline import Page, outline_of, take_title
+from pairgora_client.readers.markdown.links import with_inline_links
+from pairgora_client.readers.markdown.outline import Section, outline_of, take_title
 from pairgora_client.readers.markdown.properties import Properties, is_marked_private, properties_of
 from pairgora_client.readers.markdown.templates import has_own_text, is_template
 
 __all__ = [
     "Entry",
-    "Page",
     "Properties",
+    "Section",
     "answered_card",
     "card_of",
     "cleaned",
@@ -41,4 +42,5 @@ __all__ = [
     "take_topics",
     "title_of",
     "topic_card",
+    "with_inline_links",
 ]

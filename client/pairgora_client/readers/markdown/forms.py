@@ -16,6 +16,7 @@ from pairgora_client.readers.markdown.failures import (
 from pairgora_client.readers.markdown.leads import lead_of, plain, sentence
 from pairgora_client.readers.markdown.outline import Section, joined, outline_of
 from pairgora_client.readers.markdown.roles import is_only_a_role
+from pairgora_common import titles
 from pairgora_common.import_items import NOT_STATED
 from pairgora_common.inputs import squeezed
 from pairgora_common.titles import MAX_TITLE
@@ -110,6 +111,8 @@ def entry_card(entry: Entry, page_title: str) -> Arguments:
         section.body, fixes[0].body = joined(section.body, failure.told), failure.rest
     quotes += failure.quotes + quotes_under_problem(section)
     symptoms = symptoms_of(quotes, section.whole)
+    if is_code and symptoms and title.strip("`").isalpha() and title.strip("`") not in symptoms:
+        title += ": " + symptoms[0].partition("\n")[0]  # "ImportError" does not say which
     # "Linux" below "Troubleshooting" means little by itself.
     is_bare = len(title) <= _MAX_BARE and not (title.endswith(("?", "？")) or is_code)
     path = " › ".join(filter(None, [page_title, *entry.above]))
@@ -124,7 +127,10 @@ def entry_card(entry: Entry, page_title: str) -> Arguments:
     if page_title and not is_bare:
         card["front"] = f"{sentence(card['front'])}\n\nFrom {sentence(path)}"
     if symptoms:
-        card |= {"symptoms": symptoms} | ({"title": title} if len(title) <= MAX_TITLE else {})
+        card["symptoms"] = symptoms
+        # A title is otherwise the front's first sentence, which "npm ERR! code" would cut short.
+        if len(titles.title_of(card["front"])) * 2 < len(title) <= MAX_TITLE:
+            card["title"] = title
     return card
 
 

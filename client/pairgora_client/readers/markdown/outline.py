@@ -1,19 +1,16 @@
 """A text as a tree of sections."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
 from markdown_it.token import Token
 
-from pairgora_client.readers.markdown.blocks import lines_of, outside_code, tokens_of
+from pairgora_client.readers.markdown.blocks import lines_of, tokens_of
 from pairgora_client.readers.markdown.leads import lead_of, plain
 from pairgora_client.readers.markdown.roles import announces_many, is_only_a_role, role_of
 from pairgora_common.inputs import squeezed
-from pairgora_common.text import one_line
 
 # Below the six of Markdown: a question in bold, and a label such as "**Cause:** …".
 QUESTION_LEVEL, LABEL_LEVEL = 7, 8
@@ -23,11 +20,6 @@ _LABEL = re.compile(r"\*\*([^*:]{1,40})(?::\*\*|\*\*:|\*\*$)|([A-Z][A-Za-z ]{0,2
 _LABELS = ("problem", "impact", "root_cause", "repro", "diagnosis", "fix")
 _ANCHOR = re.compile(r" *\{#([\w-]+)\}$")
 _BLANK_START = re.compile(r"\A\s*\n")
-_DEFINED = re.compile(r"\[([^\[\]\n]{1,200})\]:")
-_DEFINITION = re.compile(r"^\[(?!\^)([^\[\]\n]{1,200})\]: +\S+ *$\n?", re.MULTILINE)
-_REFERENCE = re.compile(r"\[([^\[\]]{1,200})\](?:\[([^\[\]]{0,200})\]|(?![(:]))")
-_USED = re.compile(r"\[([^\[\]\n]{1,200})\](?!:)")
-_BRACKETED = re.compile(r"\[([^\[\]\n]{1,200})\]")
 
 
 @dataclass(eq=False)
@@ -60,43 +52,12 @@ class Section:
             yield from child.below()
 
 
-@dataclass(eq=False)
-class Page(Section):
-    definitions: dict[str, dict[str, Any]] = field(default_factory=dict)  # of [links][like this]
-    linked: set[str] = field(default_factory=set)  # their labels that the page uses
-
-    def with_definitions(self, fields: dict[str, str]) -> dict[str, str]:
-        """Give each field the definitions of the links that it uses, as it is shown by itself."""
-        return {
-            name: joined(self._without_unused(text), self._lacking(text))
-            for name, text in fields.items()
-        }
-
-    def _without_unused(self, text: str) -> str:
-        """Drop the definitions that only other fields use, such as a page's closing list."""
-        labels = Counter(_BRACKETED.findall(one_line(text).upper()))
-        unused = {label for label in self.linked if labels[label] == 1}
-        return _undefined(text, unused).strip("\n") or text
-
-    def _lacking(self, text: str) -> str:
-        labels = dict.fromkeys(_BRACKETED.findall(text)) if self.definitions else {}
-        defined = {label.upper() for label in _DEFINED.findall(text)}
-        return "\n".join(
-            f"[{label}]: {self.definitions[label.upper()]['href']}"
-            for label in labels
-            if label.upper() in self.definitions and label.upper() not in defined
-        )
-
-
 def joined(*texts: str) -> str:
     return "\n\n".join(_BLANK_START.sub("", text).rstrip() for text in texts if text.strip())
 
 
-def outline_of(text: str) -> Page:
-    found: dict[str, Any] = {}
-    lines, tokens = text.split("\n"), tokens_of(text, found)
-    page = Page(definitions=found.get("references", {}))
-    page.linked = page.definitions.keys() & set(_USED.findall(text.upper()))
+def outline_of(text: str) -> Section:
+    lines, tokens, page = text.split("\n"), tokens_of(text), Section()
     path: list[Section] = [page]
     done = 0
     for first, end, section in _headings(tokens):
@@ -108,21 +69,6 @@ def outline_of(text: str) -> Page:
         done = end
     path[-1].body = "\n".join([path[-1].body, *lines[done:]]).strip("\n")
     return page
-
-
-def with_inline_links(text: str) -> str:
-    """Write [this][kind] of link with its address, for a text that becomes one line."""
-    page = outline_of(text)
-
-    def inline(found: re.Match[str]) -> str:
-        link = page.definitions.get((found[2] or found[1]).upper())
-        return f"[{found[1]}]({link['href']})" if link else found[0]
-
-    return outside_code(_REFERENCE, inline, _undefined(text, page.linked))
-
-
-def _undefined(text: str, labels: set[str]) -> str:
-    return outside_code(_DEFINITION, lambda m: "" if m[1].upper() in labels else m[0], text)
 
 
 def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
@@ -151,7 +97,7 @@ def _name_of(label: re.Match[str]) -> str:
     return name if is_only_a_role(name) and role_of(name) in _LABELS and not is_output else ""
 
 
-def take_title(page: Page, declared: str, file_name: str) -> str:
+def take_title(page: Section, declared: str, file_name: str) -> str:
     """Remove the heading that names the page, and return it. Returns "" if none does."""
     first = page.children[0] if page.children else None
     if first is None or first.level > QUESTION_LEVEL:

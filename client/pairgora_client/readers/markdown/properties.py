@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pairgora_client.readers.markdown.dialects import cleaned
-from pairgora_client.readers.markdown.outline import with_inline_links
+from pairgora_client.readers.markdown.links import with_inline_links
 from pairgora_common.text import one_line
 
 # These place a page on its site, or change whenever it is saved. They say nothing to a reader.

@@ -14,8 +14,8 @@ from pairgora_client.readers.documents import notion
 from pairgora_client.readers.files import is_garbled
 from pairgora_client.readers.markdown import (
     Entry,
-    Page,
     Properties,
+    Section,
     card_of,
     entry_card,
     has_own_text,
@@ -30,6 +30,7 @@ from pairgora_client.readers.markdown import (
     take_topics,
     title_of,
     topic_card,
+    with_inline_links,
 )
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
@@ -89,8 +90,9 @@ def items_of(content: str, name: str) -> list[Item]:
 def _items(text: str, name: str, properties: Properties, tags: list[str], keys: str) -> list[Item]:
     path = PurePosixPath(name)
     stem = notion.without_id(path.stem)
-    page = outline_of(text)
-    heading = take_title(page, properties.title, stem)
+    page = outline_of(with_inline_links(text))
+    # A guide is no Card itself, and its first heading may be an entry's.
+    heading = "" if guides.is_guide(name) else take_title(page, properties.title, stem)
     title, names = _titles(properties.title, heading, stem)
     if is_template(path, title, text, keys):
         return [Item(key=name, skipped="It is a blank template.")]
@@ -111,7 +113,6 @@ def _items(text: str, name: str, properties: Properties, tags: list[str], keys: 
         Item(
             card=part.card
             | {
-                "form_fields": page.with_definitions(part.card["form_fields"]),
                 "tags": tags,
                 "provenance_origin": {"kind": "own_work", "ref": f"{name}#{key}".rstrip("#")},
             },
@@ -129,7 +130,7 @@ def _items(text: str, name: str, properties: Properties, tags: list[str], keys: 
 
 
 def _page_parts(
-    page: Page, title: str, stem: str, properties: Properties, names: list[str]
+    page: Section, title: str, stem: str, properties: Properties, names: list[str]
 ) -> dict[str, _Part]:
     """Return the Cards of a page by their keys. That of the page itself is empty."""
     entries = take_entries(page, title, stem, is_guide=False)
