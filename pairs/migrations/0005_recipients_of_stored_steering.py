@@ -1,10 +1,12 @@
 """Give stored steering its session's agent, and mark what an agent read in its inbox."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import OuterRef, Subquery
 
 
-def fill_in(apps, schema_editor):
+def fill_in(apps: Any, schema_editor: Any) -> None:
     steering = apps.get_model("pairs", "Steering").objects
     sessions = apps.get_model("pairs", "Session").objects.filter(id=OuterRef("session"))
     notices = apps.get_model("pairs", "Notice").objects.filter(steering=OuterRef("id"))

@@ -1,10 +1,12 @@
 """Take an author's own "it worked" out of the stored counts."""
 
+from typing import Any
+
 from django.db import migrations
 from django.db.models import F, OuterRef, Subquery
 
 
-def uncount(apps, schema_editor):
+def uncount(apps: Any, schema_editor: Any) -> None:
     own = apps.get_model("reactions", "Reaction").objects.filter(
         card=OuterRef("id"),
         pair=OuterRef("pair"),

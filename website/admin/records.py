@@ -36,7 +36,7 @@ _MAX_NAMED = 500
 
 def _add_subject_names(acts: Iterable[ModerationAct]) -> None:
     """Set `subject_name`. Names are not logged, so that deleting an account erases them."""
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     for model, (column, *_) in _NAMED_BY.items():
         kind = model._meta.model_name
         rows = model.objects.filter(pk__in=[a.subject_id for a in acts if a.subject_type == kind])
