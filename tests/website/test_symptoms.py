@@ -17,7 +17,7 @@ def test_a_cards_page_shows_its_title_and_what_it_is_recognised_by(owner):
     )
     page = Client().get(f"/cards/{card_id}")
     assert "Stale client We upgraded. It broke." in text_of(page)
-    assert f"Recognised by {STALE} exit 1 Not used" in text_of(page)
+    assert f"to this Card. {STALE} exit 1 Not used" in text_of(page)
     assert f"\n    {STALE}\n" in Client().get(f"/cards/{card_id}.md").text
     (listed,) = Client().get("/api/v1/cards").json()["results"]
     assert (listed["title"], listed["symptoms"]) == ("Stale client", [STALE])

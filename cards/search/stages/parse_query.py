@@ -11,7 +11,7 @@ from cards.search.text.forms import Word, words_of
 from cards.search.text.terms import terms_of, words_at
 from cards.search.text.vocabulary import FRAGMENT, substance
 from cards.search.text.weights import Weights, heaviest, split_headline, weigh_query
-from pairgora_common.symptoms import Output, clean_lines
+from pairgora_common.symptoms import Output
 from pairgora_common.text import start_and_end
 
 READ_CHARACTERS = 6000  # of a longer focus, only the start and the end are read for its words
@@ -73,15 +73,11 @@ class ParsedQuery:
 def parse_query(query: Query) -> ParsedQuery:
     """Split the focus into a summary and lines, and weigh the terms of the whole query."""
     output, kind = Output(query.focus), kind_of(query.focus)
-    messages = output.messages
-    if len(query.focus) > READ_CHARACTERS:
-        messages = start_and_end("\n".join(messages), READ_CHARACTERS).split("\n")
-    if kind is not FocusKind.OUTPUT:  # "[iOS] Maps crash" is a title, and has no log's prefix
-        first = query.focus.lstrip().partition("\n")[0][:READ_CHARACTERS]
-        messages = [first, *messages[bool(clean_lines(first)) :]]
-    text = _without_places("\n".join(messages))
+    # A person chose the lines of a report, so its frames and prefixes such as "[iOS]" count too.
+    read = "\n".join(output.messages) if kind is FocusKind.OUTPUT else query.focus
+    text = _without_places(start_and_end(read, READ_CHARACTERS).strip())
     summary, rest = ("", text) if kind is FocusKind.OUTPUT else split_headline(text)
-    lines = list(dict.fromkeys(filter(None, rest.split("\n"))))
+    lines = list(dict.fromkeys(filter(None, map(str.strip, rest.split("\n")))))
     summary_terms, line_terms = terms_of(summary), list(map(terms_of, lines))
     context = [list(map(terms_of, one.split("\n"))) for one in query.context]
     boosts = weigh_query(terms_of(" ".join(query.boost_tags)), [terms_of(query.session_text)])

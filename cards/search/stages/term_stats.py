@@ -44,8 +44,7 @@ class TermStats:
         everyday = {word.term for word in words if _is_everyday(word, found)}
 
         unknown = {t for t in focus if not (found[t] or forms.get(t) or t in everyday)}
-        # Amid details that find Cards anyway, guessing a word costs more than it gains.
-        corrected = {} if parsed.has_details else _corrections(corpus, parsed.typed, unknown)
+        corrected = _corrections(corpus, parsed.typed, unknown)
         certainty = {g.term: g.certainty for g in chain(*corrected.values()) if g.term not in focus}
         for typed, guesses in corrected.items():
             weight = focus.pop(typed)

@@ -23,7 +23,7 @@ SHARE, SHARE_PER_TENFOLD = 0.62, 0.06
 UNKNOWN_EXTRA = 1.0
 # Below this fit a focus is from another field. A small site lacks most words of any field, so it
 # asks for less: half of it when it has `HALF_FIELD_CARDS`.
-FIELD_FIT, HALF_FIELD_CARDS = 0.051, 50
+FIELD_FIT, HALF_FIELD_CARDS = 0.049, 50
 
 
 def is_in_field(stats: TermStats, shares: Floats, summaries: Floats | None) -> bool:

@@ -11,14 +11,18 @@ from functools import lru_cache
 
 from cards.search.text.vocabulary import ENGLISH_GRAMMAR
 
-_PRINTED = re.compile(
-    r"""^(?![\[{<*]+[^\W\d]|["'`(“¿_]|[*#-]\ [A-Z]|\d+[.)])[\W\d]  # opens with a sign or a number
-    | ^[a-z][a-z\d_.+-]*(?:\[\w+\])?:\s  # a program's name or a level: "npm: ", "error[E01]: "
-    | ^\[?[A-Z]{4,}(?:\]|:?\s\s)  # a log's level
-    | ^[\w.]*(?:Error|ERROR|Exception|Warning)(?:\ ?\[\w+\])?:  # an exception
-    | \w\.\w{1,5}[:(]\d  # a place in a file""",
+# How programs label a line.
+_LABELLED = re.compile(
+    r"""^[a-z][a-z\d_.+-]*(?:\[\w+\])?:\s  # a program's name or a level: "npm: ", "error[E01]: "
+    | ^[a-z]+\ (?:error|warn|ERR!)  # both: "npm error"
+    | ^\[?[A-Z]{4,}(?:\]|:?\s\s) | ^[A-Z]{5,}(?::|\ \()  # a level in capitals
+    | ^(?:\w+\ )?[\w.]*(?:Error|ERROR|Exception|Warning)(?:\ ?\[\w+\])?:  # an exception
+    | ^[A-Z]{1,3}\d{3,4}\s  # a linter's code
+    | \w\.\w{1,5}[:(]\d | ^[\w/-]+:\d+:  # a place in a file""",
     re.VERBOSE,
 )
+# A line that opens with a sign or a number, other than a list's item, a quotation or markup.
+_OPENS_WITH_SIGN = re.compile(r"""(?![\[{<*]+[^\W\d]|["'`(“¿_]|[*#-] [A-Z]|\d+[.)])[\W\d]""")
 # A title can have these shapes too, so they count only in a line that has little grammar.
 _PERHAPS_PRINTED = re.compile(
     r"""^[^A-Z\s]+\s(?:.*\s)?(?:--?\w|\S*/\S*[./]|\S+=)  # a command with a flag or a path
@@ -27,6 +31,7 @@ _PERHAPS_PRINTED = re.compile(
     re.VERBOSE,
 )
 _FIRST_PERSON = re.compile(r"(?:^|[ >])(?:I|[Ww]e|[Mm]y)(?:'\w+)? [a-z]")
+_MARKUP = re.compile(r"```|\{[a-z]+[:}]|</[a-z]+>")  # Markdown, a wiki's, or HTML
 _SAMPLED_CHARACTERS, _SAMPLED_OF_LINE = 3000, 300
 _OPENING_LINES = 3  # below the first, among which a report has its first sentence
 _TITLE_WORDS, _SENTENCE_WORDS = 4, 5
@@ -44,10 +49,14 @@ def kind_of(focus: str) -> FocusKind:
 
 
 def is_raw_output(focus: str) -> bool:
-    """Say whether the focus is output, alone or with a caption that is a mere fraction of it."""
+    """Say whether the focus is output, alone or under one line that may be output too."""
     kind = kind_of(focus)
-    is_long = len(focus) > _SAMPLED_CHARACTERS
-    return kind is FocusKind.OUTPUT or (kind is FocusKind.CAPTIONED and is_long)
+    if kind is not FocusKind.CAPTIONED:
+        return kind is FocusKind.OUTPUT
+    if len(focus) > _SAMPLED_CHARACTERS:
+        return True
+    is_composed = _MARKUP.search(focus) or _FIRST_PERSON.search(focus)
+    return not is_composed and any(map(_LABELLED.search, focus.splitlines()))
 
 
 @lru_cache(maxsize=1)  # a seek asks twice
@@ -69,9 +78,9 @@ def _kind_of(sample: str) -> FocusKind:
 
 
 def _is_printed(line: str) -> bool:
-    return bool(
-        _PRINTED.search(line) or (_PERHAPS_PRINTED.search(line) and _grammar_words(line) < 2)
-    )
+    if _OPENS_WITH_SIGN.match(line) or _LABELLED.search(line):
+        return True
+    return bool(_PERHAPS_PRINTED.search(line)) and _grammar_words(line) < 2
 
 
 def _is_sentence(line: str) -> bool:
