@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from cards.projects import project_counts
-from website.views.paging import page_of
+from website.views.paging import page_of, page_of_cards
 from website.views.trail import Filters, read_project
 
 PROJECTS_SHOWN = 100
@@ -19,9 +19,9 @@ def project_page(request: HttpRequest, remote: str) -> HttpResponse:
     """A project's public Cards. With none it is a 404, so that a private project stays unknown."""
     filters = Filters(project=read_project(remote))
     cards = filters.newest_cards()
-    if not filters.project or not (total := cards.count()):
+    if not filters.project or not cards.exists():
         raise Http404
     if filters.project != remote:
         return redirect("project", filters.project)
-    context = {"filters": filters, "total": total, "page": page_of(request, cards)}
+    context = {"filters": filters, "page": page_of_cards(request, cards)}
     return render(request, "website/project.html", context)
