@@ -10,11 +10,13 @@ import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
 
 from pairgora_client.readers.limits import MAX_SECONDS, too_slow
 from pairgora_common.errors import Refusal
 
-_MAX_WAIT = 4 * MAX_SECONDS  # on a busy machine, where the process gives way to all others
+_NICENESS = 10  # requests come first, and an upload still ends on a busy machine
+_MAX_WAIT = 4 * MAX_SECONDS
 
 
 @dataclass
@@ -34,14 +36,19 @@ def read_upload(path: Path, name: str, items: Path) -> Findings:
     env |= {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": str(items.parent)}
     command = [sys.executable, "-P", "-m", "pairgora_client.readers.sandboxed"]
     task = json.dumps([str(path), name, str(items)]).encode()
-    try:
-        done = subprocess.run(command, input=task, env=env, capture_output=True, timeout=_MAX_WAIT)
-    except subprocess.TimeoutExpired:
-        raise too_slow() from None
-    if done.returncode:  # it was stopped where Python could not report it, or a parser failed
+    with subprocess.Popen(command, env=env, stdin=PIPE, stdout=PIPE, stderr=DEVNULL) as process:
+        if sys.platform != "win32":  # from here, so that it gives way while it starts, too
+            ours = os.getpriority(os.PRIO_PROCESS, 0)
+            os.setpriority(os.PRIO_PROCESS, process.pid, ours + _NICENESS)
+        try:
+            printed = process.communicate(task, timeout=_MAX_WAIT)[0]
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise too_slow() from None
+    if process.returncode:  # it was stopped where Python could not report it, or a parser failed
         message = "This upload cannot be read within the site's limits; try `pairgora import`."
         raise Refusal(422, "unreadable", message)
-    reply = json.loads(done.stdout)
+    reply = json.loads(printed)
     if error := reply.get("error"):
         raise Refusal(error["status"], error["code"], error["message"])
     return Findings(**reply)

@@ -1,7 +1,6 @@
 """The program that `sandbox` starts: it limits itself, reads one upload, and prints a reply."""
 
 import json
-import os
 import signal
 import sys
 import time
@@ -64,7 +63,6 @@ def _limit_this_process() -> None:
         return
     import resource
 
-    os.nice(19)
     # The timer in `_read` cannot interrupt a library's C code. This limit can.
     limits = {resource.RLIMIT_CPU: MAX_SECONDS + 2, resource.RLIMIT_CORE: 0}
     if sys.platform == "linux":  # macOS does not enforce it
