@@ -177,3 +177,12 @@ def test_a_long_log_is_also_known_by_its_first_specific_error():
     error = "quill.c:3: fatal error: inkwell/nib.h: No such file or directory"
     page = f"## No header\n\n```\n{log}{error}\nerror: command 'gcc' failed\n```\n\nInstall it."
     assert "inkwell/nib.h" in min(told(f"# FAQ\n{page}")[0][0], key=len)
+
+
+def test_a_page_of_errors_needs_neither_codes_nor_remedies():
+    entry = "## Case {0}\n\nIt prints `ledger {0} refused the migrator`. The lock is old.\n\n"
+    found = told("# Error reference\n\n" + entry.format("alpha") + entry.format("bravo"), "a.md")
+    assert [symptoms for symptoms, _ in found] == [
+        ["ledger alpha refused the migrator"],
+        ["ledger bravo refused the migrator"],
+    ]

@@ -27,7 +27,8 @@ def test_sphinx_markup_shows_its_text(item):
         "Fix\n---\n\nCall :meth:`~app.Queue.drain` or ``drain --all``; "
         "see :ref:`the guide <g>`.\n\n"
         ".. code-block:: sh\n   :caption: Shell\n\n   rm *.lock\n\n"
-        ".. versionadded:: 2.1\n\n   It waits.\n\n.. warning:: It is slow.\n",
+        ".. versionadded:: 2.1\n\n   It waits.\n\n.. warning:: It is slow.\n\n"
+        ".. only:: internal\n\n   Ask Sam.\n",
     )
     assert found.card["form_fields"]["fix"] == (
         "Call `drain` or `drain --all`; see the guide.\n\n```sh\nrm *.lock\n```\n\n"

@@ -56,7 +56,13 @@ def to_markdown(content: str, name: str) -> Document:
         return Document("")  # the table of contents of a Confluence export
     convert = import_module(f"{__name__}.{_CONVERTERS[suffix]}").convert
     given = content.encode("latin-1") if suffix in _BINARY else within_limits(clean_text(content))
-    document: Document = convert(given)
+    try:
+        document: Document = convert(given)
+    except (Refusal, MemoryError, RecursionError):
+        raise
+    except Exception:  # these libraries have no errors of their own for a bad file
+        message = f"This is damaged, has a password, or is no {suffix} file; save it again."
+        raise Refusal(422, "unreadable", message) from None
     document.text = clean_text(document.text)
     return document
 

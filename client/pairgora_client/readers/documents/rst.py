@@ -40,6 +40,7 @@ _SETTINGS = {
 }
 _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]{1,100}\| +)?([\w:.+-]{1,60}?) ?::(?!\S)")
 _ROLE = re.compile(r":([a-zA-Z][\w:.+-]{0,40}):`")
+_NOT_PUBLIC = re.compile(r"internal|private|draft|confidential|not +public", re.IGNORECASE)
 _TARGET = re.compile(r"\s*<[^<>]*>$")
 _PROSE_ROLES = ("ref", "doc", "term", "guilabel", "menuselection", "abbr", "dfn", "numref")
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython", "math")
@@ -147,7 +148,7 @@ class _AnyDirective(Directive):
         with suppress(IndexError):
             while re.match(r":[\w-]+:(?!`)", body[0]):
                 body = body[1:]
-        if name in _UNSEEN:
+        if name in _UNSEEN or (name in ("only", "ifconfig") and _NOT_PUBLIC.search(argument)):
             return []
         if name in _CODE:
             code = "\n".join(body) or argument

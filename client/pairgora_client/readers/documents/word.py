@@ -33,25 +33,19 @@ _STYLE_MAP = "\n".join(
 
 def convert(data: bytes) -> Document:
     """Convert a .docx. Comments and deleted text are left out, and linked files are not read."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-        if sum(part.file_size for part in parts) > MAX_XML_BYTES:
-            limit = f"{MAX_XML_BYTES // 2**20} MB"
-            raise Refusal(413, "too_large", f"This has over {limit} of text and markup; split it.")
-        html = mammoth.convert_to_html(
-            io.BytesIO(data),
-            style_map=_STYLE_MAP,
-            include_embedded_style_map=False,
-            external_file_access=False,
-            convert_image=mammoth.images.img_element(lambda image: {"src": ""}),
-            transform_document=mammoth.transforms.paragraph(_mark_code),
-        ).value
-    except (Refusal, MemoryError, RecursionError):
-        raise
-    except Exception:  # the library has no error of its own
-        message = "This is damaged, has a password, or is no .docx; save it again in Word."
-        raise Refusal(422, "unreadable", message) from None
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = [part for part in archive.infolist() if "/media/" not in part.filename]
+    if sum(part.file_size for part in parts) > MAX_XML_BYTES:
+        limit = f"{MAX_XML_BYTES // 2**20} MB"
+        raise Refusal(413, "too_large", f"This has over {limit} of text and markup; split it.")
+    html = mammoth.convert_to_html(
+        io.BytesIO(data),
+        style_map=_STYLE_MAP,
+        include_embedded_style_map=False,
+        external_file_access=False,
+        convert_image=mammoth.images.img_element(lambda image: {"src": ""}),
+        transform_document=mammoth.transforms.paragraph(_mark_code),
+    ).value
     page = parse_html(html)
     if not page.h1:
         for heading in page.find_all(re.compile("^h[2-6]$")):

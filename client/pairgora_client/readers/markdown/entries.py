@@ -129,9 +129,10 @@ def _entries(parent: Section, place: _Place) -> Iterator[Entry]:
             yield from _with_inner_entries(entry, inside)
         elif _is_group(section, inside) or any(_entries_without_heading(section, inside)):
             yield from _entries(section, inside)
-        elif (_quotes(section, place) and (inside.listed or gives_remedy(section.text))) or (
-            section.text and (place.listed or (all_ask and _is_question(section)))
-        ):
+        elif (
+            _quotes(section, place)
+            and (inside.listed or place.among_errors or gives_remedy(section.text))
+        ) or (section.text and (place.listed or (all_ask and _is_question(section)))):
             yield from _with_inner_entries(entry, inside)
         else:
             yield from _entries(section, inside)
@@ -165,8 +166,10 @@ def _heading_quotes(section: Section, place: _Place) -> list[str]:
 
 def _quotes(section: Section, place: _Place) -> list[str]:
     """Return the errors that a section quotes in its heading, its opening or its "Problem"."""
-    opening = split_failure(section.body, inline=place.listed)
-    return _heading_quotes(section, place) or opening.quotes or quotes_under_problem(section)
+    opening = split_failure(section.body, inline=place.listed or place.among_errors).quotes
+    if not place.listed:  # prose about errors names many, and is about one only if it quotes it
+        opening = [quote for quote in opening if " " in quote]
+    return _heading_quotes(section, place) or opening or quotes_under_problem(section)
 
 
 def _is_part(section: Section) -> bool:

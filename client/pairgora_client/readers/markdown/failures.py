@@ -25,6 +25,7 @@ _LABEL = re.compile(
     r"(?: ?\[[\w -]{1,60}\]| [A-Z]{1,6}\d+)?: +\S|\[ERROR\]|\bERR!|\bERR_[A-Z]"
 )
 _COMMENT = re.compile(r"(?:^|\s)(?://|/\*|# )|^\s*\* ")  # of source code that tells of an error
+_CALLOUT = re.compile(r"\*\*|[-*] |(?:Note|Tip|Stability|Deprecated):")
 _FAILS = re.compile(
     r"error|exception|\b(?:fail\w*|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied|refused"
     r"|invalid|no such|not found|missing|unknown|unsupported|unexpected|timed? ?outs?|times out"
@@ -71,7 +72,7 @@ _TROUBLE_AS_CONDITION = re.compile(
 _QUOTE = re.compile(r'(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)|(?<!\w)["“]([^"“”`\n]{8,300})["”]')
 _CLAUSE_END = re.compile(r"[,;:.?!][*_]*(?=\s)|\s(?:[—–→⇒]|--?>?|=>)(?=\s)|—")
 _SENTENCE_END = re.compile(r"(?<=[^.]{2}[.?!])\s+(?=[A-Z`*])")
-_ERROR_NAME = re.compile(r"(?:\w+_)?ERR(?:OR)?_\w+|\w+_(?:ERR|ERROR)")
+_ERROR_NAME = re.compile(r"(?:\w+_)?ERR(?:OR)?_\w+|\w+_(?:ERR|ERROR)|E(?:RR)?-?\d{3,6}")
 _CLASS = re.compile(r"[\w.]*[a-z](?:Error|Exception|Warning)")
 _CODE = re.compile(
     rf"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|E[A-Z]{{4,14}}"
@@ -129,7 +130,7 @@ def split_failure(text: str, *, inline: bool = True) -> Failure:
 
 
 def _quote_in_block(block: Block, before: Block | None, *, follows_quote: bool) -> str:
-    if block.kind not in (*CODE, "blockquote") or block.content.startswith(("**", "- ", "* ")):
+    if block.kind not in (*CODE, "blockquote") or _CALLOUT.match(block.content):
         return ""
     lines = block.content[:_LOOKED_AT].strip("\n").split("\n")
     printed = [line for line in lines if not _COMMENT.search(line)]
@@ -166,7 +167,8 @@ def quotes_in_line(text: str) -> list[str]:
         is_announced = _ANNOUNCES.search(before[-60:]) and not re.search(r"[,.;] ", before[-25:])
         is_subject = not before.strip("*_ ") and re.match(r"[*_]* ?(?:[:—–→]|-+>? |means)", after)
         is_error = _LABEL.search(quote) or _FAILS.search(quote) or _ERROR_NAME.fullmatch(quote)
-        if (is_error or is_announced or is_subject) and not _is_in_remedy(before):
+        is_name = before.endswith("[") or _SIGNATURE.fullmatch(quote)  # of a page, or a function
+        if (is_error or is_announced or is_subject) and not (is_name or _is_in_remedy(before)):
             if _CODE.fullmatch(quote) and (is_error or is_announced) and "_" not in quote:
                 quotes.append(quote)
             elif quoted_symptoms(found[0], {}):
