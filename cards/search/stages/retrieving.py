@@ -19,7 +19,7 @@ from cards.search.stages.semantic import FocusVector
 from cards.search.stages.term_stats import TermStats
 
 K1, B = 2.0, 0.9  # BM25's parameters
-CANDIDATES = 35  # beyond the query's limit
+CANDIDATES = 60  # beyond the query's limit
 CONTEXT_SHARE = 0.5  # the most that the context adds, as a share of the best score for the focus
 SESSION_BOOST, TAG_BOOST = 0.1, 0.15
 # Beside a Card that is on topic, others are kept down to this share of the best score.
