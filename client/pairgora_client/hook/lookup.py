@@ -67,6 +67,7 @@ class Lookup:
         return self._fetch_suspects([]) is not None
 
     def _read(self, text: str) -> "list[Output]":
+        """Return the parts of an output, as many as there is time to hash."""
         parts = []
         for part in _parts_of(text):
             parts.append(Output(part))
@@ -94,9 +95,10 @@ class Lookup:
                     reply["cursor"], restart=reply["restart"], removed=removed, added=added
                 )
                 now = self._suspects(phrases) if added else wanted
-                is_done = set(now) <= set(wanted) and not reply["more"]
-                has_time = self._deadline - time.monotonic() > 2 * (time.monotonic() - started)
-                if is_done or not has_time:
+                # A page that the deadline cut off would count as the site's failure.
+                has_time = self._deadline - time.monotonic() > 3 * (time.monotonic() - started)
+                asks_again = has_time if reply["more"] else not set(now) <= set(wanted)
+                if not asks_again:
                     return list(reply["symptoms"])
                 wanted = now
         finally:

@@ -246,7 +246,8 @@ class _Reading:
         return runs[-1].ends_open or any(map(self._is_edge, ends))
 
     def _places_of(self, letters: str) -> "list[int]":
-        places, place = [], self._letters.rfind(letters)
+        places: list[int] = []
+        place = self._letters.rfind(letters)
         while place >= 0 and len(places) < _MAX_PLACES:
             places.append(place)
             place = self._letters.rfind(letters, 0, place + len(letters) - 1)
