@@ -89,6 +89,7 @@ class Card(models.Model):
 
     visibility = models.CharField(max_length=10, choices=Visibility)
     held = models.BooleanField(default=False, help_text="Meant to be public, and awaits review")
+    # Also set on a held version once a later one waits in its place.
     undecided = models.BooleanField(
         default=False, help_text="An agent stored it as `pair`, and its human has not decided on it"
     )

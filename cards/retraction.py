@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 from uuid import UUID
 
 from cards.access import versions_in
@@ -59,6 +60,16 @@ def decide_retraction(card: Card, versions: list[Card]) -> Retraction:
     if colleagues and not _is_author(card.pair_id, versions):
         return Retraction(Scope.OWN_REVISION, own_since(colleagues[-1]), colleagues[-1])
     return Retraction(Scope.WHOLE_CARD, whole_card_of(card.pair_id, versions))
+
+
+def with_undecided_predecessors(cards: Collection[Card]) -> list[Card]:
+    """These waiting versions, and those that waited before them and would be current again."""
+    versions, found = versions_by_family([card.family for card in cards]), list(cards)
+    for card in cards:
+        own = (one for one in reversed(versions[card.family]) if one.pair_id == card.pair_id)
+        earlier = (one for one in own if one.created_at < card.created_at and not one.retracted_at)
+        found += takewhile(lambda one: one.undecided, earlier)
+    return found
 
 
 def _is_author(pair_id: UUID, versions: list[Card]) -> bool:

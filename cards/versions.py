@@ -16,10 +16,18 @@ from cards.models import Card, Visibility
 from core.prepared import prepared
 from pairs.models import Pair
 
+_NOT_DECIDED = Q(held=True) | Q(undecided=True)
+
 
 def is_current(reader: Reader) -> Q:
     """The condition on a version that the reader sees no later one."""
     return ~Q(Exists(_later(visible_cards(reader))))
+
+
+def is_waiting() -> Q:
+    """The condition on a version that it waits for its human's decision."""
+    own_later = _later(Card.objects.filter(pair=OuterRef("pair"), retracted_at=None))
+    return Q(held=True) | Q(~Exists(own_later), undecided=True)
 
 
 def current_cards(reader: Reader) -> QuerySet[Card]:
@@ -79,10 +87,11 @@ def settle_versions(families: Collection[UUID]) -> None:
         return
     versions = Card.objects.filter(versions_in(families), retracted_at=None)
     public, own = Q(visibility=Visibility.PUBLIC), Q(pair=OuterRef("pair"))
-    successors = _later(Card.objects.filter(public | Q(own, held=True), retracted_at=None))
-    versions.filter(Exists(successors), held=True).update(held=False)
-    own_later = _later(Card.objects.filter(own, retracted_at=None))
-    versions.filter(Exists(own_later) | Exists(successors), undecided=True).update(undecided=False)
+    successors = _later(Card.objects.filter(retracted_at=None))
+    outdated = versions.filter(Exists(successors.filter(public)), _NOT_DECIDED)
+    outdated.update(held=False, undecided=False)
+    overtaken = versions.filter(Exists(successors.filter(own, _NOT_DECIDED)), held=True)
+    overtaken.update(held=False, undecided=True)
 
     # A colleague's revision replaces a version only while it is shown. The pair's own does so
     # for good, so that neither hiding nor retracting it brings back what it took out.

@@ -7,12 +7,14 @@ from collections.abc import Collection
 from typing import Literal
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from cards.access import visible_cards
 from cards.models import Card, Visibility
 from cards.publishing import keep_private, publish_cards
 from cards.question_routing import send_question
+from cards.retraction import with_undecided_predecessors
+from cards.versions import is_waiting
 from community.entries import publish_entries
 from community.models import Entry
 from community.withdrawal import retract_entry, retract_reaction, retract_versions
@@ -31,8 +33,7 @@ def waiting_cards(pair: Pair) -> QuerySet[Card]:
 
 
 def _undecided_cards(pair: Pair) -> QuerySet[Card]:
-    unpublished = visible_cards(pair).filter(pair=pair, visibility=Visibility.PAIR)
-    return unpublished.filter(Q(held=True) | Q(undecided=True))
+    return visible_cards(pair).filter(is_waiting(), pair=pair, visibility=Visibility.PAIR)
 
 
 def waiting_notes(pair: Pair) -> QuerySet[Reaction]:
@@ -70,7 +71,7 @@ def decide(pair: Pair, ids: Collection[UUID], decision: Decision) -> int:
             notes.update(held=False)
             entries.update(held=False)
         else:
-            retract_versions(pair, cards)
+            retract_versions(pair, with_undecided_predecessors(cards))
             for note in notes:
                 retract_reaction(pair, note.id)
             for entry in entries:
