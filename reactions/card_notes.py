@@ -6,7 +6,17 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, QuerySet, Subquery, Window
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    F,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Window,
+)
 from django.db.models.functions import RowNumber
 
 from cards.access import family_column, known_to, versions_in
@@ -28,6 +38,7 @@ from reactions.models import OutcomeStatus, Reaction
 
 MAX_VERSIONS = 32  # of one Card and its duplicates, whose notes a result draws on
 LATEST_NOTES = 10  # with a Card that is read whole, and warnings with each answer to a question
+MAX_WARNINGS = 20  # that a Card which is read whole brings however old they are
 
 
 @dataclass(frozen=True)
@@ -56,11 +67,22 @@ def note_on(card: Card, reaction: Reaction) -> Note:
     return Note(reaction, earlier=reaction.card_id != card.id)
 
 
-def latest_notes(reader: Pair | None, card: Card) -> list[Note]:
-    """The newest reactions to any version of a Card or its duplicates, whoever wrote them."""
+def latest_notes(reader: Pair | None, card: Card) -> tuple[list[Note], int]:
+    """The newest reactions to a Card and its duplicates, and how many others there are.
+
+    Older failures and caveats come too. Pairs take turns for those, so none can crowd others out.
+    """
     reader_id = reader.id if reader else None
-    reactions = _latest_reactions(reader_id, families_shown_with(reader_id, card))
-    return [note_on(card, reaction) for reaction in reactions]
+    families = families_shown_with(reader_id, card)
+    reactions, left_out = set(_latest_reactions(reader_id, families)), 0
+    if len(reactions) == LATEST_NOTES:
+        every = reactions_to_families(reader_id, families)
+        turn = Window(RowNumber(), partition_by="pair", order_by="-created_at")
+        warnings = every.filter(IS_WARNING).annotate(turn=turn).order_by("turn", "-created_at")
+        reactions.update(warnings[:MAX_WARNINGS])
+        left_out = every.count() - len(reactions)
+    newest_first = sorted(reactions, key=lambda reaction: reaction.created_at, reverse=True)
+    return [note_on(card, reaction) for reaction in newest_first], left_out
 
 
 @prepared
@@ -69,13 +91,14 @@ def _latest_reactions(reader_id: UUID | None, families: list[UUID]) -> QuerySet[
 
 
 def latest_warnings(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, list[Note]]:
-    """For each Card, anyone's newest failures and caveats on its versions and its duplicates."""
+    """For each Card and its duplicates, the newest failures and caveats. The author's give way."""
     by_family = {card.family: card for card in cards}
     reader_id = reader.id if reader else None
     folded = folded_into(reader_id, list(by_family))
     by_family = {family: by_family[original] for family, original in folded} | by_family
     reactions = reactions_to_families(reader_id, list(by_family))
-    rank = Window(RowNumber(), partition_by="family", order_by="-created_at")
+    is_own = ExpressionWrapper(Q(pair=F("card__pair")), BooleanField())
+    rank = Window(RowNumber(), partition_by="family", order_by=[is_own, "-created_at"])
     warnings: dict[UUID, list[Note]] = {card.id: [] for card in cards}
     for reaction in reactions.filter(IS_WARNING).annotate(rank=rank).filter(rank__lte=LATEST_NOTES):
         card = by_family[vars(reaction)["family"]]

@@ -146,7 +146,8 @@ class CardView(TypedDict):
     visibility: NotRequired[str]  # only on the pair's own `pair` Cards
     shortened: NotRequired[bool]
     symptoms: NotRequired[list[str]]  # what it is recognised by; not in a seek's results
-    reactions: NotRequired[list[ReactionView]]  # these two only on a Card that is read whole
+    reactions: NotRequired[list[ReactionView]]  # these three only on a Card that is read whole
+    more_reactions: NotRequired[int]  # how many are left out, if any
     lineage: NotRequired[LineageView]
 
 
@@ -226,7 +227,10 @@ def whole_card(reader: Pair | None, card: Card) -> CardView:
     (view,) = card_views([card], reader)
     view["title"] = card.title
     view["symptoms"] = [row.text for row in symptoms_of(reader, card)]
-    view["reactions"] = [note_view(note) for note in latest_notes(reader, card)]
+    notes, left_out = latest_notes(reader, card)
+    view["reactions"] = list(map(note_view, notes))
+    if left_out:
+        view["more_reactions"] = left_out
     links = lineage_of(reader, card)
     view["lineage"] = LineageView(
         in_response_to=card_link(links.question) if links.question else None,

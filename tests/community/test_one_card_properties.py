@@ -110,7 +110,7 @@ class World:
     def notes_on(self, version):
         results = self.rest(f"cards/{version.id}/reactions?limit=50")["results"]
         by_tool = Actor().read(version.id)
-        assert (by_tool["front"], by_tool["reactions"]) == (version.front, results[:10])
+        assert (by_tool["front"], by_tool["reactions"][:10]) == (version.front, results[:10])
         assert by_tool["lineage"]["superseded_by"] is None
         page = self.browser.get(f"/cards/{version.id}").text
         notes = {one["reaction_id"] for one in results}
