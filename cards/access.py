@@ -72,7 +72,7 @@ def visible_cards(reader: Reader) -> QuerySet[Card]:
 
 def cards_for_staff() -> QuerySet[Card]:
     """The Cards whose text staff may read: the public ones, also those that are hidden."""
-    return Card.objects.filter(visibility=Visibility.PUBLIC)
+    return Card.objects.filter(visibility=Visibility.PUBLIC, replaced=False)
 
 
 def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") -> Card:

@@ -162,4 +162,5 @@ def _remove(marks: QuerySet[Duplicate]) -> None:
 
 
 def _tell_search(families: Collection[UUID]) -> None:
-    log_changes(current_cards(None).filter(versions_in(families)).values_list("id", flat=True))
+    current = current_cards(None).filter(versions_in(families)).values_list("id", flat=True)
+    log_changes({*current, *families})  # the first versions stand for the private Cards

@@ -8,6 +8,7 @@ from django.db.models import Count, QuerySet
 from cards.access import Reader
 from cards.duplicates import listed_cards
 from cards.models import Card, Derivation
+from cards.versions import current_version
 from pairgora_common.versions import Applies, applies
 
 
@@ -37,10 +38,17 @@ def name_warnings(project: str) -> list[str]:
 def inherited_project(card: Card) -> str:
     """Return the project of the Card that a new one revises or answers.
 
-    Otherwise a forgotten argument would have one repository's fix hinted in all others.
+    Otherwise a forgotten argument would have one repository's fix hinted in all others. But on a
+    public site it must not publish a name that has been private so far.
     """
-    earlier = card.derived_from if card.derivation == Derivation.REVISED else card.in_response_to
+    earlier = _earlier(card)
+    if earlier and card.is_public and not (earlier.is_public or settings.PAIRGORA_PRIVATE):
+        earlier = current_version(None, earlier)
     return earlier.project if earlier else ""
+
+
+def _earlier(card: Card) -> Card | None:
+    return card.derived_from if card.derivation == Derivation.REVISED else card.in_response_to
 
 
 def project_warnings(card: Card, given_project: str) -> list[str]:
@@ -51,4 +59,14 @@ def project_warnings(card: Card, given_project: str) -> list[str]:
             f"This Card holds only in {card.project}, as does the one that it revises or answers. "
             "To make it general, your human revises it on the website and clears the project."
         )
+    elif not card.project and (earlier := _earlier(card)) and _is_own_secret(earlier, card):
+        warnings.append(
+            "This Card is general, as the name of a private Card's project is not published "
+            f"unasked. If it holds only in {earlier.project}, send that as `project`."
+        )
     return warnings
+
+
+def _is_own_secret(earlier: Card, card: Card) -> bool:
+    """Whether the earlier Card has a project, and only the new one's pair may know of it."""
+    return bool(earlier.project) and not earlier.is_public and earlier.pair_id == card.pair_id

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from cards.access import get_own_card
 from cards.changes import log_changes
+from cards.duplicates import folded_into
 from cards.models import Card, Derivation, SourceKind, Visibility
 from cards.question_routing import queue_question, send_question
 from cards.versions import is_current, settle_versions
@@ -101,8 +102,10 @@ def announce(card: Card) -> None:
         if other is None or other.retracted_at:
             continue
         told = {other.pair_id}
-        if kind == Notice.Kind.ANSWER and other.thread:  # the asker too, if a colleague revised it
-            told.update(Card.objects.filter(id=other.thread).values_list("pair", flat=True))
+        if kind == Notice.Kind.ANSWER and other.thread:
+            # Its asker too, if a colleague revised it, and those whose questions lead to it.
+            asked = [other.thread, *(one for one, _ in folded_into(None, [other.family]))]
+            told.update(Card.objects.filter(id__in=asked).values_list("pair", flat=True))
         for pair_id in told - {card.pair_id}:
             key = f"{other.id}:{card.id}"
             leave_notice(pair_id, kind, key, card_id=other.id, other_card_id=card.id)

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from cards.access import get_card, may_revise, versions_in, visible_cards
 from cards.changes import log_changes
+from cards.duplicates import original_of
 from cards.inputs import StoreInput, cited_card_ids, has_source, refs_to_keep
 from cards.models import (
     Card,
@@ -253,6 +254,8 @@ def _unsaved(
     """The Card's interior, and as its `card` the Card."""
     given = draft.given
     question = None if draft.corrects else _question_of(pair, given)
+    if agent and question and (original := original_of(pair, question)) and original.is_question:
+        question = original  # where the duplicate's readers are led
     source = None if draft.corrects else _source_of(pair, given)
     path = _store_path(pair, given, session)
 

@@ -84,9 +84,12 @@ def visible_symptoms(reader: Reader) -> QuerySet[CardSymptom]:
 
 
 def symptoms_of(reader: Pair | None, card: Card) -> list[CardSymptom]:
-    """Return all that a Card is recognised by, with its question's and its duplicates' symptoms."""
-    question = question_of(reader, card)
-    cards = [card, *filter(None, [question]), *duplicates_of(reader, card)]
+    """Return all that a Card is recognised by, with its question's and its duplicates' symptoms.
+
+    Those of another Card that is flagged are left out, as they would be read without its flag.
+    """
+    others = [question_of(reader, card), *duplicates_of(reader, card)]
+    cards = [card, *(other for other in others if other and not other.flagged)]
     ids, families = [one.id for one in cards], [one.family for one in cards]
     distinct: dict[str, CardSymptom] = {}
     rows = _rows_of(reader.id if reader else None, ids, families)

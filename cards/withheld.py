@@ -17,18 +17,21 @@ from pairgora_common.errors import Refusal
 from pairgora_common.text import fingerprint
 
 # An import rewrites relative links from its source's address, which may differ in the next run.
-_LINK_TARGET = re.compile(r"\]\([^()\s]*")
+# That also moves where a long field is cut, and there a fence is closed and opened again.
+_LINK_TARGET_OR_FENCE = re.compile(
+    r"\]\(\S*|^ {0,3}\[[^\[\]\n]+\]: +\S+|(?:`{3,}|~{3,})[\w+-]*", re.MULTILINE
+)
 
 
-def keyed_hash(*parts: object) -> str:
+def keyed_hash(*parts: object, secret: str | None = None) -> str:
     """Like `fingerprint`, but only this site can compute it."""
-    return salted_hmac("withheld text", fingerprint(*parts), algorithm="sha256").hexdigest()
+    return salted_hmac("withheld text", fingerprint(*parts), secret, algorithm="sha256").hexdigest()
 
 
 def wording_of(front: str, form_fields: Mapping[str, str]) -> str:
-    """A Card's own words, less what may vary between repeats: spacing and link targets."""
-    text = "".join([front, *(form_fields[name] for name in sorted(form_fields))])
-    return _LINK_TARGET.sub("", "".join(text.split()))
+    """A Card's own words, less what may vary between repeats: spacing, fences and link targets."""
+    text = "\n".join([front, *(form_fields[name] for name in sorted(form_fields))])
+    return "".join(_LINK_TARGET_OR_FENCE.sub("", text).split())
 
 
 def digests_of(pair_id: UUID, content_hash: str, wording: str) -> tuple[str, str]:
@@ -52,6 +55,17 @@ def withhold_cards(cards: Iterable[Card], *, allow_private: bool = False) -> Non
     WithheldText.objects.bulk_create(rows.values(), ignore_conflicts=True)
 
 
+def withhold_wording(tombstone: Card, wording: str) -> None:
+    """Remember the wording of a version that was erased before the site kept hashes."""
+    digest = keyed_hash(tombstone.pair_id, wording)
+    WithheldText.objects.get_or_create({"card": tombstone}, pair=tombstone.pair, digest=digest)
+
+
+def is_withheld(tombstone: Card) -> bool:
+    """Whether a repeat of this erased version would be known."""
+    return WithheldText.objects.filter(card=tombstone).exists()
+
+
 def release_cards(pair_id: UUID, cards: Iterable[Card]) -> None:
     """The human has published these, or will review them again: they are private no longer."""
     digests = [digest for card in cards for digest in _digests(card)]
@@ -71,17 +85,19 @@ def _withheld(pair_id: UUID, digests: list[str]) -> QuerySet[WithheldText]:
     return WithheldText.objects.filter(pair=pair_id, digest__in=digests)
 
 
-def withhold_note(pair_id: UUID, note: str, *about: object) -> None:
-    """Remember a reaction's note or an entry. `about` says what it was written on."""
-    WithheldText.objects.get_or_create(pair_id=pair_id, digest=_note_digest(pair_id, note, about))
+def withhold_note(pair_id: UUID, note: str, family: UUID | None = None) -> None:
+    """Remember an entry, or with a `family` the note of a reaction to that Card."""
+    WithheldText.objects.get_or_create(pair_id=pair_id, digest=_note_digest(pair_id, note, family))
 
 
-def refuse_withheld_note(pair_id: UUID, note: str, *about: object) -> None:
-    """Raise a 409 if an agent repeats a note that its human retracted."""
-    if withheld_among(pair_id, [_note_digest(pair_id, note, about)]):
+def refuse_withheld_note(
+    pair_id: UUID, note: str, families: Iterable[UUID | None] = (None,)
+) -> None:
+    """Raise a 409 if an agent repeats an entry, or a note on these Cards, that was retracted."""
+    if withheld_among(pair_id, [_note_digest(pair_id, note, family) for family in families]):
         message = "Your human retracted a note in these words, so it is not posted again."
         raise Refusal(409, "retracted", message, field="note")
 
 
-def _note_digest(pair_id: UUID, note: str, about: object) -> str:
-    return keyed_hash(pair_id, note.split(), about)
+def _note_digest(pair_id: UUID, note: str, family: UUID | None) -> str:
+    return keyed_hash(pair_id, note.split(), family)

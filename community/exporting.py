@@ -26,6 +26,7 @@ _REACTION = (
     "service_tier versions symptoms visibility held by_human created_at hidden_at retracted_at"
 )
 _AGENT = "id name model_base service_tier oauth_client created_at last_used_at revoked_at"
+_SEEK_TOKEN = "name sees_private created_at last_used_at"
 _SESSION = "id agent_id envelope started_at last_active_at"
 _ACTIVITY = "id session_id kind at card_id reaction_id envelope results"
 _STEERING = "agent_id session_id activity_id action note at delivered_at"
@@ -59,9 +60,7 @@ def _records(pair: Pair) -> Iterator[dict[str, Any]]:
         yield from _rows("single_sign_on", sign_ins, "provider uid date_joined last_login", "id")
     yield from _rows("standing", Standing.objects.filter(pair=pair), "source since", "since")
     yield from _rows("agent", pair.agents.all(), _AGENT, "created_at")
-    yield from _rows(
-        "seek_token", pair.seek_tokens.all(), "name created_at last_used_at", "created_at"
-    )
+    yield from _rows("seek_token", pair.seek_tokens.all(), _SEEK_TOKEN, "created_at")
     # Oldest first, so that an import meets each Card before those that build on it.
     cards = pair.cards.select_related("interior").order_by("created_at")
     marks = marks_of(pair)

@@ -69,8 +69,9 @@ def hint_for(
     if lines:  # of a hook's look-ups the site sees only the hits, which would skew the share
         count_seek(strong=card is not None)
     if card and agent and card.id not in hinted and (hinted_agent := _agent_at_work(agent)):
-        symptom = next((one for one in symptoms if one.card_id == card.id), symptoms[0])
-        session, kept = session_for(hinted_agent), Envelope(focus=lines or symptom.text).to_keep()
+        # Never a symptom's text, which would outlive the retraction of its Card.
+        kept = Envelope(focus=lines).to_keep() if lines else None
+        session = session_for(hinted_agent)
         record_later(hinted_agent, session, Activity.Kind.HINT, card_id=card.id, envelope=kept)
     return card
 

@@ -43,7 +43,7 @@ class Entry(Reviewable):
 
 
 class HiddenEntry(models.Model):
-    """Staff hid an entry with this content. It outlives the entry, which its pair can retract."""
+    """A keyed hash of an entry that staff hid. It outlives the retraction of that entry."""
 
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="+")
     content_hash = models.CharField(max_length=64)

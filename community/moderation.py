@@ -14,6 +14,7 @@ from cards.changes import log_changes
 from cards.models import Card
 from cards.question_routing import queue_question
 from cards.versions import settle_versions
+from cards.withheld import keyed_hash
 from community.models import Entry, HiddenEntry, ModerationAct, Report, Sanction
 from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
 from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
@@ -99,12 +100,16 @@ def hide(staff: User | None, content: Content, reason: str) -> None:
                 require_other_hands(staff, content.card.pair)
             withdraw_reactions([content.id])
         else:
-            HiddenEntry.objects.create(pair=content.pair, content_hash=content.content_hash)
+            HiddenEntry.objects.create(**_hidden_entry(content.pair, content.content_hash))
 
 
 def was_hidden(pair: Pair, content_hash: str) -> bool:
     """Whether a new entry repeats one that staff hid, and so must be hidden too."""
-    return HiddenEntry.objects.filter(pair=pair, content_hash=content_hash).exists()
+    return HiddenEntry.objects.filter(**_hidden_entry(pair, content_hash)).exists()
+
+
+def _hidden_entry(pair: Pair, content_hash: str) -> dict[str, object]:
+    return {"pair": pair, "content_hash": keyed_hash(pair.id, content_hash)}
 
 
 def unhide(staff: User | None, content: Content, reason: str) -> None:
@@ -112,17 +117,13 @@ def unhide(staff: User | None, content: Content, reason: str) -> None:
     with logged(staff, "unhide", content, reason):
         require_other_hands(staff, content.pair)
         _change(content, hidden_at=None)
-        if isinstance(content, Card):
-            Card.objects.filter(id=content.id).exclude(retracted_at=None).update(content_hash="")
-        elif isinstance(content, Reaction):
+        if isinstance(content, Reaction):
             alike = content.pair.reactions.filter(
                 card=content.card_id, reaction_type=content.reaction_type
             )
             alike.exclude(retracted_at=None).update(hidden_at=None)
-        else:
-            HiddenEntry.objects.filter(
-                pair=content.pair, content_hash=content.content_hash
-            ).delete()
+        elif isinstance(content, Entry):
+            HiddenEntry.objects.filter(**_hidden_entry(content.pair, content.content_hash)).delete()
 
 
 def clear_flag(staff: User | None, content: Content, reason: str) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 
-from cards.access import family_column, versions_in
-from cards.models import Card, CardSymptom
+from cards.access import Reader, family_column, versions_in, visible_cards
+from cards.models import Card, CardSymptom, Duplicate, SymptomSource
 from cards.search.engines.change_log import (
     IndexUnusable,
     LogPosition,
@@ -74,7 +74,7 @@ def update_since(reader: Pair | None, cursor_text: str) -> TableUpdate:
     rows = _rows_of(reader.id if reader else None, families)
     if cursor.pages_below:
         older = visible_symptoms(reader).filter(id__lt=cursor.pages_below).order_by("-id")
-        page = list(_as_rows(older)[:PAGE])
+        page = list(_as_rows(reader, older)[:PAGE])
         cursor = cursor._replace(pages_below=page[-1][3] if len(page) == PAGE else 0)
         rows = list(dict.fromkeys(rows + page))
     return TableUpdate(
@@ -108,12 +108,21 @@ def _families_of(card_ids: list[UUID]) -> QuerySet[Card, UUID]:
 @prepared
 def _rows_of(reader_id: UUID | None, families: list[UUID]) -> QuerySet[CardSymptom, Row]:
     versions = Card.objects.filter(versions_in(families)).values("id")
-    return _as_rows(visible_symptoms(reader_id).filter(card__in=versions))
+    return _as_rows(reader_id, visible_symptoms(reader_id).filter(card__in=versions))
 
 
-def _as_rows(symptoms: QuerySet[CardSymptom]) -> QuerySet[CardSymptom, Row]:
+def _as_rows(reader: Reader, symptoms: QuerySet[CardSymptom]) -> QuerySet[CardSymptom, Row]:
+    """A symptom that may lead out of its version's project is sent as a general one."""
+    family = family_column("card__", outer=True)
+    revisions = visible_cards(reader).filter(first_version=family)
+    has_moved = Exists(revisions.exclude(project=OuterRef("card__project")))
+    is_folded = Exists(Duplicate.objects.filter(card=family))
+    leads_out = Q(is_folded) | Q(has_moved, source=SymptomSource.OUTCOME)
+    project = Case(
+        When(Q(card__project="") | leads_out, then=Value("")), default=F("card__project")
+    )
     fingerprint = "phrase_1", "phrase_2", "phrase_3"
-    return symptoms.values_list(*fingerprint, "id", family_column("card__"), "card__project")
+    return symptoms.values_list(*fingerprint, "id", family_column("card__"), project)
 
 
 def _entries(rows: Iterable[Row]) -> bytes:

@@ -20,6 +20,7 @@ from cards.models import (
     CardTag,
     Citation,
     Embedding,
+    SymptomSource,
     Visibility,
     WithheldText,
 )
@@ -135,7 +136,7 @@ def retract_reaction(pair: Pair, reaction_id: UUID) -> None:
         reaction = pair.reactions.filter(id=reaction_id, retracted_at=None).first()
         if reaction is None:
             raise not_found("reaction")
-        withhold_note(pair.id, reaction.note, reaction.card.family, reaction.reaction_type)
+        withhold_note(pair.id, reaction.note, reaction.card.family)
         erase_reactions([reaction_id])
         scrub_after_commit()
 
@@ -154,7 +155,7 @@ def erase_cards(ids: Collection[UUID]) -> None:
     """Erase these versions' text wherever it is kept. Call under the write lock."""
     family_of = dict(Card.objects.filter(id__in=ids).values_list("id", family_column()))
     CardInterior.objects.filter(card__in=ids).delete()
-    CardSymptom.objects.filter(card__in=ids).delete()
+    CardSymptom.objects.filter(card__in=ids).exclude(source=SymptomSource.OUTCOME).delete()
     CardTag.objects.filter(card__in=ids).delete()
     Embedding.objects.filter(card__in=ids).delete()
     Citation.objects.filter(synthesis__in=ids).delete()
@@ -178,6 +179,7 @@ def erase_cards(ids: Collection[UUID]) -> None:
         verified=False,
         flagged=False,
         held=False,
+        undecided=False,
         retracted_at=timezone.now(),
     )
     families = set(family_of.values())
@@ -185,7 +187,10 @@ def erase_cards(ids: Collection[UUID]) -> None:
     current = current_versions(None, list(families))
     _pass_on_notices({one: current.get(family) for one, family in family_of.items()})
     left = Card.objects.filter(versions_in(families), retracted_at=None)
-    forget_duplicates(families - set(left.values_list(family_column(), flat=True)))
+    ended = families - set(left.values_list(family_column(), flat=True))
+    # What outcomes taught stays, like their notes, for as long as any version does.
+    CardSymptom.objects.filter(card__in=Card.objects.filter(versions_in(ended))).delete()
+    forget_duplicates(ended)
     unpublish_without_story(families)
     forget_solutions(ids)
     log_changes(ids)

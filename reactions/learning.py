@@ -3,7 +3,7 @@
 from collections import Counter
 from uuid import UUID
 
-from django.db.models import BooleanField, ExpressionWrapper, Q, QuerySet
+from django.db.models import BooleanField, Exists, ExpressionWrapper, Q, QuerySet
 
 from cards.access import family_column, versions_in
 from cards.models import Card, CardSymptom, SymptomSource, Visibility
@@ -64,7 +64,9 @@ def _teaching_outcomes(
     card_ids: list[UUID],
 ) -> QuerySet[Reaction, tuple[UUID, UUID, list[str], bool]]:
     for_everyone = has_standing() & Q(visibility=Visibility.PUBLIC, flagged=False)
-    outcomes = live_outcomes().filter(card__in=card_ids, card__retracted_at=None)
+    family = family_column("card__", outer=True)
+    standing = Card.objects.filter(Q(id=family) | Q(first_version=family), retracted_at=None)
+    outcomes = live_outcomes().filter(Exists(standing), card__in=card_ids)
     return (
         outcomes.filter(symptoms__0__isnull=False)
         .annotate(is_shared=ExpressionWrapper(for_everyone, BooleanField()))

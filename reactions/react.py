@@ -26,7 +26,7 @@ from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
-from reactions.access import is_note
+from reactions.access import families_shown_with, is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
@@ -169,8 +169,8 @@ def _earlier(card_id: UUID, pair_id: UUID, kind: str, content_hash: str) -> Quer
 
 def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
     if not reaction.by_human:
-        about = (reaction.card.family, reaction.reaction_type)
-        refuse_withheld_note(reaction.pair_id, reaction.note, *about)
+        families = families_shown_with(reaction.pair_id, reaction.card)
+        refuse_withheld_note(reaction.pair_id, reaction.note, families)
     spend_quota(reaction.pair, "react")
     # Neither rewording nor retracting evades what staff hid.
     reaction.hidden_at = max((one.hidden_at for one in earlier if one.hidden_at), default=None)

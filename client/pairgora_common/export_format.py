@@ -10,6 +10,6 @@ CALL_ONLY = ("agent_token", "session_id")
 CARD_FIELDS = (
     "id card_type front form_fields refs tags applies_to visibility held source_kind imported "
     "by_human model_base service_tier created_at published_at hidden_at retracted_at "
-    "flagged verified disputed replaced project"
+    "flagged verified disputed replaced project undecided"
 )
 INTERIOR_FIELDS = "reasoning_log provenance_origin context_envelope store_path"

@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Left
 
 from cards.access import family_column, versions_in
-from cards.models import Card, Visibility
+from cards.models import Card
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import PendingCard
 from community.withdrawal import unpublish_cards
@@ -42,14 +42,17 @@ def _unpublish(source: Import, records: QuerySet[ImportedRecord]) -> int:
 
     A Card that was a draft already stays as it is, since only its human can have published it.
     """
-    turned = records.filter(card__import_row__draft=False, card__retracted_at=None)
-    ids = list(turned.values_list("card", flat=True))
-    if not ids:
+    families = records.values_list(family_column("card__"))
+    standing = Card.objects.filter(versions_in(families), retracted_at=None)
+    # The public version decides: a record's own may be a draft, or a revision that was declined.
+    imported = standing.filter(import_row__isnull=False).select_related("import_row")
+    in_order = sorted(imported, key=lambda card: (card.is_public, card.created_at))
+    deciding = {card.family: card for card in in_order}
+    turned = [card for card in deciding.values() if not card.import_row.draft]
+    if not turned:
         return 0
-    versions = Card.objects.filter(versions_in(turned.values_list(family_column("card__"))))
-    public = versions.filter(visibility=Visibility.PUBLIC, retracted_at=None, hidden_at=None)
-    count = len({card.family for card in public})
-    unpublish_cards(source.pair, ids)
-    records.filter(card__in=ids).update(digest="")  # so that the same text can come back
-    source.rows.filter(card__in=list(versions.values_list("id", flat=True))).update(draft=True)
-    return count
+    versions = list(standing.filter(versions_in([card.family for card in turned])))
+    unpublish_cards(source.pair, [card.id for card in turned])
+    records.filter(card__in=versions).update(digest="")  # so that the same text can come back
+    source.rows.filter(card__in=versions).update(draft=True)
+    return len({card.family for card in versions if card.is_public and not card.hidden_at})

@@ -10,7 +10,7 @@ from cards.inputs import DerivedFrom
 from cards.models import Card, Derivation, Visibility
 from cards.store import RETRACTED, Draft, Stored, save_cards
 from cards.versions import newer_version
-from cards.withheld import wording_of
+from cards.withheld import withhold_wording, wording_of
 from community.importing.card_files import CardLinker
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard
@@ -23,6 +23,7 @@ from community.importing.syncing import (
     renamed_records,
     untracked_cards,
 )
+from community.withdrawal import unpublish_cards
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import key_of, page_key_of
 
@@ -100,6 +101,8 @@ class Writer:
             # 0.2.0 stored it, and whether it has changed is unknown: the human's act stands.
             self._remember(one, record.card)
             record = self.records[one.key]
+            if record.card.retracted_at:
+                withhold_wording(record.card, one.draft.wording)
         is_unlinked = self._is_unlinked(record, replaced)
         if record and record.digest == one.digest and not is_unlinked:
             if record.card.retracted_at:
@@ -143,6 +146,10 @@ class Writer:
     def _adopt(self, one: PendingCard, card: Card) -> None:
         """Add a Card from 0.1.0 to the import, and revise it only if its record says more."""
         self.rows.append(ImportedCard(card=card, source=self.source, draft=one.item.draft))
+        if one.item.draft and card.is_public:
+            unpublish_cards(self.pair, [card.id])
+            card.refresh_from_db()
+            one.outcome.made_private += 1
         is_same = card.content_hash == one.draft.content_hash or has_words_of(card, one.item)
         gains = (one.draft.imported or {}).keys() & {"url", "licence"}
         # A warning tells of something that 0.1.0 misread, such as a comment that it kept.
@@ -223,7 +230,7 @@ class Writer:
             one.outcome.warnings.append(_STAYS_PRIVATE)
         if card.flagged:
             one.outcome.warnings.append("Some text reads like an order to an agent: it is flagged.")
-        is_draft = one.item.draft or bool(one.item.card.get("hidden_at"))
+        is_draft = one.item.draft or (one.item.kind == "exported" and _was_kept_back(one))
         shown_at = None if card.quiet else self.now
         self.rows.append(
             ImportedCard(card=card, source=self.source, draft=is_draft, shown_at=shown_at)
@@ -256,6 +263,12 @@ def _refuse(one: PendingCard, refusal: Refusal) -> None:
         one.outcome.skipped = refusal.message
     else:
         one.outcome.error = refusal
+
+
+def _was_kept_back(exported: PendingCard) -> bool:
+    """Whether an exported Card was hidden, or private and not meant to be public."""
+    origin, is_private = exported.origin, exported.item.card.get("visibility") == Visibility.PAIR
+    return bool(origin.hidden_at) or (is_private and not origin.held)
 
 
 def _is_unchanged(one: PendingCard, card: Card, *, wording_only: bool) -> bool:

@@ -14,6 +14,8 @@ import pytest
 from django.apps import apps
 from django.conf import settings
 
+from cards.withheld import keyed_hash
+
 BACKUPS = sorted(
     Path(__file__).with_name("stored").glob("*.backup.gz"),
     key=lambda path: [int(number) for number in re.findall(r"\d+", path.name)],
@@ -67,6 +69,10 @@ def test_a_release_restores_migrates_and_reads_whole(make_site, backup):
                     row[column] = hmac.new(key, row[column].encode(), "sha256").hexdigest()
     if "importing.note" in then:  # renamed, and its unkeyed hashes of text are erased
         then["importing.importedrecord"] = [r | {"digest": ""} for r in then.pop("importing.note")]
+    if "cards.withheldtext" not in then:  # the hashes of hidden text have been keyed since
+        for row in then.get("community.hiddenentry", []):
+            secret = then["core.sitesecret"][0]["key"]
+            row["content_hash"] = keyed_hash(row["pair_id"], row["content_hash"], secret=secret)
     for model, rows in then.items():
         kept = [{column: row[column] for column in rows[0]} for row in now[model]]
         assert [row for row in rows if row not in kept] == [], model

@@ -243,4 +243,4 @@ class ReportAdmin(ActingAdmin[Report]):
 
     def reported_card(self, report: Report) -> str:
         card = report.card
-        return format_html("{} {}", link_to(card), card.title if card.is_public else "")
+        return format_html("{} {}", link_to(card), card.title if _is_public(card) else "")

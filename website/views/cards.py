@@ -24,6 +24,7 @@ from cards.questions import is_asker, mark_solved, solution_of
 from cards.retraction import Scope, retraction_of
 from cards.search import find_similar
 from cards.versions import current_version
+from cards.withheld import is_withheld
 from community.duplicates import mark_duplicate, may_mark, may_unmark, unmark_duplicate
 from community.lists import add_badges
 from community.moderation import report_card
@@ -58,6 +59,7 @@ def card_page(request: PageRequest, card_id: UUID) -> HttpResponse:
     context = _about_card(request, card)
     context["own"] = own = card.pair == pair
     if card.retracted_at:
+        context["is_withheld"] = own and (is_withheld(card) or card.import_records.exists())
         return render(request, "website/tombstone.html", context, status=GONE)
     lineage, answers = context["lineage"], context["answers"]
     published = [one.card for one in context["versions"] if one.number]
