@@ -1,6 +1,5 @@
 """An API's OpenAPI 3.1 document: arguments from the input models, replies from their TypedDicts."""
 
-from functools import cache
 from importlib.metadata import version
 
 from pydantic import TypeAdapter
@@ -38,7 +37,6 @@ def document(api: Api) -> Schema:
     }
 
 
-@cache
 def reply_schemas(
     *replies: type, generator: type[GenerateJsonSchema] = GenerateJsonSchema
 ) -> dict[str, Schema]:

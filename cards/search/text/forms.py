@@ -7,6 +7,7 @@ that is stemmed in every language of its script. A query's word finds a Card's i
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -68,7 +69,8 @@ _ASCII_WORD = re.compile(r"(?<![a-z0-9_.])[a-z]+")  # the same, at a third of th
 
 def _everyday_words() -> dict[str, frozenset[str]]:
     """Map each everyday word to the languages that have it."""
-    shared = cache(frozenset)  # thousands of words have the same few sets, which saves megabytes
+    # Thousands of words have the same few sets of languages, so sharing those saves megabytes.
+    shared: Callable[[tuple[str, ...]], frozenset[str]] = cache(frozenset)
     languages: dict[str, frozenset[str]] = {}
     for script in _SCRIPTS.values():
         for language, code in script.items():
