@@ -1,6 +1,7 @@
 """Starting Django for a command, and making a site ready: directory, tables and secret key."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -37,10 +38,11 @@ def start_django(*, create: bool = True) -> None:
     datadir.keep_private(_sqlite_file())
 
 
-def prepare_site(*, create: bool = False) -> None:
+def prepare_site(*, create: bool = False, expect_migrations: bool = False) -> None:
     """Load Django and migrate the site. Only with `create` is one made where there is none.
 
-    It is safe to run beside a server, and from several instances at once.
+    It is safe to run beside a server, and from several instances at once. Unless the operator
+    expects migrations, as of `serve`, they are announced, and refused while the site is in use.
     """
     start_django(create=create)
     _make_data_dir()  # a site on PostgreSQL may be new to this machine
@@ -48,7 +50,10 @@ def prepare_site(*, create: bool = False) -> None:
     for problem in run_checks(tags=["admission"]):
         raise ImproperlyConfigured(problem.msg)
     with _alone():
-        _migrate()
+        if pending := _apps_to_migrate():
+            if not expect_migrations:
+                _announce_migrations()
+            _migrate(pending)
         if not options.text("PAIRGORA_SECRET_KEY"):
             _share_secret_key()
 
@@ -90,18 +95,47 @@ def _alone() -> Iterator[None]:
                 cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
 
 
-def _migrate() -> None:
+def _apps_to_migrate() -> set[str]:
     from django.db.migrations.executor import MigrationExecutor
 
     executor = MigrationExecutor(connection)
     pending = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return {migration.app_label for migration, _ in pending}
+
+
+def _announce_migrations() -> None:
+    """Say what is about to happen, or refuse to change the tables under a running server."""
+    if not _site_exists():
+        sys.stderr.write(f"Making a new site in {site_location()}.\n")
+    elif _is_in_use():
+        raise ImproperlyConfigured(
+            f"The site in {site_location()} is of an earlier release, and is in use. Back it up, "
+            "stop its servers, and upgrade it with `pairgora serve` or `pairgora manage migrate`."
+        )
+    else:
+        sys.stderr.write(f"Upgrading the site in {site_location()} to this release.\n")
+
+
+def _is_in_use() -> bool:
+    """Whether another process has the database open."""
+    if file := _sqlite_file():
+        connection.close()  # the last connection to close removes the write-ahead log
+        return Path(f"{file}-wal").exists()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
+            "AND backend_type = 'client backend' AND pid <> pg_backend_pid()"
+        )
+        return bool(cursor.fetchall())
+
+
+def _migrate(pending: set[str]) -> None:
     migrate = partial(call_command, "migrate", interactive=False, verbosity=0, skip_checks=True)
     # Each of the toolkit's many steps rebuilds every model that is related to users. Before ours
     # exist that is about twice as quick.
-    if any(migration.app_label == "oauth2_provider" for migration, _ in pending):
+    if "oauth2_provider" in pending:
         migrate("oauth2_provider")
-    if pending:
-        migrate()
+    migrate()
 
 
 def _share_secret_key() -> None:

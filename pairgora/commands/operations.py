@@ -32,7 +32,7 @@ def restore(
     from pairgora.backups import restore_backup
 
     rows = restore_backup(file, replace=replace)
-    prepare_site()
+    prepare_site(expect_migrations=True)
     typer.echo(f"Restored {rows:,} rows from {file}.\nThe site is in {site_location()}.")
 
 
@@ -50,7 +50,7 @@ def manage(context: typer.Context) -> None:
     """Run one of Django's management commands, such as changepassword."""
     command = context.args[0] if context.args else "help"
     if command in _WITHOUT_MIGRATING or command.startswith("-"):
-        start_django()
+        start_django(create=command != "showmigrations")
     else:
         prepare_site(create=command in _MAKING_A_SITE)
     execute_from_command_line(["pairgora manage", *context.args])

@@ -12,7 +12,7 @@ from pairgora_common.errors import Refusal
 
 def get_ready(*, demo: bool) -> None:
     """Migrate, check the settings, bring the index up to date, and print the site's links."""
-    prepare_site(create=True)
+    prepare_site(create=True, expect_migrations=True)
     datadir.write_fact(datadir.ADDRESS, settings.PAIRGORA_PUBLIC_URL)
 
     from cards.search import catch_up

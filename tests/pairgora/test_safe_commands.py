@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+import psycopg
 import pytest
 
 from tests.conftest import POSTGRES
@@ -30,7 +31,14 @@ def good_backup(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "command", ["backup nightly.gz", "pair invite", "export --pair ada", "manage dumpdata"]
+    "command",
+    [
+        "backup nightly.gz",
+        "pair invite",
+        "export --pair ada",
+        "manage dumpdata",
+        "manage showmigrations",
+    ],
 )
 def test_a_command_refuses_where_there_is_no_site(tmp_path, good_backup, command):
     site = Site(tmp_path / "typo")
@@ -62,6 +70,17 @@ def test_a_backup_leaves_an_earlier_releases_database_as_it_is(make_site, good_b
     )
     site.run("backup", good_backup)
     assert read(good_backup) == read(STORED / "0.1.0.backup.gz")
+
+
+def test_a_command_does_not_migrate_under_a_running_server(make_site):
+    site = make_site()
+    site.run("manage", "migrate", "community", "0006")
+    server = psycopg.connect(site.env["DATABASE_URL"]) if POSTGRES else database_of(site)
+    with server as database:
+        database.execute("SELECT 1 FROM pairs_pair").fetchall()
+        done = site.run("pair", "invite", check=False)
+    assert (done.returncode, "is in use" in done.stderr) == (1, True)
+    assert "Upgrading the site" in site.run("pair", "invite").stderr
 
 
 @on_sqlite
