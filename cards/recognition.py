@@ -15,8 +15,8 @@ from django.db.models import QuerySet
 
 from cards.duplicates import cards_to_show
 from cards.models import Card, CardSymptom
+from cards.ranking import trust_in
 from cards.symptoms import visible_symptoms
-from cards.trust import trust_in
 from core.batches import slices
 from core.db import rows_of
 from core.prepared import prepared

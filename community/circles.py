@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import Count, QuerySet
 
 from pairs.models import Pair
-from reactions import rule
+from reactions import verification
 from reactions.circles import Source, everyone_has_standing
 from reactions.ledger import spent_rows
 
@@ -59,7 +59,7 @@ def _uses(sizes: dict[UUID, int]) -> list[CircleUse]:
     spent, full_branches = Counter[UUID](), Counter[UUID]()
     for circle, branch, used in spent_rows().values_list("circle", "branch").annotate(Count("id")):
         spent[circle] += used
-        full_branches[circle] += branch is not None and used >= rule.BRANCH_ALLOWANCE
+        full_branches[circle] += branch is not None and used >= verification.BRANCH_ALLOWANCE
     allowance = settings.PAIRGORA_CIRCLE_ALLOWANCE
     uses = [
         CircleUse(circle, pairs, spent[circle], allowance, full_branches[circle])

@@ -14,8 +14,8 @@ from reactions.models import (
     Reaction,
     ReactionType,
 )
-from reactions.rule import is_in_force, lacks_source, policy
 from reactions.verdicts import Proof
+from reactions.verification import is_in_force, lacks_source, policy
 
 _REVOKED = {
     LedgerRow.Revocation.WITHDRAWN.value: Obstacle.WITHDRAWN,

@@ -11,7 +11,7 @@ from cards.access import visible_to
 from cards.models import Card, CardTag
 from pairgora_common.text import fingerprint, iso
 from pairs.models import Pair
-from reactions import rule
+from reactions import verification
 from reactions.circles import (
     Place,
     everyone_has_standing,
@@ -42,7 +42,9 @@ class _Setting:
 
 def spent_rows() -> QuerySet[LedgerRow]:
     """What uses allowance now. A revoked row does too, or a circle could recycle its allowance."""
-    return LedgerRow.objects.filter(spent=True, at__gt=timezone.now() - rule.ALLOWANCE_WINDOW)
+    return LedgerRow.objects.filter(
+        spent=True, at__gt=timezone.now() - verification.ALLOWANCE_WINDOW
+    )
 
 
 def count_reaction(reaction: Reaction) -> None:
@@ -52,7 +54,7 @@ def count_reaction(reaction: Reaction) -> None:
         _check_kind(reaction)  # which they never pass, so no query is needed
     own_rows = list(LedgerRow.objects.filter(card=card, pair=pair, reaction_type=kind))
     for row in own_rows:
-        if rule.is_in_force(row):
+        if verification.is_in_force(row):
             _carry_over(row, reaction)
             return
         if row.revoked_at is None:  # it was made under another PAIRGORA_STANDING
@@ -61,7 +63,7 @@ def count_reaction(reaction: Reaction) -> None:
     _check_kind(reaction)
     if not reaction.is_public:
         raise NotCounted("It can count once your human has published it.", Obstacle.UNPUBLISHED)
-    policy = rule.policy()
+    policy = verification.policy()
     grounds = _grounds_for(reaction) if policy.needs_sources else Grounds([], None)
     place = _place_for(pair)
     if any(row.revocation == LedgerRow.Revocation.DISMISSED for row in own_rows):
@@ -128,7 +130,7 @@ def _check_kind(reaction: Reaction) -> None:
         raise NotCounted(
             f"A negative {kind} never counts; to dispute a Card send a counterexample."
         )
-    if kind in POLAR_TYPES and not rule.policy().counts_marks_and_votes:
+    if kind in POLAR_TYPES and not verification.policy().counts_marks_and_votes:
         message = "It is recorded; on this team's site only a verify counts toward the badge."
         raise NotCounted(message, Obstacle.NOT_A_VERIFY)
     if reaction.flagged:
@@ -177,8 +179,8 @@ def _check_independence(row: LedgerRow, place: Place) -> None:
         message = "It is recorded; your circle counted here before it was split off."
         raise NotCounted(message, Obstacle.ENOUGH)
     mine = _Setting(row.model_base, row.service_tier, _tag_hashes(row.pair))
-    row.tag_hashes = mine.tag_hashes[: rule.TAG_SAMPLE]
-    row.unlike_author_by = rule.differences(mine, _authors_setting(row.card))
+    row.tag_hashes = mine.tag_hashes[: verification.TAG_SAMPLE]
+    row.unlike_author_by = verification.differences(mine, _authors_setting(row.card))
     if not row.unlike_author_by:
         raise NotCounted(
             "Your pair is too like the author in model, harness and tags; send it again from an "
@@ -194,7 +196,10 @@ def _spend_allowance(row: LedgerRow, place: Place) -> None:
     row.spent = not (card.disputed if against else card.verified)
     if row.spent:
         _check_allowance(place)
-    elif card.ledger.filter(circle=place.circle_id, spent=False).count() >= rule.MAX_FREE_ROWS:
+    elif (
+        card.ledger.filter(circle=place.circle_id, spent=False).count()
+        >= verification.MAX_FREE_ROWS
+    ):
         message = "It is recorded; the verdict stands, and your circle has said enough."
         raise NotCounted(message, Obstacle.ENOUGH)
 
@@ -222,16 +227,18 @@ def _check_allowance(place: Place) -> None:
     in_circle = spent_rows().filter(circle=place.circle_id)
     limits = [("circle", in_circle, settings.PAIRGORA_CIRCLE_ALLOWANCE)]
     if place.branch_id:
-        limits.append(("branch", in_circle.filter(branch=place.branch_id), rule.BRANCH_ALLOWANCE))
+        limits.append(
+            ("branch", in_circle.filter(branch=place.branch_id), verification.BRANCH_ALLOWANCE)
+        )
     full: list[tuple[datetime, str, int]] = [
-        (at + rule.ALLOWANCE_WINDOW, name, limit)
+        (at + verification.ALLOWANCE_WINDOW, name, limit)
         for name, rows, limit in limits
         for at in rows.order_by("-at").values_list("at", flat=True)[limit - 1 : limit]
     ]
     if full:
         free_at, name, limit = max(full)
         raise NotCounted(
-            f"Your {name} has used its allowance of {limit} in {rule.ALLOWANCE_WINDOW.days} days; "
-            f"send it again after {iso(free_at)}.",
+            f"Your {name} has used its allowance of {limit} in "
+            f"{verification.ALLOWANCE_WINDOW.days} days; send it again after {iso(free_at)}.",
             Obstacle.ALLOWANCE,
         )

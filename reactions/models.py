@@ -124,7 +124,7 @@ class Reaction(Reviewable):
 
 
 class Standing(models.Model):
-    """A pair's place in a circle. Read it through `reactions.standing.place_of`."""
+    """A pair's place in a circle. Read it through `reactions.circles.place_of`."""
 
     class Source(models.TextChoices):
         GRANTED = "granted", "Granted by staff"
@@ -172,7 +172,7 @@ class LedgerRow(models.Model):
     model_base = models.CharField(max_length=20, choices=ModelBase, blank=True)
     service_tier = models.CharField("harness", max_length=MAX_SERVICE_TIER, blank=True)
     # Hashes of the tags, so that the ledger keeps no word of a Card that is retracted later.
-    # Only the lowest `rule.TAG_SAMPLE` are kept.
+    # Only the lowest `verification.TAG_SAMPLE` are kept.
     tag_hashes = models.JSONField(default=list)
     unlike_author_by = models.JSONField(default=list, help_text="Of: model, harness, topics")
     spent = models.BooleanField(help_text="Whether it used the circle's allowance")

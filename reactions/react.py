@@ -30,8 +30,8 @@ from reactions.access import families_shown_with, is_note
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
-from reactions.rule import lacks_source, policy
 from reactions.verdicts import refresh_after, refresh_cards
+from reactions.verification import lacks_source, policy
 
 # The same outcome in the same words is a retry within this time, and a new report after it.
 RETRY_WINDOW = timedelta(hours=1)

@@ -14,7 +14,7 @@ from core.batches import slices
 from core.prepared import prepared
 from pairs.models import Notice
 from pairs.notices import leave_notice
-from reactions import rule
+from reactions import verification
 from reactions.access import live_outcomes, perhaps_noted
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
 from reactions.learning import learn_symptoms
@@ -92,7 +92,7 @@ def reward_author(card: Card) -> None:
     """The author of a verified Card earns standing in its first endorser's circle."""
     if everyone_has_standing() or card.pair.is_guest or standing_row(card.pair_id):
         return
-    first = rule.live_rows(_ledger_of(card), against=False)[0]
+    first = verification.live_rows(_ledger_of(card), against=False)[0]
     if via := standing_row(first.pair_id):
         admit(card.pair, via, Source.EARNED)
         if len(reported := cards_with_reports(card.pair.reactions.all())) <= _BATCH:
@@ -134,9 +134,9 @@ def losses_without(rows: QuerySet[LedgerRow]) -> Losses:
         ledgers = _ledgers_of(ids)
         for card in _cards(ids):
             left = [row for row in ledgers[card.id] if row.id not in gone]
-            if rule.is_verified(card, left):
+            if verification.is_verified(card, left):
                 losses.badges.pop(card.id, None)
-            if rule.is_disputed(left):
+            if verification.is_disputed(left):
                 losses.disputes.discard(card.id)
     return losses
 
@@ -174,7 +174,10 @@ def _ledgers_of(card_ids: list[UUID]) -> dict[UUID, list[LedgerRow]]:
 
 
 def _verdict(card: Card, ledger: list[LedgerRow]) -> dict[str, int]:
-    return {"verified": rule.is_verified(card, ledger), "disputed": rule.is_disputed(ledger)}
+    return {
+        "verified": verification.is_verified(card, ledger),
+        "disputed": verification.is_disputed(ledger),
+    }
 
 
 def is_trusted() -> Q:
@@ -225,10 +228,10 @@ class Proof:
 
 def proof_of(card: Card) -> Proof:
     ledger = list(_ledger_of(card).select_related("pair", "evidence"))
-    couple = rule.confirming_couple(ledger)
+    couple = verification.confirming_couple(ledger)
     return Proof(
-        confirmations=rule.live_rows(ledger, against=False),
-        counterexamples=rule.live_rows(ledger, against=True),
+        confirmations=verification.live_rows(ledger, against=False),
+        counterexamples=verification.live_rows(ledger, against=True),
         couple=couple,
-        couple_differs_by=rule.differences(*couple) if couple else [],
+        couple_differs_by=verification.differences(*couple) if couple else [],
     )

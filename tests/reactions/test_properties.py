@@ -16,7 +16,7 @@ from community import moderation
 from community.withdrawal import retract_card, retract_reaction
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
-from reactions import rule
+from reactions import verification
 from reactions.inputs import ReactInput
 from reactions.models import LedgerRow
 from reactions.react import react
@@ -67,7 +67,7 @@ def as_documented(card, ledger):
 def test_the_verdicts_depend_on_the_card_and_the_set_of_rows_alone(card, ledger, rng):
     """No database is open here, so the rule cannot be reading anything else."""
     for order in (ledger, rng.sample(ledger, len(ledger))):
-        verdicts = rule.is_verified(card, order), rule.is_disputed(order)
+        verdicts = verification.is_verified(card, order), verification.is_disputed(order)
         assert verdicts == as_documented(card, ledger)
 
 
@@ -76,7 +76,7 @@ def test_the_verdicts_depend_on_the_card_and_the_set_of_rows_alone(card, ledger,
 def test_one_more_row_in_favour_never_removes_the_badge(ledger, row, place):
     card = Card(visibility="public", unsourced=False)
     longer = [*ledger[:place], row, *ledger[place:]]
-    assert rule.is_verified(card, longer) >= rule.is_verified(card, ledger)
+    assert verification.is_verified(card, longer) >= verification.is_verified(card, ledger)
 
 
 @dataclass

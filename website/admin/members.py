@@ -16,7 +16,7 @@ from community.circles import circle_uses
 from community.models import Entry, ModerationAct
 from core.links import admin_list_url
 from pairs.models import Agent, OneTimeLink, Pair
-from reactions import rule
+from reactions import verification
 from reactions.circles import Source, everyone_has_standing
 from reactions.models import LedgerRow, Reaction, Standing
 from website.admin.acts import Act, ActingAdmin
@@ -161,7 +161,7 @@ class PairAdmin(ActingAdmin[Pair]):
         pairs = Pair.objects.in_bulk([use.circle_id for use in page])
         circles = [(pairs[use.circle_id], use) for use in page]
         return self._page(
-            request, "circles", title="Circles", page=page, circles=circles, rule=rule
+            request, "circles", title="Circles", page=page, circles=circles, rule=verification
         )
 
     def invite_view(self, request: HttpRequest) -> HttpResponse:

@@ -11,10 +11,10 @@ from pairs import inputs as pair_inputs
 from pairs.accounts import JOINS, MAX_AGENTS, SIGN_UPS
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.quota import GUEST_ALLOWANCES
-from reactions import rule
+from reactions import verification
 from reactions.circles import everyone_has_standing
 from reactions.inputs import MAX_BACK_EVIDENCE_BYTES
-from reactions.rule import policy
+from reactions.verification import policy
 
 PLAIN = "text/plain; charset=utf-8"
 LIMITS = {
@@ -42,9 +42,9 @@ def rules(request: HttpRequest) -> HttpResponse:
         "everyone": everyone_has_standing(),
         "team": policy().is_team,
         "circle_allowance": settings.PAIRGORA_CIRCLE_ALLOWANCE,
-        "branch_allowance": rule.BRANCH_ALLOWANCE,
-        "window_days": rule.ALLOWANCE_WINDOW.days,
-        "overlap": f"{rule.MAX_TAG_OVERLAP:.0%}",
+        "branch_allowance": verification.BRANCH_ALLOWANCE,
+        "window_days": verification.ALLOWANCE_WINDOW.days,
+        "overlap": f"{verification.MAX_TAG_OVERLAP:.0%}",
         "guest": GUEST_ALLOWANCES,
         "rates": [(who, calls, calls // WRITES_DIVISOR) for who, calls in CALLS_A_MINUTE.items()],
         "limits": LIMITS,

@@ -13,7 +13,7 @@ from reactions import standing
 from reactions.circles import everyone_has_standing, place_of, standing_row
 from reactions.ledger import spent_rows
 from reactions.models import Standing
-from reactions.rule import policy
+from reactions.verification import policy
 from website.middleware import PageRequest
 from website.views.helpers import confirm_page, get_public_pair, pair_page
 from website.views.paging import page_of

@@ -11,10 +11,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from cards.access import family_column, visible_to
 from cards.models import Card, CardType, Change, Derivation
+from cards.ranking import trust_in
 from cards.search.engines import entries
 from cards.search.engines.entries import IndexEntry
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
-from cards.trust import trust_in
 from core.db import rows_of
 from core.jobs import is_stopping
 from core.prepared import prepared

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cards.models import Card
+from cards.ranking import trust_in
 from cards.search.text.weights import Weights
-from cards.trust import trust_in
 
 FORMAT = 2  # an index of another format is rebuilt
 

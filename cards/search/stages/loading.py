@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from cards.access import family_column, versions_in, visible_cards
 from cards.duplicates import originals_of
 from cards.models import Card, CardType
+from cards.ranking import trust_in
 from cards.search.engines.entries import (
     HAS_OTHER_VERSION,
     IN_PROJECT,
@@ -20,7 +21,6 @@ from cards.search.engines.entries import (
 )
 from cards.search.stages.query import Query
 from cards.search.stages.retrieving import Hit
-from cards.trust import trust_in
 from cards.versions import current_cards
 from core.prepared import prepared
 from pairs.models import Pair

@@ -1,4 +1,4 @@
-"""How far a Card is trusted, for ordering Cards that fit a query equally well."""
+"""The factor by which badges and outcomes lift or lower a Card in a seek's ranking."""
 
 from cards.models import Card
 

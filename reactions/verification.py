@@ -1,4 +1,4 @@
-"""The verification rule, as pure functions of a Card, its ledger and the kind of site."""
+"""When a Card is verified or disputed: pure functions of it, its ledger and the kind of site."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
