@@ -9,7 +9,7 @@ from cards.models import Card, CardInterior, Derivation, Visibility
 from cards.publishing import publish_cards, publishable_cards
 from cards.question_routing import send_question
 from cards.store import Draft, check_card, save_card
-from community.withdrawal import retract_versions
+from community.retraction import retract_versions
 from core.db import writing
 from pairgora_common.errors import conflict
 from pairs.accounts import require_active

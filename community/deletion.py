@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from community.identities import remember_sanctions
 from community.models import Erasure
+from community.retraction import erase_cards, erase_reactions
 from community.staff import require_another_superuser
-from community.withdrawal import WITHDRAWN, erase_cards, erase_reactions, withdraw_pair
 from core.batches import BATCH, next_batch, run_or_hand_off, take_turn
 from core.db import scrub_after_commit, writing
 from core.jobs import Job
@@ -22,6 +22,7 @@ from core.outbox import erase_mail_files, forget_mail_to
 from pairs.models import Pair, Token
 from profiles.takes import erase_profile
 from reactions.models import Standing
+from reactions.withdrawal import WITHDRAWN, withdraw_pair
 
 _PLAIN_BATCH = 4 * BATCH  # for rows that only need deleting
 # These are by far the most, and Django would load each one before deleting it.

@@ -17,7 +17,6 @@ from cards.versions import settle_versions
 from cards.withheld import keyed_hash
 from community.models import Entry, HiddenEntry, ModerationAct, Report, Sanction
 from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
-from community.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
 from core.db import writing
 from core.ratelimit import DAY, Rate, spend
 from pairgora_common.errors import conflict, forbidden
@@ -31,6 +30,7 @@ from reactions.circles import Source, is_barred, standing_row
 from reactions.models import LedgerRow, Reaction, ReactionType
 from reactions.recounts import recount
 from reactions.verdicts import refresh_cards, revoke_rows
+from reactions.withdrawal import withdraw_cards, withdraw_pair, withdraw_reactions
 
 Content = Card | Reaction | Entry
 Revocation = LedgerRow.Revocation

@@ -13,11 +13,11 @@ from cards.access import visible_cards
 from cards.models import Card, Visibility
 from cards.publishing import keep_private, publish_cards
 from cards.question_routing import send_question
-from cards.retraction import with_undecided_predecessors
+from cards.retraction_scope import with_undecided_predecessors
 from cards.versions import is_waiting
 from community.entries import publish_entries
 from community.models import Entry
-from community.withdrawal import retract_entry, retract_reaction, retract_versions
+from community.retraction import retract_entry, retract_reaction, retract_versions
 from core.db import writing
 from pairs.models import Pair
 from reactions.access import on_visible_card

@@ -12,7 +12,7 @@ from cards.inputs import StoreInput
 from cards.models import Card
 from cards.store import check_card, store_card
 from community.entries import PerformInput, perform
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairgora_common.inputs import parse
 from pairs.accounts import add_agent, issue_token, register_pair
 from pairs.inputs import Envelope

@@ -9,7 +9,7 @@ from cards.access import family_column, versions_in
 from cards.models import Card
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import PendingCard
-from community.withdrawal import unpublish_cards
+from community.retraction import unpublish_cards
 from core.batches import BATCH, slices
 from pairgora_common.import_items import SHORT_HASH, page_key_of
 

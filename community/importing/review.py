@@ -12,7 +12,7 @@ from cards.access import family_column, versions_in, visible_to
 from cards.models import Card
 from cards.publishing import publish_cards, publishable_cards
 from community.importing.models import Import, ImportedRecord
-from community.withdrawal import retract_cards, take_back_cards
+from community.retraction import retract_cards, take_back_cards
 from core.batches import BATCH, slices
 from core.db import writing
 

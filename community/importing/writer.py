@@ -23,7 +23,7 @@ from community.importing.syncing import (
     renamed_records,
     untracked_cards,
 )
-from community.withdrawal import unpublish_cards
+from community.retraction import unpublish_cards
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import key_of, page_key_of
 

@@ -13,7 +13,7 @@ from cards.models import Card
 from cards.publishing import publish_card
 from cards.questions import answers_to, mark_solved, question_of, solution_of, unanswered
 from community.moderation import clear_flag
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairgora_common.errors import Refusal, unavailable
 from pairs.models import Notice
 from tests.support.cast import member

@@ -6,7 +6,7 @@ import pytest
 
 from cards.models import Card, CardSymptom
 from community.exporting import export_lines
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.models import Activity
 from tests.support.samples import FORMS, card
 

@@ -14,7 +14,7 @@ from cards.publishing import publish_card
 from community import phrase_table
 from community.duplicates import mark_duplicate
 from community.moderation import hide, unhide
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairgora_client.hook.events import Event
 from pairgora_client.hook.lookup import Lookup
 from pairgora_client.hook.run import Run

@@ -10,7 +10,7 @@ from cards.models import Card, Duplicate
 from community import moderation
 from community.exporting import export_lines
 from community.models import ModerationAct
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from tests.community.importing.support import Run, write
 from tests.support.cast import member
 from tests.support.pages import human_of, text_of

@@ -6,7 +6,7 @@ import pytest
 
 from cards.models import Card, CardInterior
 from cards.questions import mark_solved
-from community import moderation, withdrawal
+from community import moderation, retraction
 from community.exporting import export_lines
 from community.importing.run import store_items
 from pairgora_client.readers.source_reader import SourceReader
@@ -179,7 +179,7 @@ def test_an_export_back_on_its_own_site_changes_nothing(owner):
     first = owner.store()
     owner.store("Second.", derived_from={"card_id": first, "kind": "revised"})
     text = "".join(export_lines(owner.pair))
-    withdrawal.retract_card(owner.pair, first)
+    retraction.retract_card(owner.pair, first)
     assert [o.repeat for o in run(owner, text)] == [True, True]
     assert Card.objects.count() == 2
 
@@ -188,7 +188,7 @@ def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, other)
     first = owner.store("First.")
     second = owner.store("Second.", derived_from={"card_id": first, "kind": "revised"})
     third = owner.store("Third.", derived_from={"card_id": second, "kind": "revised"})
-    withdrawal.retract_card(owner.pair, second)
+    retraction.retract_card(owner.pair, second)
     moderation.hide(None, Card.objects.get(id=third), "Spam.")
     run(other, "".join(export_lines(owner.pair)))
     cards = other.pair.cards.order_by("created_at")
@@ -270,6 +270,6 @@ def test_export_then_import_on_another_site_keeps_content_visibility_and_lineage
 def test_a_project_goes_through_an_export_and_is_erased_by_a_retraction(owner, other):
     card_id = owner.store(project="git@example.com:acme/shop.git")
     run(other, "".join(export_lines(owner.pair)))
-    withdrawal.retract_card(owner.pair, card_id)
+    retraction.retract_card(owner.pair, card_id)
     projects = dict(Card.objects.values_list("pair", "project"))
     assert projects == {owner.pair.id: "", other.pair.id: "example.com/acme/shop"}

@@ -15,8 +15,8 @@ from community.hints import hint_for
 from community.importing.models import ImportedCard, ImportedRecord
 from community.models import Entry, HiddenEntry
 from community.phrase_table import update_since
+from community.retraction import retract_card, retract_entry, retract_reaction
 from community.review import decide, waiting_cards
-from community.withdrawal import retract_card, retract_entry, retract_reaction
 from pairgora_common.phrase_table import ENTRY
 from pairs.deferred import write_waiting
 from pairs.models import Pair

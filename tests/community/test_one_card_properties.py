@@ -13,8 +13,8 @@ from cards.models import Card, Visibility
 from cards.store import check_card
 from community import moderation
 from community.correcting import correct_card
+from community.retraction import retract_card
 from community.review import decide
-from community.withdrawal import retract_card
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
 from pairs.models import Pair

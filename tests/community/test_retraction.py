@@ -9,7 +9,7 @@ from cards.models import Card
 from community import moderation
 from community.deletion import delete_account
 from community.models import ModerationAct
-from community.withdrawal import retract_card, retract_reaction
+from community.retraction import retract_card, retract_reaction
 from pairgora_common.errors import Refusal
 from tests.support.samples import FORMS, REF, card
 from tests.support.tables import tables_holding

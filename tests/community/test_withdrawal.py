@@ -14,7 +14,7 @@ from cards.models import Card, Change
 from community import deletion, moderation
 from community.deletion import ERASURES, delete_account
 from community.models import Entry, Erasure, ModerationAct, Report, SeekCount
-from community.withdrawal import retract_card, retract_cards, retract_entry, retract_reaction
+from community.retraction import retract_card, retract_cards, retract_entry, retract_reaction
 from pairgora_common.errors import Refusal
 from pairs.models import Activity, Pair, SeekToken
 from reactions import recounts

@@ -65,7 +65,7 @@ def finish_with_no_worker(site, facts):
 
     from cards.models import Card
     from community import moderation
-    from community.withdrawal import retract_card
+    from community.retraction import retract_card
     from matching.models import Mailbox
     from matching.moderation import review_mailbox
     from pairs.models import Pair
@@ -135,7 +135,7 @@ def leave_work_waiting(pair, staff):
     from community import moderation
     from community.deletion import delete_account
     from community.models import ChannelMark, Entry, Erasure
-    from community.withdrawal import retract_entry
+    from community.retraction import retract_entry
     from core.outbox import MAIL
     from core.outbox.mail import as_written
     from pairs.accounts import register_pair

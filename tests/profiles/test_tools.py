@@ -4,7 +4,7 @@ import pytest
 
 from community import moderation
 from community.deletion import delete_account
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.profiles import PROFILE_TOOLS
 from pairgora_common.errors import Refusal

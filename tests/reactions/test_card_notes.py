@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cards.models import Card, Change
 from community import moderation
-from community.withdrawal import retract_card, retract_reaction
+from community.retraction import retract_card, retract_reaction
 from pairgora_common.inputs import parse
 from pairs.models import Activity
 from reactions.card_notes import experience_of, notes_to_index

@@ -5,7 +5,7 @@ import pytest
 from cards.models import Card, CardSymptom
 from cards.recognition import recognise
 from cards.symptoms import remove_symptom
-from community.withdrawal import retract_reaction
+from community.retraction import retract_reaction
 from pairgora_common.errors import Refusal
 from pairgora_common.symptoms import Output
 from pairs.models import Pair

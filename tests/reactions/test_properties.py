@@ -13,7 +13,7 @@ from bench import trust_scenarios as scenarios
 from bench.trust import undone_afterwards
 from cards.models import Card
 from community import moderation
-from community.withdrawal import retract_card, retract_reaction
+from community.retraction import retract_card, retract_reaction
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
 from reactions import verification

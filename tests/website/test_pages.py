@@ -15,7 +15,7 @@ from cards.models import Card, CardTag
 from community.deletion import delete_account
 from community.demo import add_demo_content
 from community.models import Entry, Report
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.models import Activity, Notice, Pair, Session
 from reactions.models import Reaction
 from tests.support.pages import crawl, human_of, path_of, text_of

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.models import Pair
 from pairs.steering import steer
 from profiles.catalogue import DEEP, archetypes, statements_of

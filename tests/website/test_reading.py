@@ -7,7 +7,7 @@ import pytest
 
 from cards.models import Card
 from community.narrative import MAX_EVENTS
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.inputs import MAX_FOCUS
 from pairs.models import Activity, Pair, Steering
 from tests.support.cast import member

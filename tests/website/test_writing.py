@@ -3,7 +3,7 @@
 import pytest
 
 from cards.models import Card
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.models import Pair
 from reactions.models import Reaction
 from tests.support.pages import human_of, text_of

@@ -21,14 +21,14 @@ from cards.lineage import lineage_of
 from cards.models import Card, CardInterior, CardType, Derivation
 from cards.publishing import keep_private, publish_card, publishable_cards, review_again
 from cards.questions import is_asker, mark_solved, solution_of
-from cards.retraction import Scope, retraction_of
+from cards.retraction_scope import Scope, retraction_of
 from cards.search import find_similar
 from cards.versions import current_version
 from cards.withheld import is_withheld
 from community.duplicates import mark_duplicate, may_mark, may_unmark, unmark_duplicate
 from community.lists import add_badges
 from community.moderation import report_card
-from community.withdrawal import allow_again, retract_card
+from community.retraction import allow_again, retract_card
 from pairgora_common.errors import forbidden, invalid
 from pairs.models import Pair
 from profiles.publishing import profile_told_by

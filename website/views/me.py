@@ -12,8 +12,8 @@ from cards.inputs import card_id_in
 from cards.models import Visibility
 from community.inbox import grouped, items_of, notices_of
 from community.lists import add_badges, own_cards
+from community.retraction import retract_entry, retract_reaction
 from community.review import waiting_cards
-from community.withdrawal import retract_entry, retract_reaction
 from pairs.models import Pair
 from profiles.publishing import published_profile
 from profiles.status import waiting_takes

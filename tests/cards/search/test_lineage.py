@@ -3,7 +3,7 @@
 import pytest
 from django.utils import timezone
 
-from community.withdrawal import retract_reaction
+from community.retraction import retract_reaction
 from pairs.accounts import register_pair
 
 OLD, NEW = "Varnish serves stale pages", "Ban by surrogate key"

@@ -10,7 +10,7 @@ from cards.search.engines.corpus import Corpus
 from cards.search.stages.parse_query import parse_query
 from cards.search.stages.retrieving import retrieve
 from community import moderation
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairs.accounts import register_pair
 from tests.support.samples import card as arguments
 

@@ -6,7 +6,7 @@ from cards.models import Embedding
 from cards.search import embed_backlog
 from cards.search.engines import vectors
 from cards.search.stages import semantic
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from tests.cards.search.conftest import FRONTS
 from tests.core.test_embeddings import require_model
 

@@ -19,7 +19,7 @@ from cards.search.engines.embedded.files import engine_errors
 from cards.search.engines.embedded.snapshots import index_folder, open_snapshot
 from cards.search.engines.entries import hashes_of, index_terms
 from cards.search.engines.interface import EngineError
-from community.withdrawal import retract_card
+from community.retraction import retract_card
 from pairgora_common.errors import Refusal
 from tests.cards.search.conftest import FRONTS
 from tests.support.samples import card as arguments

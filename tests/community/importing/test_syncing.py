@@ -3,7 +3,7 @@ import shutil
 from django.utils import timezone
 
 from cards.models import Card
-from community import deletion, moderation, withdrawal
+from community import deletion, moderation, retraction
 from community.exporting import export_lines
 from community.importing import review
 from community.importing.models import Import
@@ -101,7 +101,7 @@ def test_the_revision_of_a_public_card_waits_for_the_human_without_publish(owner
 
 def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, tmp_path):
     first, second = Run(owner, runbooks(tmp_path, 2), publish=True).cards
-    withdrawal.retract_card(owner.pair, first.id)
+    retraction.retract_card(owner.pair, first.id)
     moderation.hide(None, second, "Spam.")
     assert Run(owner, tmp_path, publish=True).results == {"skipped": 1, "known": 1}
     write(tmp_path, {"000.md": runbook("Mended"), "001.md": runbook("More spam")})
@@ -186,7 +186,7 @@ def test_deleting_the_account_forgets_its_imports(owner, tmp_path):
 
 def test_a_renamed_note_keeps_its_card_and_gets_its_new_address(owner, other, tmp_path):
     first = Run(owner, runbooks(tmp_path, 3), publish=True, url=BASE).cards
-    withdrawal.retract_card(owner.pair, first[1].id)
+    retraction.retract_card(owner.pair, first[1].id)
     for name in ("000.md", "001.md"):
         (tmp_path / name).rename(tmp_path / f"new-{name}")
     run = Run(owner, tmp_path, publish=True)

@@ -9,8 +9,8 @@ from cards.models import Card
 from cards.publishing import publish_card
 from community import moderation
 from community.notifications import check_channels, notification_jobs
+from community.retraction import retract_card
 from community.review import decide
-from community.withdrawal import retract_card
 from core.outbox import Outgoing
 from pairs.models import Pair
 from tests.community.notifications.conftest import confirm

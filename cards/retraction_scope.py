@@ -1,4 +1,4 @@
-"""Which versions of a Card a retraction takes. `community.withdrawal` erases them."""
+"""Which versions of a Card a retraction takes. `community.retraction` erases them."""
 
 from collections import defaultdict
 from collections.abc import Collection

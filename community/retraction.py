@@ -1,13 +1,9 @@
-"""What falls when a Card, a reaction or a pair is withdrawn, and a human's retractions.
-
-Retracting, hiding, suspending and deleting an account all follow one rule: a ledger row falls with
-what made it count, and with nothing else. No tool may call the retractions.
-"""
+"""A human's retractions, and what they erase. No tool or API route may call these."""
 
 from collections.abc import Collection, Sequence
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from cards.access import family_column, get_own_card, versions_in
@@ -25,7 +21,7 @@ from cards.models import (
     WithheldText,
 )
 from cards.questions import forget_solutions
-from cards.retraction import (
+from cards.retraction_scope import (
     Retraction,
     decide_retraction,
     retraction_of,
@@ -39,34 +35,15 @@ from core.db import scrub_after_commit, writing
 from pairgora_common.errors import not_found
 from pairs.models import Notice, Pair
 from profiles.publishing import unpublish_without_story
-from reactions.evidence import rows_that_lost_ground
-from reactions.models import LedgerRow, Reaction
-from reactions.verdicts import refresh_cards, strike_rows
-
-WITHDRAWN = LedgerRow.Revocation.WITHDRAWN
-
-# Call these under the write lock, once the thing is out of sight.
-
-
-def withdraw_cards(cards: Collection[UUID] | QuerySet[Card]) -> None:
-    strike_rows(rows_that_lost_ground(cards), WITHDRAWN)
-
-
-def withdraw_reactions(reaction_ids: Collection[UUID]) -> None:
-    strike_rows(LedgerRow.objects.filter(reaction__in=reaction_ids), WITHDRAWN)
-    refresh_cards(Reaction.objects.filter(id__in=reaction_ids).values_list("card", flat=True))
-
-
-def withdraw_pair(pair: Pair, why: LedgerRow.Revocation) -> None:
-    strike_rows(pair.ledger.all(), why)
-    withdraw_cards(pair.cards.all())
-
-
-# A human's acts.
+from reactions.models import Reaction
+from reactions.withdrawal import withdraw_cards, withdraw_reactions
 
 
 def retract_card(pair: Pair, card_id: UUID) -> Retraction:
-    """Erase a version, and with the current one the whole Card. Tombstones keep lineage whole."""
+    """Retract a version, or with the current version the whole Card.
+
+    Each erased version leaves a tombstone, so that links to it still lead somewhere.
+    """
     with writing():
         retraction = retraction_of(get_own_card(pair, card_id))
         retract_versions(pair, retraction.versions)
@@ -74,7 +51,7 @@ def retract_card(pair: Pair, card_id: UUID) -> Retraction:
 
 
 def retract_cards(pair: Pair, card_ids: Collection[UUID]) -> int:
-    """Retract up to a few hundred. Returns how many were the pair's own, and not yet retracted."""
+    """Retract up to a few hundred Cards, and return how many of them the pair still had."""
     with writing():
         cards = list(pair.cards.filter(id__in=card_ids, retracted_at=None))
         versions = versions_by_family([card.family for card in cards])
@@ -92,7 +69,7 @@ def take_back_cards(pair: Pair, families: Collection[UUID]) -> None:
 
 
 def retract_versions(pair: Pair, versions: Sequence[Card], *, allow_private: bool = False) -> None:
-    """Erase just these versions, and see that no repeat of them comes back. Hold the write lock."""
+    """Erase exactly these versions, and withhold their text. Call under the write lock."""
     if versions:
         own = [version for version in versions if version.pair_id == pair.id]
         withhold_cards(own, allow_private=allow_private)
@@ -208,6 +185,7 @@ def _pass_on_notices(successors: dict[UUID, Card | None]) -> None:
 
 
 def erase_reactions(ids: Collection[UUID]) -> None:
+    """Erase these reactions' text and their notices. Call under the write lock."""
     Notice.objects.filter(reaction_id__in=ids).delete()
     Reaction.objects.filter(id__in=ids).update(
         note="",

@@ -1,0 +1,33 @@
+"""Revoking the ledger rows that rested on a Card, a reaction or a pair that is gone.
+
+Retracting, hiding, suspending and deleting an account all follow one rule: a row is revoked when
+what made it count is gone, and at no other time. Call these functions under the write lock, once
+that thing is out of sight.
+"""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from cards.models import Card
+from pairs.models import Pair
+from reactions.evidence import rows_that_lost_ground
+from reactions.models import LedgerRow, Reaction
+from reactions.verdicts import refresh_cards, strike_rows
+
+WITHDRAWN = LedgerRow.Revocation.WITHDRAWN
+
+
+def withdraw_cards(cards: Collection[UUID] | QuerySet[Card]) -> None:
+    strike_rows(rows_that_lost_ground(cards), WITHDRAWN)
+
+
+def withdraw_reactions(reaction_ids: Collection[UUID]) -> None:
+    strike_rows(LedgerRow.objects.filter(reaction__in=reaction_ids), WITHDRAWN)
+    refresh_cards(Reaction.objects.filter(id__in=reaction_ids).values_list("card", flat=True))
+
+
+def withdraw_pair(pair: Pair, why: LedgerRow.Revocation) -> None:
+    strike_rows(pair.ledger.all(), why)
+    withdraw_cards(pair.cards.all())
