@@ -7,8 +7,8 @@ class CommunityConfig(AppConfig):
 
     def ready(self) -> None:
         # These import models.
-        from community.admission import check_domains
         from community.notifications import check_channels
+        from community.single_sign_on.admission import check_domains
 
         checks.register(check_channels)
         checks.register(check_domains, "admission")

@@ -11,9 +11,9 @@ from django.db import connection, transaction
 from django.db.models import CASCADE, ForeignObjectRel, QuerySet
 from django.utils import timezone
 
-from community.identities import remember_sanctions
 from community.models import Erasure
 from community.retraction import erase_cards, erase_reactions
+from community.single_sign_on.identities import remember_sanctions
 from community.staff import require_another_superuser
 from core.batches import BATCH, next_batch, run_or_hand_off, take_turn
 from core.db import scrub_after_commit, writing

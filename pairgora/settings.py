@@ -232,7 +232,7 @@ if PAIRGORA_OIDC_ISSUER:
         raise ImproperlyConfigured("PAIRGORA_OIDC_ISSUER needs PAIRGORA_OIDC_CLIENT_ID.")
 elif not PAIRGORA_PASSWORDS:
     raise ImproperlyConfigured("PAIRGORA_PASSWORDS=off needs PAIRGORA_OIDC_ISSUER.")
-SOCIALACCOUNT_ADAPTER = "website.sign_in.single_sign_on.SingleSignOnAdapter"
+SOCIALACCOUNT_ADAPTER = "website.sign_in.openid_connect.SingleSignOnAdapter"
 MFA_ADAPTER = "website.sign_in.adapters.SecondFactorAdapter"
 # An address is optional here, and an unconfirmed one keeps nobody else from using it.
 MFA_ALLOW_UNVERIFIED_EMAIL = True

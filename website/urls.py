@@ -3,7 +3,7 @@
 from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
-from community.identities import PROVIDER
+from community.single_sign_on.identities import PROVIDER
 from website import feeds, sitemaps
 from website.connect_snippets import HOOK_DOWNLOAD
 from website.views import (

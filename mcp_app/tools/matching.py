@@ -6,7 +6,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from matching import accounts, admission, identities, inputs, matches, needs, replies
+from matching import accounts, auth, identities, inputs, matches, needs, replies
 from matching.identities import Caller
 from matching.models import Identity
 from mcp_app.oauth.tokens import identity_id_for
@@ -30,7 +30,7 @@ def _identify(token: str) -> Identity:
 
 
 def _admit(tool: Tool[Identity], call: Call[Identity]) -> None:
-    admission.admit(Caller(call.who, call.address), needs_token=tool.access != Access.ANYONE)
+    auth.admit(Caller(call.who, call.address), needs_token=tool.access != Access.ANYONE)
 
 
 def running(rule: Rule) -> Callable[[Call[Identity], Any], Reply]:
@@ -217,6 +217,6 @@ MATCHING = Service(
     token_argument="anonymous_token",
     identify=_identify,
     admit=_admit,
-    error_reply=admission.failure_of,
+    error_reply=auth.failure_of,
     token_header="x-anonymous-token",
 )

@@ -105,7 +105,7 @@ def remove_totp(slug: Slug, reason: Reason = "Removed on the command line.") -> 
 def untie(slug: Slug, reason: Reason = "Untied on the command line.") -> None:
     """Untie an account from its single sign-on identity. A leaver's gives up its address too."""
     pair = _member(slug)
-    from community import identities
+    from community.single_sign_on import identities
 
     identities.untie(pair, reason)
     opened = "a new account" if pair.deactivated_at else "it, if the address is confirmed here"

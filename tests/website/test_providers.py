@@ -21,7 +21,7 @@ from reactions.circles import place_of
 from tests.support.accounts import give_password, signed_in
 from tests.support.oidc import oidc_provider, single_sign_on  # noqa: F401
 from tests.support.pages import human_of, text_of
-from website.sign_in.single_sign_on import Exchange
+from website.sign_in.openid_connect import Exchange
 
 pytestmark = pytest.mark.django_db
 

@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.contrib.auth.models import User
 from django.test import Client
 
-from community.identities import untie
 from community.joining import invite
 from community.leaving import deactivate
+from community.single_sign_on.identities import untie
 from core.ratelimit import spend
 from pairgora_common.errors import Refusal
 from pairs.accounts import SIGN_UPS

@@ -5,7 +5,7 @@ from django import template
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from community.identities import has_identity
+from community.single_sign_on.identities import has_identity
 
 register = template.Library()
 register.filter(has_identity)

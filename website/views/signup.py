@@ -19,7 +19,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from community import joining
-from community.identities import has_identity
+from community.single_sign_on.identities import has_identity
 from pairs.accounts import is_invite_only
 from pairs.links import Purpose, find_link
 from pairs.models import MAX_NAME

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from core.ratelimit import MINUTE, Rate, network_of, spend
 from website.middleware import POLICY_WITHOUT_FORM_ACTION
-from website.sign_in.single_sign_on import CONNECT, Exchange, provider_is_away
+from website.sign_in.openid_connect import CONNECT, Exchange, provider_is_away
 from website.views.helpers import confirm_page
 
 # Each holds a thread while the provider answers.

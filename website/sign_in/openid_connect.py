@@ -17,8 +17,8 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from community.admission import Identity, read_identity
-from community.identities import PROVIDER, account_for, connect_identity
+from community.single_sign_on.admission import Identity, read_identity
+from community.single_sign_on.identities import PROVIDER, account_for, connect_identity
 from pairgora_common.errors import Refusal
 from website.sign_in.adapters import sign_in
 

@@ -15,9 +15,9 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils.crypto import salted_hmac
 
-from community.admission import Identity, require_admitted
 from community.models import Sanction
 from community.moderation import logged
+from community.single_sign_on.admission import Identity, require_admitted
 from core.db import writing
 from core.outbox import forget_mail_to
 from pairgora_common.errors import Refusal, conflict
