@@ -12,10 +12,10 @@ from cards.projects import project_warnings
 from community.importing.locating import locate, source_for
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import ItemResult, PendingCard
-from community.importing.privacy import unpublish_drafts, unpublish_ignored
 from community.importing.review import unpublished_cards
 from community.importing.syncing import find_moves, gone_since, records_for, records_in_scope
 from community.importing.to_card import url_of
+from community.importing.unpublishing import unpublish_drafts, unpublish_ignored
 from community.importing.writer import Writer
 from core.db import writing
 from core.links import absolute_url

@@ -14,7 +14,7 @@ from pairgora_client.readers.markdown.front_matter import split_front_matter
 from pairgora_client.readers.markdown.leads import lead_of, plain, sentence
 from pairgora_client.readers.markdown.links import with_inline_links
 from pairgora_client.readers.markdown.outline import Section, outline_of, take_title
-from pairgora_client.readers.markdown.properties import Properties, is_marked_private, properties_of
+from pairgora_client.readers.markdown.properties import Properties, properties_of
 from pairgora_client.readers.markdown.templates import has_own_text, is_template
 
 __all__ = [
@@ -28,7 +28,6 @@ __all__ = [
     "entry_card",
     "has_own_text",
     "in_parts",
-    "is_marked_private",
     "is_template",
     "lead_of",
     "outline_of",

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from pairgora_client.readers.markdown import is_marked_private
+from pairgora_client.readers.private_notes import is_marked_private
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.card_file import FORMAT_KEY, read_card, was_edited
 from pairgora_common.errors import Refusal

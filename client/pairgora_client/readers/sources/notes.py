@@ -19,7 +19,6 @@ from pairgora_client.readers.markdown import (
     card_of,
     entry_card,
     has_own_text,
-    is_marked_private,
     is_template,
     lead_of,
     outline_of,
@@ -32,6 +31,7 @@ from pairgora_client.readers.markdown import (
     topic_card,
     with_inline_links,
 )
+from pairgora_client.readers.private_notes import has_private_name, is_marked_private
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import MASKED, Item, digest_of_words
@@ -41,7 +41,6 @@ from pairgora_common.secrets.masking import MASK, mask_secrets
 
 # With more text than this beside its entries, a page is a Card too. Less goes with the first.
 MAX_PAGE_REST = 1_000
-_PRIVATE_NAME = re.compile(r"(?:^|/)_drafts/|\.(?:local|private)\.\w+$", re.IGNORECASE)
 _GARBLED = (
     "Its name in the zip is in an encoding that the zip does not state, such as GBK or Shift JIS"
 )
@@ -65,9 +64,7 @@ def items_of(content: str, name: str) -> list[Item]:
     blocks = map_strings(note.properties, mask_secrets)
     properties = properties_of(blocks)
     tags = properties.tags + note.tags
-    is_private = bool(_PRIVATE_NAME.search(name)) or is_marked_private(
-        [*blocks, note.stray_keys], tags
-    )
+    is_private = has_private_name(name) or is_marked_private([*blocks, note.stray_keys], tags)
     try:
         if not content.strip():
             raise Refusal(422, "invalid_record", "This note is empty; write in it, or remove it.")
