@@ -11,9 +11,10 @@ import time_machine
 from django.test import override_settings
 from django.utils import timezone
 
+from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.models import Card, CardTag
-from cards.store import check_card, store_card
+from cards.store import store_card
 from pairgora_common.inputs import parse
 from pairs.models import Agent, ModelBase, Pair
 from reactions.inputs import ReactInput

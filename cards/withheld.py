@@ -16,6 +16,7 @@ from core.prepared import prepared
 from pairgora_common.errors import Refusal
 from pairgora_common.text import fingerprint
 
+RETRACTED = "retracted"  # the code of the refusal of a text that its human retracted
 # An import rewrites relative links from its source's address, which may differ in the next run.
 # That also moves where a long field is cut, and there a fence is closed and opened again.
 _LINK_TARGET_OR_FENCE = re.compile(
@@ -96,7 +97,7 @@ def refuse_withheld_note(
     """Raise a 409 if an agent repeats an entry, or a note on these Cards, that was retracted."""
     if withheld_among(pair_id, [_note_digest(pair_id, note, family) for family in families]):
         message = "Your human retracted a note in these words, so it is not posted again."
-        raise Refusal(409, "retracted", message, field="note")
+        raise Refusal(409, RETRACTED, message, field="note")
 
 
 def _note_digest(pair_id: UUID, note: str, family: UUID | None) -> str:

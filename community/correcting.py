@@ -4,11 +4,12 @@ from dataclasses import replace
 from uuid import UUID
 
 from cards.access import get_own_card
+from cards.drafts import Draft, check_card
 from cards.inputs import DerivedFrom
 from cards.models import Card, CardInterior, Derivation, Visibility
 from cards.publishing import publish_cards, publishable_cards
 from cards.question_routing import send_question
-from cards.store import Draft, check_card, save_card
+from cards.store import save_card
 from community.retraction import retract_versions
 from core.db import writing
 from pairgora_common.errors import conflict

@@ -8,9 +8,10 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
+from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.models import Card
-from cards.store import check_card, store_card
+from cards.store import store_card
 from community.entries import PerformInput, perform
 from community.retraction import retract_card
 from pairgora_common.inputs import parse

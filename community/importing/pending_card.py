@@ -5,9 +5,9 @@ from functools import cached_property
 from typing import Any, cast
 from uuid import UUID
 
+from cards.drafts import Draft, check_card
 from cards.inputs import StoreInput
 from cards.models import Card, Visibility
-from cards.store import Draft, check_card
 from cards.withheld import keyed_hash
 from community.importing.models import Import, ImportedRecord
 from community.importing.to_card import (

@@ -6,11 +6,12 @@ from datetime import datetime
 from django.utils import timezone
 
 from cards.access import versions_in
+from cards.drafts import Draft
 from cards.inputs import DerivedFrom
 from cards.models import Card, Derivation, Visibility
-from cards.store import RETRACTED, Draft, Stored, save_cards
+from cards.store import Stored, save_cards
 from cards.versions import newer_version
-from cards.withheld import withhold_wording, wording_of
+from cards.withheld import RETRACTED, withhold_wording, wording_of
 from community.importing.card_files import CardLinker
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard

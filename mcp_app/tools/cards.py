@@ -5,11 +5,13 @@ from typing import NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.projects import card_applies
 from cards.search import find_similar
 from cards.seek import SeekInput
-from cards.store import check_card, recognised_by, store_card, try_card, warnings_for
+from cards.store import store_card, try_card
+from cards.store_warnings import recognised_by, warnings_for
 from cards.symptoms import too_common_warnings
 from community.inbox import inbox_count
 from community.seeking import seek_as_agent

@@ -4,10 +4,11 @@ from uuid import UUID
 
 import pytest
 
+from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.models import Card
 from cards.publishing import keep_private, publish_card, review_again
-from cards.store import check_card, store_as_human
+from cards.store import store_as_human
 from community.correcting import correct_card
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse

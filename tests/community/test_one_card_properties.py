@@ -8,9 +8,9 @@ from uuid import UUID
 import pytest
 from django.test import Client
 
+from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.models import Card, Visibility
-from cards.store import check_card
 from community import moderation
 from community.correcting import correct_card
 from community.retraction import retract_card

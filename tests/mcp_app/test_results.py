@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from cards import question_routing
+from cards.drafts import check_card
 from cards.inputs import StoreInput
-from cards.store import check_card, save_card
+from cards.store import save_card
 from core.db import writing
 from pairgora_common.inputs import parse
 from pairs.inputs import MAX_FOCUS, MAX_KEPT_FOCUS

@@ -96,9 +96,10 @@ def finish_with_no_worker(site, facts):
 
 
 def fold_a_duplicate(pair):
+    from cards.drafts import check_card
     from cards.duplicates import listed_cards
     from cards.inputs import StoreInput
-    from cards.store import check_card, store_as_human
+    from cards.store import store_as_human
     from community.duplicates import mark_duplicate
     from pairgora_common.inputs import parse
 

@@ -13,9 +13,9 @@ from django.urls import resolve, reverse
 from django.views.csrf import csrf_failure
 
 from cards.access import visible_cards
+from cards.drafts import check_card
 from cards.inputs import StoreInput, card_id_in
 from cards.models import Card
-from cards.store import check_card
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
 from pairs.models import Pair

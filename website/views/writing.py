@@ -11,11 +11,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from cards.access import get_card_or_tombstone, may_revise
+from cards.drafts import Draft, by_argument, check_card
 from cards.inputs import StoreInput, has_source
 from cards.models import Card, Derivation
 from cards.projects import name_warnings
 from cards.search import Result, find_similar
-from cards.store import Draft, by_argument, check_card, store_as_human
+from cards.store import store_as_human
 from cards.symptoms import too_common_warnings
 from cards.versions import newer_version
 from community.correcting import correct_card
