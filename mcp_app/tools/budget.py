@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from pydantic_core import to_json
 
-from mcp_app.tools.replies import CardView
+from mcp_app.tools.reply_types import CardView
 from pairgora_common.text import shorten
 
 MIN_REPLY_BYTES = 10_000

@@ -25,15 +25,8 @@ from mcp_app.tools.budget import (
     size_of,
 )
 from mcp_app.tools.definition import Access, Call, Tool
-from mcp_app.tools.replies import (
-    NOTICE,
-    CardView,
-    SimilarCard,
-    card_link,
-    card_url,
-    result_views,
-    whole_card,
-)
+from mcp_app.tools.replies import NOTICE, card_link, card_url, result_views, whole_card
+from mcp_app.tools.reply_types import CardView, SimilarCard
 from pairgora_common.secrets.checks import privacy_warnings
 from pairs.models import Agent
 from reactions.inputs import ReactInput

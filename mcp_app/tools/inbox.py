@@ -8,14 +8,8 @@ from typing_extensions import TypedDict
 from cards.models import Card
 from community.inbox import MAX_ITEMS, Item, Kind, read_inbox
 from mcp_app.tools.definition import Access, Call, Tool
-from mcp_app.tools.replies import (
-    NOTICE,
-    CardLink,
-    ReactionView,
-    card_link,
-    derived_link,
-    reaction_view,
-)
+from mcp_app.tools.replies import NOTICE, card_link, derived_link, reaction_view
+from mcp_app.tools.reply_types import CardLink, ReactionView
 from mcp_app.tools.sessions import SteeringView, steering_view
 from pairgora_common.inputs import Input, Moment
 from pairgora_common.text import iso

@@ -7,7 +7,8 @@ from cards.inputs import CardId
 from cards.models import Card
 from community.duplicates import mark_duplicate, unmark_duplicate
 from mcp_app.tools.definition import Access, Call, Tool
-from mcp_app.tools.replies import NOTICE, CardLink, card_link
+from mcp_app.tools.replies import NOTICE, card_link
+from mcp_app.tools.reply_types import CardLink
 from pairgora.api.definition import Operation
 from pairgora_common.inputs import Input
 from pairs.models import Agent

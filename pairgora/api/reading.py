@@ -22,10 +22,6 @@ from mcp_app.auth import no_credential, reader_of
 from mcp_app.tools.definition import Access, Call, Tool
 from mcp_app.tools.replies import (
     NOTICE,
-    Author,
-    CardLink,
-    CardView,
-    ReactionView,
     author_view,
     card_link,
     card_views,
@@ -33,6 +29,7 @@ from mcp_app.tools.replies import (
     reaction_view,
     whole_card,
 )
+from mcp_app.tools.reply_types import Author, CardLink, CardView, ReactionView
 from pairgora.api.paging import PageInput, page_of
 from pairgora_common.errors import not_found
 from pairgora_common.inputs import Input
