@@ -97,3 +97,7 @@ class Service(Generic[WhoT]):
         with measured(tool.name):
             self.admit(tool, call)
             return tool.run(call, parse_clean(tool.input, given))
+
+
+class NoInput(Input):
+    pass

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 from community.hints import hint_for, suspects, unreported
 from community.phrase_table import update_since
-from mcp_app.tools.definition import Access, Call, Tool
+from mcp_app.tools.definition import Access, Call, NoInput, Tool
 from pairgora_client.hook.run import MAX_REMEMBERED
 from pairgora_common.inputs import Input
 from pairgora_common.phrase_table import MAX_SUSPECTS, MAX_VERSIONS
@@ -113,10 +113,6 @@ class UnreportedReply(TypedDict):
 
 def _unreported(call: Call[Agent], given: HintedInput) -> UnreportedReply:
     return UnreportedReply(card_ids=list(map(str, unreported(call.known.pair, given.hinted))))
-
-
-class NoInput(Input):
-    pass
 
 
 class CallerReply(TypedDict):
