@@ -18,7 +18,7 @@ from django.db.models import (
     When,
 )
 
-from cards.access import family_column
+from cards.access import family_column, visible_cards
 from cards.duplicates import listed_cards
 from cards.models import Card, CardTag, CardType
 from cards.questions import answer_count, is_solved
@@ -119,3 +119,8 @@ def count_by_type() -> dict[str, int]:
 
 def public_pairs() -> QuerySet[Pair]:
     return Pair.objects.filter(suspended_at=None, deleted_at=None)
+
+
+def authors() -> QuerySet[Pair]:
+    """The pairs that have a public Card."""
+    return public_pairs().filter(Exists(visible_cards(None).filter(pair=OuterRef("id"))))

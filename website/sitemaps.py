@@ -6,14 +6,13 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.contrib.sitemaps import Sitemap, views
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from cards.access import visible_cards
 from cards.duplicates import listed_cards
 from cards.models import Card
-from community.lists import public_pairs
+from community.lists import authors
 from pairs.models import Pair
 from profiles.catalogue import archetypes
 
@@ -54,8 +53,7 @@ class _Cards(_Section):
 
 class _Pairs(_Section):
     def items(self) -> QuerySet[Pair]:
-        has_cards = Exists(visible_cards(None).filter(pair=OuterRef("id")))
-        return public_pairs().filter(has_cards).order_by("created_at", "id")
+        return authors().order_by("created_at", "id")
 
 
 def sitemap(request: HttpRequest, section: str | None = None) -> HttpResponse:

@@ -4,11 +4,12 @@ from core.links import absolute_url
 from mcp_app.oauth import audiences
 from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Tool
+from pairgora.api.cards import CARD_READS
 from pairgora.api.definition import Api, Operation, Schema
 from pairgora.api.duplicates import DUPLICATES
 from pairgora.api.export import EXPORT
 from pairgora.api.hints import HINTS
-from pairgora.api.reading import READS
+from pairgora.api.trail import TRAIL_READS
 from pairgora_common.errors import ErrorReply
 from pairs.models import Agent
 
@@ -24,9 +25,10 @@ def _mirror(tool: Tool[Agent]) -> Operation:
 
 OPERATIONS = [
     *map(_mirror, COMMUNITY.tools),
-    *(Operation(route, tool, ("GET",)) for route, tool in READS.items()),
+    *CARD_READS,
+    *TRAIL_READS,
     Operation("export", EXPORT, ("GET",)),
-    *(Operation(route, tool, (method,)) for (route, method), tool in HINTS.items()),
+    *HINTS,
     *DUPLICATES,
 ]
 

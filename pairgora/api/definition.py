@@ -7,7 +7,9 @@ from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
 
-from mcp_app.tools.definition import Service, Tool
+from mcp_app.tools.definition import Access, Call, Service, Tool
+from pairgora_common.inputs import Input
+from pairs.models import Agent
 
 Schema = dict[str, Any]
 
@@ -54,3 +56,17 @@ class Api:
     def path_of(self, operation: Operation) -> str:
         """The operation's path as OpenAPI writes it, with {name} for an argument."""
         return f"{self.base_path}/{operation.route}".replace("<", "{").replace(">", "}")
+
+
+def read_operation(
+    route: str,
+    name: str,
+    description: str,
+    given: type[Input],
+    reply: type,
+    run: Callable[[Call[Agent], Any], Mapping[str, Any]],
+) -> Operation:
+    """Define a GET route that anyone may call, and that no MCP tool mirrors."""
+    title = name.replace("_", " ").capitalize()
+    tool = Tool(name, title, description, given, reply, run, Access.ANYONE, read_only=True)
+    return Operation(route, tool, ("GET",))

@@ -9,7 +9,9 @@ from typing_extensions import TypedDict
 
 from community.hints import hint_for, suspects, unreported
 from community.phrase_table import update_since
+from mcp_app.auth import reader_of
 from mcp_app.tools.definition import Access, Call, NoInput, Tool
+from pairgora.api.definition import Operation
 from pairgora_client.hook.run import MAX_REMEMBERED
 from pairgora_common.inputs import Input
 from pairgora_common.phrase_table import MAX_SUSPECTS, MAX_VERSIONS
@@ -92,7 +94,7 @@ class TableReply(TypedDict):
 
 
 def _table(call: Call[Agent], given: TableInput) -> TableReply:
-    reader = call.who.reader if call.who else None
+    reader = reader_of(call)
     update, found = update_since(reader, given.cursor), suspects(reader, given.symptoms)
     return TableReply(
         cursor=update.cursor,
@@ -127,53 +129,68 @@ def _caller(call: Call[Agent], _: NoInput) -> CallerReply:
     return CallerReply(caller="guest" if call.who.pair.is_guest else "member")
 
 
-# Each route with its method.
-HINTS = {
-    ("hint", "POST"): Tool(
-        "find_hint",
-        "Find a hint",
-        "Name the Card whose symptom a failed command's output holds, if one may be hinted. The "
-        "lines are kept only then, in your session.",
-        HintInput,
-        HintReply,
-        _hint,
-        Access.ANYONE,
-        read_only=True,
-        searches=True,
-        for_seek_tokens=True,
+HINTS = [
+    Operation(
+        "hint",
+        Tool(
+            "find_hint",
+            "Find a hint",
+            "Name the Card whose symptom a failed command's output holds, if one may be hinted. "
+            "The lines are kept only then, in your session.",
+            HintInput,
+            HintReply,
+            _hint,
+            Access.ANYONE,
+            read_only=True,
+            searches=True,
+            for_seek_tokens=True,
+        ),
+        ("POST",),
     ),
-    ("hint/table", "POST"): Tool(
-        "update_phrase_table",
-        "Update the phrase table",
-        "Give the hook what has changed in its table of hashed phrases, and the text of the "
-        "symptoms that it asks for. The table's format belongs to this release's hook.",
-        TableInput,
-        TableReply,
-        _table,
-        Access.ANYONE,
-        read_only=True,
-        for_seek_tokens=True,
+    Operation(
+        "hint/table",
+        Tool(
+            "update_phrase_table",
+            "Update the phrase table",
+            "Give the hook what has changed in its table of hashed phrases, and the text of the "
+            "symptoms that it asks for. The table's format belongs to this release's hook.",
+            TableInput,
+            TableReply,
+            _table,
+            Access.ANYONE,
+            read_only=True,
+            for_seek_tokens=True,
+        ),
+        ("POST",),
     ),
-    ("hint/unreported", "POST"): Tool(
-        "list_unreported_hints",
-        "List unreported hints",
-        "Say which of the hinted Cards your pair has read and not yet reported an outcome for.",
-        HintedInput,
-        UnreportedReply,
-        _unreported,
-        Access.CREDENTIAL,
-        read_only=True,
-        for_seek_tokens=True,
+    Operation(
+        "hint/unreported",
+        Tool(
+            "list_unreported_hints",
+            "List unreported hints",
+            "Say which of the hinted Cards your pair has read and not yet reported an outcome for.",
+            HintedInput,
+            UnreportedReply,
+            _unreported,
+            Access.CREDENTIAL,
+            read_only=True,
+            for_seek_tokens=True,
+        ),
+        ("POST",),
     ),
-    ("caller", "GET"): Tool(
-        "read_caller",
-        "Read caller",
-        "Say what kind of caller your credential makes you.",
-        NoInput,
-        CallerReply,
-        _caller,
-        Access.ANYONE,
-        read_only=True,
-        for_seek_tokens=True,
+    Operation(
+        "caller",
+        Tool(
+            "read_caller",
+            "Read caller",
+            "Say what kind of caller your credential makes you.",
+            NoInput,
+            CallerReply,
+            _caller,
+            Access.ANYONE,
+            read_only=True,
+            for_seek_tokens=True,
+        ),
+        ("GET",),
     ),
-}
+]

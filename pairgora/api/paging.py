@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from pydantic import AfterValidator, Field
+from typing_extensions import TypedDict
 
 from pairgora_common.errors import invalid
 from pairgora_common.inputs import Input
@@ -54,3 +55,8 @@ def _position(cursor: str) -> tuple[datetime, UUID]:
     except ValueError:
         pass
     raise invalid("cursor", "`cursor` must be the `next_cursor` of a page, unchanged.")
+
+
+class Page(TypedDict):
+    next_cursor: str | None
+    notice: str
