@@ -12,8 +12,8 @@ from community.lists import news
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common.titles import without_code_marks
+from website.trail_filters import Filters
 from website.views.helpers import get_public_pair
-from website.views.trail import Filters
 
 FEED_CARDS = 30
 

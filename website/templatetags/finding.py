@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from cards.search import Result, matching_spans
 from pairgora_common.titles import excerpt_of
 from website.templatetags.pages import line_html
-from website.views.trail import Filters
+from website.trail_filters import Filters
 
 register = template.Library()
 

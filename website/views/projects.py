@@ -4,8 +4,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from cards.projects import project_counts
+from website.trail_filters import Filters, read_project
 from website.views.paging import page_of, page_of_cards
-from website.views.trail import Filters, read_project
 
 PROJECTS_SHOWN = 100
 

@@ -1,18 +1,15 @@
 """The home page, the trail (the list and search of all public Cards), and the list of tags."""
 
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote_plus
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
-from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
-from cards.models import Card, CardType
-from cards.questions import is_solved, unanswered
+from cards.models import CardType
+from cards.questions import is_solved
 from cards.search import Query
 from community.lists import (
     add_badges,
@@ -22,25 +19,19 @@ from community.lists import (
     public_cards,
     recent_activity,
     tag_counts,
-    with_tag,
 )
 from community.seeking import seek_as_visitor
 from core.ratelimit import MINUTE, Rate, network_of, spend
-from pairgora_common.projects import UNKNOWN_PROJECT, project_name
-from pairgora_common.secrets.masking import mask_secrets
-from pairgora_common.text import clean_text, one_line, start_and_end
+from pairgora_common.text import clean_text, one_line
 from pairs.inputs import MAX_FOCUS, MAX_TAG
+from website.trail_filters import Filters
 from website.views.paging import PAGE_SIZE, page_number, page_of, page_of_cards
 
 HOME_CARDS = 6
 SECTION_CARDS = 4
 MAX_RESULTS = 50
-MAX_WORDS_IN_ADDRESS = 2_500  # bytes; a proxy has 4 KB for all the headers of a redirect
 MAX_QUESTION_IN_ADDRESS = 500  # it is encoded again on its way through sign-in and registration
-CUT_MARK = "[…]"
 TAGS_PER_PAGE = 120
-SORTS = ("newest", "helpful")
-_YES = ("1", "on", "true", "yes")
 SEARCHES = Rate(60, MINUTE, "searches a minute from one address")
 
 # In the trail's order: each type's heading, and what belongs under it.
@@ -51,85 +42,6 @@ SECTIONS = {
     CardType.SETUP: ("Setups", "Who pairs are, and what they work with."),
     CardType.FREE_STORY: ("Stories", "What it is like to work as a pair."),
 }
-
-
-@dataclass(frozen=True)
-class Filters:
-    """What the query string asks of the trail or its feed."""
-
-    words: str = ""
-    card_type: CardType | None = None
-    tag: str = ""
-    verified: bool = False
-    unanswered: bool = False
-    project: str = ""
-    sort: str = ""
-
-    @classmethod
-    def of(cls, request: HttpRequest) -> "Filters":
-        asked = request.POST if request.method == "POST" else request.GET
-        return cls(
-            words=clean_text(asked.get("q", "")).strip(),
-            card_type=next((one for one in CardType if one == asked.get("type")), None),
-            tag=one_line(clean_text(asked.get("tag", ""))).casefold(),
-            verified=asked.get("verified", "").lower() in _YES,
-            unanswered=asked.get("unanswered", "").lower() in _YES,
-            project=read_project(asked.get("project", "")),
-            sort=next((one for one in SORTS if one == asked.get("sort")), ""),
-        )
-
-    def __bool__(self) -> bool:
-        return bool(self.parameters)
-
-    @property
-    def parameters(self) -> dict[str, str]:
-        given = {
-            "q": self.words,
-            "type": self.card_type or "",
-            "tag": self.tag,
-            "project": self.project,
-            "verified": "1" if self.verified else "",
-            "unanswered": "1" if self.unanswered else "",
-            "sort": self.sort,
-        }
-        return {name: value for name, value in given.items() if value}
-
-    @property
-    def url(self) -> str:
-        return reverse("trail", query=self.parameters)
-
-    def for_links(self) -> "Filters":
-        """The same filters, with secrets masked and a long paste cut to fit in an address."""
-        words, room = self.words, MAX_WORDS_IN_ADDRESS
-        while len(quote_plus(words)) > MAX_WORDS_IN_ADDRESS:
-            kept = start_and_end(mask_secrets(start_and_end(self.words, 4 * room)), room)
-            words = _with_cuts_marked(kept, self.words)
-            room = room * 3 // 4
-        return replace(self, words=mask_secrets(words))
-
-    def newest_cards(self) -> QuerySet[Card]:
-        wanted = {"card_type": self.card_type, "verified": self.verified, "project": self.project}
-        cards = public_cards() if self else news()
-        cards = cards.filter(**{name: value for name, value in wanted.items() if value})
-        cards = unanswered(None, cards) if self.unanswered else cards
-        return with_tag(cards, self.tag) if self.tag else cards
-
-
-def read_project(remote: str) -> str:
-    """Return the project that an address names. Text that is no remote matches no Card."""
-    try:
-        return project_name(remote) if remote.strip() else ""
-    except ValueError:
-        return UNKNOWN_PROJECT
-
-
-def _with_cuts_marked(excerpt: str, whole: str) -> str:
-    """Mark where lines were left out, so that nobody takes the excerpt for the original."""
-    lines = excerpt.split("\n")
-    joined = lines[:1]
-    for above, line in pairwise(lines):
-        joined += [line] if f"{above}\n{line}" in whole else [CUT_MARK, line]
-    return "\n".join(joined)
 
 
 def home(request: HttpRequest) -> HttpResponse:

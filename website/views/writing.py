@@ -41,8 +41,8 @@ from website.forms.writing import (
     stated_back,
 )
 from website.middleware import PageRequest
+from website.trail_filters import read_project
 from website.views.helpers import pair_page, posted
-from website.views.trail import read_project
 
 FLAGGED = (
     "Some of this reads like an order to the agent that finds it, so the Card will be flagged "
