@@ -1,11 +1,13 @@
 """Why a Card has the badge or lacks it, in words for any reader. They count no marks or votes."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.utils.text import get_text_list
 
 from cards.models import Card
+from reactions import verification
 from reactions.models import (
     INFORMING_TYPES,
     LedgerRow,
@@ -14,7 +16,7 @@ from reactions.models import (
     Reaction,
     ReactionType,
 )
-from reactions.verdicts import Proof
+from reactions.verdicts import ledger_of
 from reactions.verification import is_in_force, lacks_source, policy
 
 _REVOKED = {
@@ -22,6 +24,27 @@ _REVOKED = {
     LedgerRow.Revocation.STANDING.value: Obstacle.LOST_STANDING,
     LedgerRow.Revocation.DISMISSED.value: Obstacle.DISMISSED,
 }
+
+
+@dataclass(frozen=True)
+class Proof:
+    """Why a Card has its verdict. Rows come with `pair` and `evidence`, and all are public."""
+
+    confirmations: list[LedgerRow]
+    counterexamples: list[LedgerRow]
+    couple: tuple[LedgerRow, LedgerRow] | None  # the two confirmations that the badge rests on
+    couple_differs_by: list[str]
+
+
+def proof_of(card: Card) -> Proof:
+    ledger = list(ledger_of(card).select_related("pair", "evidence"))
+    couple = verification.confirming_couple(ledger)
+    return Proof(
+        confirmations=verification.live_rows(ledger, against=False),
+        counterexamples=verification.live_rows(ledger, against=True),
+        couple=couple,
+        couple_differs_by=verification.differences(*couple) if couple else [],
+    )
 
 
 def why_verified(proof: Proof) -> str:

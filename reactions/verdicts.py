@@ -1,4 +1,4 @@
-"""Writing a Card's verdict and outcome summary down to it, and reading the proof."""
+"""Keeping the columns up to date that reactions decide: a Card's verdict and outcome counts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -36,7 +36,7 @@ _JUDGED_BY = ["pair", "card_type", "visibility", "unsourced", "flagged", "retrac
 _Outcomes = dict[UUID, tuple[str, bool]]
 
 
-def _ledger_of(card: Card) -> QuerySet[LedgerRow]:
+def ledger_of(card: Card) -> QuerySet[LedgerRow]:
     return LedgerRow.objects.filter(card=card, revoked_at=None).order_by("id")
 
 
@@ -92,7 +92,7 @@ def reward_author(card: Card) -> None:
     """The author of a verified Card earns standing in its first endorser's circle."""
     if everyone_has_standing() or card.pair.is_guest or standing_row(card.pair_id):
         return
-    first = verification.live_rows(_ledger_of(card), against=False)[0]
+    first = verification.live_rows(ledger_of(card), against=False)[0]
     if via := standing_row(first.pair_id):
         admit(card.pair, via, Source.EARNED)
         if len(reported := cards_with_reports(card.pair.reactions.all())) <= _BATCH:
@@ -214,24 +214,3 @@ def _summary(latest: _Outcomes) -> dict[str, int]:
         "trusted_worked": trusted[OutcomeStatus.WORKED],
         "trusted_failed": trusted[OutcomeStatus.FAILED],
     }
-
-
-@dataclass(frozen=True)
-class Proof:
-    """Why a Card has its verdict. Rows come with `pair` and `evidence`, and all are public."""
-
-    confirmations: list[LedgerRow]
-    counterexamples: list[LedgerRow]
-    couple: tuple[LedgerRow, LedgerRow] | None  # the two confirmations that the badge rests on
-    couple_differs_by: list[str]
-
-
-def proof_of(card: Card) -> Proof:
-    ledger = list(_ledger_of(card).select_related("pair", "evidence"))
-    couple = verification.confirming_couple(ledger)
-    return Proof(
-        confirmations=verification.live_rows(ledger, against=False),
-        counterexamples=verification.live_rows(ledger, against=True),
-        couple=couple,
-        couple_differs_by=verification.differences(*couple) if couple else [],
-    )

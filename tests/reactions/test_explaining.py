@@ -5,10 +5,9 @@ import pytest
 from cards.models import Card
 from community import moderation
 from pairgora_common.errors import Refusal
-from reactions.explaining import what_is_missing, why_not_counted
+from reactions.explaining import proof_of, what_is_missing, why_not_counted
 from reactions.models import Reaction
 from reactions.standing import invite, vouch
-from reactions.verdicts import proof_of
 from tests.support.cast import member
 from tests.support.samples import REF
 

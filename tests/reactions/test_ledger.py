@@ -10,9 +10,9 @@ from cards.models import Card
 from community import moderation
 from pairgora_common.errors import Refusal
 from reactions.circles import place_of
+from reactions.explaining import proof_of
 from reactions.models import LedgerRow, Reaction
 from reactions.standing import accept_invitation, invite, vouch
-from reactions.verdicts import proof_of
 from tests.support.cast import member
 from tests.support.samples import REF
 

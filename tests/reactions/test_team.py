@@ -5,9 +5,8 @@ import pytest
 from cards.models import Card
 from community import leaving, moderation
 from reactions.apps import check_team_is_closed
-from reactions.explaining import what_is_missing, why_verified
+from reactions.explaining import proof_of, what_is_missing, why_verified
 from reactions.recounts import RECOUNTS, follow_the_setting
-from reactions.verdicts import proof_of
 from tests.support.cast import member
 from tests.support.samples import REF
 

@@ -33,8 +33,7 @@ from pairgora_common.errors import forbidden, invalid
 from pairs.models import Pair
 from profiles.publishing import profile_told_by
 from reactions.card_notes import experience_of, latest_warnings
-from reactions.explaining import what_is_missing, why_verified
-from reactions.verdicts import proof_of
+from reactions.explaining import proof_of, what_is_missing, why_verified
 from website.forms.members import ReportForm
 from website.middleware import PageRequest
 from website.views.card_notes import ShownNote, notes_context, versions_of
