@@ -88,7 +88,7 @@ def _time_the_acts() -> list[float]:
 
     from django.utils import timezone
 
-    from community.importing import review
+    from community.importing import managing
     from community.importing.models import Import
     from core.db import writing
 
@@ -103,9 +103,9 @@ def _time_the_acts() -> list[float]:
     source, writer = Import.objects.get(), threading.Thread(target=write)
     writer.start()
     started = time.perf_counter()
-    review.publish_import(source, timezone.now())
+    managing.publish_import(source, timezone.now())
     published = time.perf_counter()
-    review.take_back(source)
+    managing.take_back(source)
     ended.set()
     writer.join()
     return [published - started, time.perf_counter() - published, max(waits)]

@@ -1,7 +1,7 @@
 """Duplicates: a Card that is folded into another leads to that one, and leaves the lists.
 
-The fold holds only for a reader who may see the other Card. `community.duplicates` says who may
-mark one.
+The fold holds only for a reader who may see the other Card. `community.marking_duplicates` says who
+may mark one.
 """
 
 from collections.abc import Collection, Sequence

@@ -1,7 +1,7 @@
 """A Card's symptoms: the excerpts of output by which it is recognised.
 
 They are rows of `CardSymptom`, written with the Card. `cards.recognition` searches them, and
-`reactions.learning` adds those that outcomes bring.
+`reactions.learned_symptoms` adds those that outcomes bring.
 """
 
 from collections import defaultdict

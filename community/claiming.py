@@ -7,8 +7,8 @@ from cards.models import Card
 from core.db import writing
 from pairgora_common.errors import forbidden
 from pairs.accounts import require_active
-from pairs.links import Purpose, use_link
 from pairs.models import Agent, Notice, Pair
+from pairs.one_time_links import Purpose, use_link
 from reactions.circles import linked_by_vouching
 from reactions.models import ENDORSING_TYPES, LedgerRow, Reaction
 from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows, reward_author

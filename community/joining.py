@@ -14,8 +14,8 @@ from pairgora_common.errors import conflict, forbidden
 from pairgora_common.inputs import parse
 from pairs import accounts
 from pairs.inputs import AgentInput
-from pairs.links import Purpose, live_links, make_link, use_link
 from pairs.models import MAX_NAME, Agent, OneTimeLink, Pair
+from pairs.one_time_links import Purpose, live_links, make_link, use_link
 from reactions import standing
 
 

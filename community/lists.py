@@ -23,8 +23,8 @@ from cards.duplicates import listed_cards
 from cards.models import Card, CardTag, CardType
 from cards.questions import answer_count, is_solved
 from cards.versions import is_current
-from community.entries import visible_entries
 from community.models import Entry
+from community.trail_entries import visible_entries
 from pairs.models import Pair
 from reactions.access import visible_reactions
 from reactions.models import Reaction

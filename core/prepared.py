@@ -11,7 +11,7 @@ from django.db import DEFAULT_DB_ALIAS
 from django.db.models import QuerySet
 
 from core.db import rows_of
-from core.rows import row_reader
+from core.row_reader import row_reader
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")

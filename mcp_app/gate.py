@@ -8,7 +8,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from core.asgi import client_address, read_body, with_body
-from mcp_app.batches import BATCH_VERSION, answer_batch, is_batch
+from mcp_app.jsonrpc_batches import BATCH_VERSION, answer_batch, is_batch
 from mcp_app.oauth.audiences import challenge_for
 from mcp_app.server import ARGUMENTS, CALL, INNER_PATH
 from mcp_app.threads import in_thread

@@ -71,7 +71,7 @@ def logging_config(level: str) -> dict[str, Any]:
         "root": {"handlers": ["stderr"], "level": level.upper()},
         # Below ERROR these libraries repeat what callers sent.
         "loggers": {name: {"handlers": [], "level": "ERROR", "propagate": True} for name in quiet}
-        # This one names a setting that Pairgora lacks; `server.failures` logs the right one.
+        # This one names a setting that Pairgora lacks; `server.error_responses` logs the right one.
         | {"django.security.DisallowedHost": {"level": "CRITICAL"}},
     }
 

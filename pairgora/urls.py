@@ -8,5 +8,5 @@ urlpatterns = [
     path("", include("website.urls")),
 ]
 
-handler400 = "pairgora.server.failures.bad_request"
-handler500 = "pairgora.server.failures.server_error"
+handler400 = "pairgora.server.error_responses.bad_request"
+handler500 = "pairgora.server.error_responses.server_error"

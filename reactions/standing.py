@@ -10,8 +10,8 @@ from cards.models import Card
 from core.db import writing
 from pairgora_common.errors import conflict, forbidden
 from pairs.accounts import require_active
-from pairs.links import Purpose, make_link, use_link
 from pairs.models import OneTimeLink, Pair
+from pairs.one_time_links import Purpose, make_link, use_link
 from reactions.circles import (
     Source,
     admit,

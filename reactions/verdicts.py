@@ -17,7 +17,7 @@ from pairs.notices import leave_notice
 from reactions import verification
 from reactions.access import live_outcomes, perhaps_noted
 from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
-from reactions.learning import learn_symptoms
+from reactions.learned_symptoms import learn_symptoms
 from reactions.models import (
     ENDORSING_TYPES,
     LedgerRow,

@@ -12,9 +12,9 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path, reverse
 
-from community.circles import lacks_circles
-from community.queues import staff_queues
+from community.circle_usage import lacks_circles
 from community.staff import acting_staff
+from community.staff_queues import staff_queues
 from pairgora_common.errors import forbidden
 
 

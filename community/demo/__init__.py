@@ -2,8 +2,8 @@
 
 from community.demo.script import play
 from core.db import writing
-from pairs.links import Purpose, make_link
 from pairs.models import Pair
+from pairs.one_time_links import Purpose, make_link
 
 
 def add_demo_content() -> str:

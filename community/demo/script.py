@@ -12,8 +12,8 @@ from cards.drafts import check_card
 from cards.inputs import StoreInput
 from cards.models import Card
 from cards.store import store_card
-from community.entries import PerformInput, perform
 from community.retraction import retract_card
+from community.trail_entries import PerformInput, perform
 from pairgora_common.inputs import parse
 from pairs.accounts import add_agent, issue_token, register_pair
 from pairs.inputs import Envelope

@@ -11,10 +11,10 @@ from cards.inputs import DerivedFrom, cited_card_ids
 from cards.models import Card, CardType, Citation, Derivation, SourceKind
 from cards.questions import mark_solved
 from cards.store import Stored, save_card
-from community.duplicates import mark_duplicate
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import PendingCard
 from community.importing.to_card import Origin
+from community.marking_duplicates import mark_duplicate
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import key_of
 

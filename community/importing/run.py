@@ -10,9 +10,9 @@ from django.utils import timezone
 from cards.models import Card, CardSymptom
 from cards.projects import project_warnings
 from community.importing.locating import locate, source_for
+from community.importing.managing import unpublished_cards
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import ItemResult, PendingCard
-from community.importing.review import unpublished_cards
 from community.importing.syncing import find_moves, gone_since, records_for, records_in_scope
 from community.importing.to_card import url_of
 from community.importing.unpublishing import unpublish_drafts, unpublish_ignored

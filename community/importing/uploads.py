@@ -22,9 +22,9 @@ from community.importing.syncing import would_be_gone
 from core.batches import slices
 from core.db import scrub_after_commit, writing
 from core.ratelimit import HOUR, Rate, spend
+from pairgora_client.readers.item_file import ItemFile, sample_of
 from pairgora_client.readers.limits import allowed_seconds, too_slow
 from pairgora_client.readers.sandbox import read_upload
-from pairgora_client.readers.spool import Spool, sample_of
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import (
     BATCH,
@@ -59,12 +59,12 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
     source_for(pair, options)  # to refuse a bad name or address before the work
     with _one_of_few(pair), TemporaryDirectory() as folder:
         spend(UPLOADS, pair.id)
-        path, items = Path(folder, "upload"), Path(folder, "items")
+        path, items_path = Path(folder, "upload"), Path(folder, "items")
         with path.open("wb") as copy:
             copy.writelines(file.chunks())
-        findings = read_upload(path, file.name or "upload", items)
-        with items.open("rb") as lines:
-            spool = Spool(lines)
+        findings = read_upload(path, file.name or "upload", items_path)
+        with items_path.open("rb") as lines:
+            item_file = ItemFile(lines)
             options = options.model_copy(update={"one_note": findings.one_note})
             with writing():
                 upload = pair.uploads.create(
@@ -73,7 +73,7 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
                     ignored=findings.ignored,
                 )
             try:
-                _try(upload, spool, options, size)
+                _try(upload, item_file, options, size)
             except Refusal:
                 discard(pair.uploads.filter(id=upload.id))
                 raise
@@ -96,13 +96,13 @@ def _one_of_few(pair: Pair) -> Iterator[None]:
             _in_progress.subtract([pair.id])
 
 
-def _try(upload: Upload, spool: Spool, options: Options, size: int) -> None:
+def _try(upload: Upload, item_file: ItemFile, options: Options, size: int) -> None:
     """Make a dry run, and keep each item with its report."""
-    deadline = time.thread_time() + allowed_seconds(size, spool.count)
-    options = locate(upload.pair, options, sample_of(spool, spool.count))
-    dry = options.model_copy(update={"dry_run": True, "listing": listing_of(spool, options)})
+    deadline = time.thread_time() + allowed_seconds(size, item_file.count)
+    options = locate(upload.pair, options, sample_of(item_file, item_file.count))
+    dry = options.model_copy(update={"dry_run": True, "listing": listing_of(item_file, options)})
     met: list[UUID] = []
-    for batch in in_batches(spool):
+    for batch in in_batches(item_file):
         if time.thread_time() > deadline:
             raise too_slow()
         rows = []
@@ -118,7 +118,7 @@ def _try(upload: Upload, spool: Spool, options: Options, size: int) -> None:
             )
         with writing():
             UploadedItem.objects.bulk_create(rows)
-    gone = would_be_gone(source_for(upload.pair, options), options, spool, met)
+    gone = would_be_gone(source_for(upload.pair, options), options, item_file, met)
     upload.options, upload.gone = (
         options.model_dump(mode="json"),
         list(map(str, gone[:GONE_LISTED])),

@@ -13,10 +13,10 @@ from cards.store import Stored, save_cards
 from cards.versions import newer_version
 from cards.withheld import RETRACTED, withhold_wording, wording_of
 from community.importing.card_files import CardLinker
+from community.importing.managing import room_on_the_trail
 from community.importing.models import Import, ImportedCard, ImportedRecord
 from community.importing.pending_card import PendingCard
 from community.importing.restoring import Restorer
-from community.importing.review import room_on_the_trail
 from community.importing.syncing import (
     has_words_of,
     is_shared,

@@ -21,7 +21,7 @@ from community.notifications.subscriptions import (
     write_to,
 )
 from community.notifications.wording import SETTLE, Line, line_of_item, title_of
-from community.review import waiting_entries, waiting_notes
+from community.review_queue import waiting_entries, waiting_notes
 from core.db import writing
 from core.outbox import MAIL, writer
 from core.prepared import prepared

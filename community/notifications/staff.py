@@ -12,8 +12,8 @@ from community.notifications.subscriptions import (
     spend_mail,
     write_to,
 )
-from community.queues import staff_queues
 from community.staff import acting_staff
+from community.staff_queues import staff_queues
 from core.db import writing
 from core.outbox import MAIL, writer
 

@@ -5,9 +5,9 @@ from uuid import UUID
 
 from typing_extensions import TypedDict
 
-from community.entries import PerformInput, perform, warnings_of
 from community.inbox import inbox_count
 from community.narrative import Event, narrative_of, summarise
+from community.trail_entries import PerformInput, perform, warnings_of
 from core.links import absolute_url
 from mcp_app.tools.definition import Access, Call, Tool
 from pairgora_common.inputs import Input

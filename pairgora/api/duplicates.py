@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from cards.inputs import CardId
 from cards.models import Card
-from community.duplicates import mark_duplicate, unmark_duplicate
+from community.marking_duplicates import mark_duplicate, unmark_duplicate
 from mcp_app.tools.definition import Access, Call, Tool
 from mcp_app.tools.replies import NOTICE, card_link
 from mcp_app.tools.reply_types import CardLink

@@ -7,9 +7,9 @@ from typing_extensions import TypedDict
 
 from cards.duplicates import listed_cards
 from cards.models import Card
-from community.entries import visible_entries
 from community.lists import authors, public_pairs
 from community.models import Entry
+from community.trail_entries import visible_entries
 from core.links import absolute_url
 from mcp_app.tools.definition import Call
 from mcp_app.tools.replies import NOTICE, author_view, card_link, reaction_view

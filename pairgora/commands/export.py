@@ -15,7 +15,7 @@ def names_a_site() -> bool:
 def print_pair(slug: str) -> None:
     """Print everything of one pair as JSON Lines, its private records included."""
     prepare_site()
-    from community.exporting import export_lines
+    from community.pair_export import export_lines
     from pairs.accounts import member_with_slug
 
     # As bytes, so that the file is UTF-8 whatever the console's encoding is.

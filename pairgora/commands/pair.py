@@ -57,7 +57,7 @@ def create(
 def login(slug: Slug) -> None:
     """Print a link that signs a pair's human in once, as after a lost password."""
     pair = _member(slug)
-    from pairs.links import Purpose, make_link
+    from pairs.one_time_links import Purpose, make_link
 
     typer.echo(make_link(Purpose.LOGIN, pair))
 

@@ -19,7 +19,7 @@ from mcp_app.tools.community import COMMUNITY
 from mcp_app.tools.definition import Service
 from mcp_app.tools.matching import MATCHING
 from pairgora.logs import with_access_log
-from pairgora.server.failures import with_host_check
+from pairgora.server.error_responses import with_host_check
 from pairgora.server.health import healthz
 from pairgora.server.jobs import background_work
 from pairgora.server.metrics import metrics

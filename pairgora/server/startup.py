@@ -18,7 +18,7 @@ def get_ready(*, demo: bool) -> None:
     from cards.search import catch_up
     from community.staff import needs_setup
     from core.links import absolute_url
-    from pairs.links import Purpose, make_link
+    from pairs.one_time_links import Purpose, make_link
 
     for problem in run_checks():
         if problem.is_serious():

@@ -24,7 +24,7 @@ from community.importing.uploads import MAX_UPLOAD_BYTES
 from core import thread_pools
 from core.asgi import read_body, with_body
 from pairgora.api.urls import APIS
-from pairgora.server.failures import error_reply
+from pairgora.server.error_responses import error_reply
 from pairgora_common.errors import Refusal
 from pairgora_common.jsondata import MAX_BODY_BYTES
 

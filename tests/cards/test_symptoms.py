@@ -5,7 +5,7 @@ import json
 import pytest
 
 from cards.models import Card, CardSymptom
-from community.exporting import export_lines
+from community.pair_export import export_lines
 from community.retraction import retract_card
 from pairs.models import Activity
 from tests.support.samples import FORMS, card

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from cards.models import Card, CardSymptom, Change
 from cards.publishing import publish_card
 from community import phrase_table
-from community.duplicates import mark_duplicate
+from community.marking_duplicates import mark_duplicate
 from community.moderation import hide, unhide
 from community.retraction import retract_card
 from pairgora_client.hook.events import Event

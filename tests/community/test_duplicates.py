@@ -8,8 +8,8 @@ from django.test import Client
 
 from cards.models import Card, Duplicate
 from community import moderation
-from community.exporting import export_lines
 from community.models import ModerationAct
+from community.pair_export import export_lines
 from community.retraction import retract_card
 from tests.community.importing.support import Run, write
 from tests.support.cast import member

@@ -7,8 +7,8 @@ import pytest
 from cards.models import Card, CardInterior
 from cards.questions import mark_solved
 from community import moderation, retraction
-from community.exporting import export_lines
 from community.importing.run import store_items
+from community.pair_export import export_lines
 from pairgora_client.readers.source_reader import SourceReader
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import Options, in_batches

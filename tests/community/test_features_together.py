@@ -9,14 +9,14 @@ from django.test import Client
 
 from cards.models import Card, CardSymptom, WithheldText
 from community import moderation
-from community.duplicates import mark_duplicate
-from community.exporting import export_lines
 from community.hints import hint_for
 from community.importing.models import ImportedCard, ImportedRecord
+from community.marking_duplicates import mark_duplicate
 from community.models import Entry, HiddenEntry
+from community.pair_export import export_lines
 from community.phrase_table import update_since
 from community.retraction import retract_card, retract_entry, retract_reaction
-from community.review import decide, waiting_cards
+from community.review_queue import decide, waiting_cards
 from pairgora_common.phrase_table import ENTRY
 from pairs.deferred import write_waiting
 from pairs.models import Pair

@@ -10,8 +10,8 @@ from community.leaving import deactivate, reactivate
 from community.models import ModerationAct
 from pairgora_common.errors import Refusal
 from pairgora_common.tokens import SEEK_PREFIX, digest_of, new_token
-from pairs.links import Purpose, make_link
 from pairs.models import Pair
+from pairs.one_time_links import Purpose, make_link
 from reactions.verdicts import refresh_cards
 from tests.mcp_app.test_oauth import Flow
 from tests.support.accounts import (

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from cards.duplicates import original_of
 from cards.models import Card
 from cards.questions import mark_as_solution, question_of, solution_of
-from community.duplicates import mark_duplicate
+from community.marking_duplicates import mark_duplicate
 from community.retraction import retract_card
 from pairgora.api import export
 from pairgora_client.cli.export import export_markdown

@@ -14,7 +14,7 @@ from cards.models import Card, Visibility
 from community import moderation
 from community.correcting import correct_card
 from community.retraction import retract_card
-from community.review import decide
+from community.review_queue import decide
 from pairgora_common.errors import Refusal
 from pairgora_common.inputs import parse
 from pairs.models import Pair

@@ -5,8 +5,14 @@ from uuid import UUID
 import pytest
 
 from cards.models import Card
-from community.entries import visible_entries
-from community.review import decide, waiting_cards, waiting_count, waiting_entries, waiting_notes
+from community.review_queue import (
+    decide,
+    waiting_cards,
+    waiting_count,
+    waiting_entries,
+    waiting_notes,
+)
+from community.trail_entries import visible_entries
 from pairs.models import Pair
 from tests.support.tables import tables_holding
 

@@ -100,7 +100,7 @@ def fold_a_duplicate(pair):
     from cards.duplicates import listed_cards
     from cards.inputs import StoreInput
     from cards.store import store_as_human
-    from community.duplicates import mark_duplicate
+    from community.marking_duplicates import mark_duplicate
     from pairgora_common.inputs import parse
 
     given = {"card_type": "free_story", "front": "An example duplicate.", "visibility": "pair"}

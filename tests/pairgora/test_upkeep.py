@@ -12,8 +12,8 @@ from cards.models import Card, Change
 from core.models import RateWindow
 from pairgora.logs import Formatter
 from pairgora.server.pruning import prune
-from pairs.links import Purpose, make_link
 from pairs.models import DayUse, OneTimeLink
+from pairs.one_time_links import Purpose, make_link
 from tests.support.tables import tables_holding
 
 

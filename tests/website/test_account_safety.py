@@ -9,7 +9,7 @@ from community import joining, leaving, moderation
 from community.deletion import delete_account
 from community.second_factor import remove_second_factor
 from pairgora_common.errors import Refusal
-from pairs.links import Purpose, make_link
+from pairs.one_time_links import Purpose, make_link
 from reactions.models import Reaction
 from tests.support.accounts import add_second_factor, give_password, sign_in, signed_in
 from tests.support.cast import member

@@ -8,8 +8,8 @@ from django.contrib.sessions.models import Session
 from django.core.mail.backends.locmem import EmailBackend
 from django.test import Client
 
-from pairs.links import Purpose, make_link
 from pairs.models import Agent, OneTimeLink, Pair
+from pairs.one_time_links import Purpose, make_link
 from reactions.circles import place_of
 from reactions.standing import invite
 from tests.support.cast import Actor, member

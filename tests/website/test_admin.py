@@ -17,8 +17,8 @@ from community import moderation
 from community.models import Entry, ModerationAct, Report
 from core.links import admin_list_url
 from core.models import RateWindow, SiteSecret
-from pairs.links import Purpose, find_link
 from pairs.models import OneTimeLink, Pair, Token
+from pairs.one_time_links import Purpose, find_link
 from pairs.steering import steer
 from reactions.circles import place_of
 from reactions.models import Reaction

@@ -15,8 +15,8 @@ from django.utils import timezone
 
 from pairgora.server.pruning import prune
 from pairgora_common.tokens import digest_of
-from pairs.links import Purpose, make_link
 from pairs.models import Agent, OneTimeLink, SealedForm, Steering
+from pairs.one_time_links import Purpose, make_link
 from tests.support.accounts import PASSWORD, give_password, hidden_fields, signed_in
 from tests.support.cast import Actor
 from tests.support.pages import path_of, text_of

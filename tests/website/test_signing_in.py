@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from community.second_factor import remove_second_factor
-from pairs.links import Purpose, make_link
+from pairs.one_time_links import Purpose, make_link
 from tests.support.accounts import (
     PASSWORD,
     add_second_factor,

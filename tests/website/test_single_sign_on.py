@@ -17,8 +17,8 @@ from community.single_sign_on.identities import untie
 from core.ratelimit import spend
 from pairgora_common.errors import Refusal
 from pairs.accounts import SIGN_UPS
-from pairs.links import Purpose, make_link
 from pairs.models import Pair
+from pairs.one_time_links import Purpose, make_link
 from reactions.circles import place_of
 from tests.support.accounts import PASSWORD, give_password, sign_in, signed_in
 from tests.support.oidc import oidc_provider, single_sign_on  # noqa: F401

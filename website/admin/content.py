@@ -12,7 +12,7 @@ from cards.inputs import card_id_in
 from cards.models import Card, Visibility
 from community import moderation
 from community.models import Entry, Report
-from community.queues import DISPUTED, FLAGGED, OPEN_REPORT, UNDECIDED_DISPUTE
+from community.staff_queues import DISPUTED, FLAGGED, OPEN_REPORT, UNDECIDED_DISPUTE
 from core.links import admin_list_url
 from pairgora_common.text import one_line, shorten
 from reactions.models import LedgerRow, Reaction

@@ -12,7 +12,7 @@ from django.urls import URLPattern, path
 
 from cards.models import Card
 from community import joining, leaving, moderation
-from community.circles import circle_uses
+from community.circle_usage import circle_uses
 from community.models import Entry, ModerationAct
 from core.links import admin_list_url
 from pairs.models import Agent, OneTimeLink, Pair

@@ -14,7 +14,7 @@ from django.utils.timesince import timesince
 
 from cards.models import Card
 from community.notifications.wording import headline_of
-from community.review import waiting_count
+from community.review_queue import waiting_count
 from core.links import absolute_url
 from core.markdown.rendering import Renderer
 from pairgora_common import titles

@@ -25,8 +25,8 @@ from cards.retraction_scope import Scope, retraction_of
 from cards.search import find_similar
 from cards.versions import current_version
 from cards.withheld import is_withheld
-from community.duplicates import mark_duplicate, may_mark, may_unmark, unmark_duplicate
 from community.lists import add_badges
+from community.marking_duplicates import mark_duplicate, may_mark, may_unmark, unmark_duplicate
 from community.moderation import report_card
 from community.retraction import allow_again, retract_card
 from pairgora_common.errors import forbidden, invalid

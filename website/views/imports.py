@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from cards.access import visible_cards
 from cards.models import Card, Visibility
-from community.importing import review, uploads
+from community.importing import managing, uploads
 from community.importing.locating import source_for
 from community.importing.models import Import, UploadedItem
 from community.importing.run import record_name
@@ -83,7 +83,7 @@ class Listed:
 
 def listed(source: Import) -> Listed:
     return Listed(
-        source, review.current_cards(source).count(), review.unpublished_cards(source).count()
+        source, managing.current_cards(source).count(), managing.unpublished_cards(source).count()
     )
 
 
@@ -171,9 +171,9 @@ def _previewed(pair: Pair, row: UploadedItem) -> dict[str, Any]:
 def import_page(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
     source = get_object_or_404(pair.imports, id=import_id)
     lists: dict[str, tuple[str, QuerySet[Card]]] = {
-        "": ("All", review.current_cards(source)),
-        "private": ("Not public", review.unpublished_cards(source)),
-        "public": ("Public", review.current_cards(source).filter(visibility=Visibility.PUBLIC)),
+        "": ("All", managing.current_cards(source)),
+        "private": ("Not public", managing.unpublished_cards(source)),
+        "public": ("Public", managing.current_cards(source).filter(visibility=Visibility.PUBLIC)),
         "gone": ("Gone from the source", gone_since(source, source.read_at)),
     }
     shown = request.GET.get("show", "")
@@ -188,8 +188,8 @@ def import_page(request: PageRequest, pair: Pair, import_id: UUID) -> HttpRespon
         "shown": shown,
         "page": page,
         "has_private": any(not card.is_public for card in page),
-        "shown_a_day": review.SHOWN_A_DAY,
-        "publishable": review.unpublished_cards(source).filter(import_row__draft=False).count(),
+        "shown_a_day": managing.SHOWN_A_DAY,
+        "publishable": managing.unpublished_cards(source).filter(import_row__draft=False).count(),
         "seen_at": seen_at.isoformat(),
     }
     return render(request, "importing/import.html", context)
@@ -207,7 +207,7 @@ def publish(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
     chosen = None if "all" in request.POST else _chosen(request.POST.getlist("card"))
     if chosen == []:
         messages.info(request, "Tick the Cards to publish first.")
-    elif count := review.publish_import(source, seen_at, chosen):
+    elif count := managing.publish_import(source, seen_at, chosen):
         messages.success(request, f"{count:,} Card{pluralize(count, ' is,s are')} public.")
     else:
         messages.info(request, "None of those was left to publish.")
@@ -234,7 +234,7 @@ def retract(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
             danger=True,
         )
     else:
-        count = review.retract_chosen(source, chosen)
+        count = managing.retract_chosen(source, chosen)
         messages.success(request, f"{count:,} Card{pluralize(count, ' is,s are')} retracted.")
     return redirect(source)
 
@@ -243,7 +243,7 @@ def retract(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
 def take_back(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
     source = get_object_or_404(pair.imports, id=import_id)
     if request.method != "POST":
-        count = review.current_cards(source).count()
+        count = managing.current_cards(source).count()
         return confirm_page(
             request,
             question=f"Take back “{source.name}”?",
@@ -254,14 +254,14 @@ def take_back(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse
             back=source.get_absolute_url(),
             danger=True,
         )
-    review.take_back(source)
+    managing.take_back(source)
     messages.success(request, "The import is taken back, and its Cards are erased.")
     return redirect("imports")
 
 
 def _chosen(values: list[str]) -> list[UUID]:
     chosen = []
-    for value in values[: review.AT_ONCE]:
+    for value in values[: managing.AT_ONCE]:
         with suppress(ValueError):
             chosen.append(UUID(value))
     return chosen

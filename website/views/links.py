@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from cards.access import visible_cards
 from community.claiming import claim_guest, clashing_reactions
 from pairgora_common.errors import forbidden
-from pairs.links import Purpose, find_link, use_link
+from pairs.one_time_links import Purpose, find_link, use_link
 from reactions.access import visible_reactions
 from website.middleware import PageRequest
 from website.sign_in.adapters import BY_LOGIN_LINK, sign_in

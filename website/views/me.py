@@ -13,7 +13,7 @@ from cards.models import Visibility
 from community.inbox import grouped, items_of, notices_of
 from community.lists import add_badges, own_cards
 from community.retraction import retract_entry, retract_reaction
-from community.review import waiting_cards
+from community.review_queue import waiting_cards
 from pairs.models import Pair
 from profiles.publishing import published_profile
 from profiles.status import waiting_takes

@@ -3,8 +3,8 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from community.entries import visible_entries
 from community.lists import public_cards, public_reactions
+from community.trail_entries import visible_entries
 from profiles.publishing import published_profile
 from reactions.circles import place_of, standing_row
 from reactions.standing import may_vouch

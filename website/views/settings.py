@@ -9,7 +9,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect
 
 from community.deletion import delete_account
-from community.exporting import export_lines
+from community.pair_export import export_lines
 from core.ratelimit import HOUR, Rate, spend
 from pairgora_common.errors import invalid
 from pairs.accounts import change_settings

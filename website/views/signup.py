@@ -21,8 +21,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from community import joining
 from community.single_sign_on.identities import has_identity
 from pairs.accounts import is_invite_only
-from pairs.links import Purpose, find_link
 from pairs.models import MAX_NAME
+from pairs.one_time_links import Purpose, find_link
 from reactions.standing import accept_invitation, may_vouch
 from website.forms.members import AccountForm, NewcomerForm, NewcomerWithAgentForm, PairForm
 from website.middleware import PageRequest

@@ -7,8 +7,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from community import joining
-from pairs.links import LIFETIMES, Purpose
 from pairs.models import Pair
+from pairs.one_time_links import LIFETIMES, Purpose
 from reactions import standing
 from reactions.circles import everyone_has_standing, place_of, standing_row
 from reactions.ledger import spent_rows

@@ -81,7 +81,7 @@ def main() -> None:
     except typer.TyperException as error:
         _fail(error.format_message(), error.exit_code)
     except Exception as error:
-        describe = "pairgora.commands.failures:describe_failure"
+        describe = "pairgora.commands.errors:describe_failure"
         if has_server() and (message := resolve_name(describe)(error)) is not None:
             _fail(message)
         raise

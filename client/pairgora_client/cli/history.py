@@ -12,8 +12,8 @@ import typer
 
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
 from pairgora_client.history import report
-from pairgora_client.history.failures import HasCard
 from pairgora_client.history.scan import read_history, transcript_files
+from pairgora_client.history.tally import HasCard
 from pairgora_client.hook.lookup import Lookup
 from pairgora_client.hook.site import Site
 from pairgora_common.errors import invalid

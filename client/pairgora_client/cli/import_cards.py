@@ -11,10 +11,10 @@ from rich.console import Console
 from rich.progress import Progress
 
 from pairgora_client.cli.import_output import Output
-from pairgora_client.cli.import_targets import RemoteSite
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.cli.remote_import import RemoteSite
 from pairgora_client.cli.server_parts import server_part
-from pairgora_client.readers.spool import Spool, sample_of
+from pairgora_client.readers.item_file import ItemFile, sample_of
 from pairgora_common.errors import invalid
 from pairgora_common.import_items import (
     MAX_NAME,
@@ -134,18 +134,18 @@ def _run(reader: "SourceReader", site: RemoteSite, output: Output) -> Ending | N
         Progress(console=console, disable=quiet, redirect_stdout=False, transient=True) as bar,
         TemporaryFile() as file,
     ):
-        spool, task = Spool(file), bar.add_task("Reading", total=reader.cache.count)
+        item_file, task = ItemFile(file), bar.add_task("Reading", total=reader.cache.count)
         for item in reader:
-            spool.add(item)
+            item_file.add(item)
             bar.update(task, completed=reader.done)
-        site.start(sample_of(spool, spool.count))
+        site.start(sample_of(item_file, item_file.count))
         if site.options.project is None and reader.is_clone and reader.project:
             site.options = site.options.model_copy(update={"project": reader.project})
         if site.options.import_id:
-            listing = listing_of(spool, site.options)
+            listing = listing_of(item_file, site.options)
             site.options = site.options.model_copy(update={"listing": listing})
-        bar.reset(task, description="Importing", total=spool.count)
-        for batch in in_batches(spool):
+        bar.reset(task, description="Importing", total=item_file.count)
+        for batch in in_batches(item_file):
             output.add(site.store(batch))
             bar.advance(task, len(batch))
         if site.options.dry_run:

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import islice, pairwise
 
-from pairgora_client.history.lines import FailureLines, ended_badly, failure_lines
+from pairgora_client.history.failure_lines import FailureLines, ended_badly, failure_lines
 from pairgora_client.history.shell import CommandLine, Step, does_same_job, read_command
 from pairgora_client.readers.transcripts import Edit, Event, Remark, Run
 

@@ -3,8 +3,8 @@
 import textwrap
 from typing import Any
 
-from pairgora_client.history.failures import Failure
 from pairgora_client.history.scan import History
+from pairgora_client.history.tally import Failure
 from pairgora_client.redact import masked
 from pairgora_common.text import clean_text, one_line, shorten
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pairgora_client.history.episodes import Episode, episodes_in, folder_of, moment_of
-from pairgora_client.history.failures import Failure, HasCard, Source, Tally
+from pairgora_client.history.tally import Failure, HasCard, Source, Tally
 from pairgora_client.readers.transcripts import READERS
 from pairgora_client.setup.clients import CLIENTS
 from pairgora_common.projects import project_name, projects_of, repository_root

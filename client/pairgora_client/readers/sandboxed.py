@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from types import FrameType
 
+from pairgora_client.readers.item_file import ItemFile
 from pairgora_client.readers.limits import (
     LIMITS,
     MAX_MEMORY_BYTES,
@@ -19,7 +20,6 @@ from pairgora_client.readers.limits import (
 )
 from pairgora_client.readers.sandbox import Findings
 from pairgora_client.readers.source_reader import SourceReader
-from pairgora_client.readers.spool import Spool
 from pairgora_common.errors import Refusal
 from pairgora_common.text import clean_text
 
@@ -31,10 +31,10 @@ class _OutOfTime(BaseException):
 def _read(path: Path, name: str, items: Path) -> Findings:
     size, started = path.stat().st_size, time.process_time()
     with SourceReader(LIMITS) as reader, items.open("w+b") as file:
-        spool = Spool(file)
+        item_file = ItemFile(file)
 
         def check_time(*_: int | FrameType | None) -> None:
-            records = max(spool.count, reader.cache.count)
+            records = max(item_file.count, reader.cache.count)
             if time.process_time() - started > allowed_seconds(size, records):
                 raise _OutOfTime
 
@@ -44,8 +44,8 @@ def _read(path: Path, name: str, items: Path) -> Findings:
         try:
             reader.add(path, name)
             for item in reader:
-                spool.add(item)
-                if spool.count > LIMITS.records:
+                item_file.add(item)
+                if item_file.count > LIMITS.records:
                     raise too_many(LIMITS.records)
         except _OutOfTime:
             raise too_slow(reader.current) from None

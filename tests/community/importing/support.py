@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from community.importing.locating import locate
 from community.importing.run import end_run, store_items
+from pairgora_client.readers.item_file import sample_of
 from pairgora_client.readers.source_reader import SourceReader
-from pairgora_client.readers.spool import sample_of
 from pairgora_common.import_items import Options, ignored_hashes, in_batches, listing_of
 
 

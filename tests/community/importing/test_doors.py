@@ -10,7 +10,7 @@ import pytest
 
 from cards.models import Card
 from community.importing.models import Import, Upload, UploadedItem
-from pairgora_client.cli import import_targets
+from pairgora_client.cli import remote_import
 from pairgora_common.errors import Refusal, unavailable
 from pairgora_common.import_items import Item, Options
 from tests.community.importing.support import Run, runbook, runbooks, upload, write, zipped
@@ -60,8 +60,8 @@ def test_a_break_is_waited_out(monkeypatch):
                 raise answer
             return answer
 
-    monkeypatch.setattr(import_targets.time, "sleep", lambda _: None)
-    site = import_targets.RemoteSite(Flaky(), Options(name="n"))
+    monkeypatch.setattr(remote_import.time, "sleep", lambda _: None)
+    site = remote_import.RemoteSite(Flaky(), Options(name="n"))
     assert [site.start([]), site.store([]), site.started] == [None, ["second"], "T"]
     with pytest.raises(Refusal, match="Run the same command again"):
         site.end([])

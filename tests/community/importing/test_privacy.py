@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from cards.models import Card
-from community.importing import review
+from community.importing import managing
 from community.importing.models import Import
 from tests.community.importing.support import Run, git, read, runbook, runbooks, write, zipped
 
@@ -61,7 +61,7 @@ def test_no_mark_of_privacy_is_overlooked(owner, tmp_path):
     files = {f"p{n}.md": head + runbook(f"Private{n}") for n, head in enumerate(PRIVATE)}
     files |= {f"o{n}.md": head + runbook(f"Open{n}") for n, head in enumerate(PUBLIC)}
     run = Run(owner, write(tmp_path, files), publish=True)
-    review.publish_import(Import.objects.get(), timezone.now())
+    managing.publish_import(Import.objects.get(), timezone.now())
     public = Card.objects.filter(visibility="public")
     assert run.results == {"stored": len(files)}
     assert sorted(card.interior.provenance_origin["ref"] for card in public) == [
@@ -124,7 +124,7 @@ def test_a_published_note_that_turns_private_leaves_the_public(owner, other, tmp
     Run(owner, write(tmp_path, change), publish=True, dry_run=True)
     assert "Quokka0." in public_fronts()
     Run(owner, tmp_path, publish=True)
-    review.publish_import(Import.objects.get(), timezone.now())
+    managing.publish_import(Import.objects.get(), timezone.now())
     assert public_fronts() == ["Quokka1."]
     assert not set(other.seek("Quokka0")) - {str(Card.objects.get(visibility="public").id)}
 
@@ -137,7 +137,7 @@ def test_every_entry_of_a_page_leaves_and_a_draft_that_its_human_published_stays
     page = "# FAQ\n## The build hangs\nWait.\n## The login loops\nRetry.\n"
     write(tmp_path, {"faq.md": page, "later.md": f"---\ndraft: true\n---\n{runbook('Later')}"})
     draft = Run(owner, tmp_path, publish=True).cards[-1]
-    review.publish_import(Import.objects.get(), timezone.now(), [draft.id])
+    managing.publish_import(Import.objects.get(), timezone.now(), [draft.id])
     run = Run(owner, write(tmp_path, {"faq.md": "---\nshare: false\n---\nMoved."}), publish=True)
     assert public_fronts() == ["Later."]
     assert run.outcomes[0].made_private == 2

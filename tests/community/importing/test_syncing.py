@@ -4,9 +4,9 @@ from django.utils import timezone
 
 from cards.models import Card
 from community import deletion, moderation, retraction
-from community.exporting import export_lines
-from community.importing import review
+from community.importing import managing
 from community.importing.models import Import
+from community.pair_export import export_lines
 from pairs.models import Pair
 from tests.client.test_thread_sources import unit
 from tests.community.importing.support import Run, runbook, runbooks, write
@@ -96,7 +96,7 @@ def test_the_revision_of_a_public_card_waits_for_the_human_without_publish(owner
     for fix in ("Second.", "Third."):
         Run(owner, write(tmp_path, {"000.md": runbook("Quokka0", fix)}))
     assert [card.back["fix"] for card in Card.objects.filter(held=True)] == ["Third."]
-    assert review.publish_import(Import.objects.get(), timezone.now()) == 1
+    assert managing.publish_import(Import.objects.get(), timezone.now()) == 1
 
 
 def test_what_was_retracted_or_hidden_does_not_come_back_in_public(owner, tmp_path):
@@ -141,7 +141,7 @@ def test_notes_of_the_first_release_are_not_doubled(owner, tmp_path):
     run = Run(owner, write(tmp_path, files))
     assert [outcome.result for outcome in run.outcomes] == ["stored", "revised", "known"]
     assert str(run.outcomes[1].revises) == edited
-    assert review.publish_import(Import.objects.get(), timezone.now()) == 3
+    assert managing.publish_import(Import.objects.get(), timezone.now()) == 3
 
 
 def test_only_a_few_cards_of_an_import_reach_the_trail(owner, other, client, tmp_path):
@@ -150,18 +150,18 @@ def test_only_a_few_cards_of_an_import_reach_the_trail(owner, other, client, tmp
     for page in ("/", "/trail", "/trail/feed"):
         assert "Written by a colleague" in client.get(page).text
     Run(owner, write(tmp_path / "b", {f"{n}.md": runbook(f"Wombat{n}") for n in range(30)}))
-    assert review.publish_import(Import.objects.get(name="b"), timezone.now()) == 30
-    assert Card.objects.filter(quiet=False).count() == 1 + 2 * review.SHOWN_A_DAY
-    small = write(tmp_path / "c", {f"{n}.md": runbook(f"Emu{n}") for n in range(review.SMALL)})
+    assert managing.publish_import(Import.objects.get(name="b"), timezone.now()) == 30
+    assert Card.objects.filter(quiet=False).count() == 1 + 2 * managing.SHOWN_A_DAY
+    small = write(tmp_path / "c", {f"{n}.md": runbook(f"Emu{n}") for n in range(managing.SMALL)})
     assert not any(card.quiet for card in Run(owner, small, publish=True).cards)
 
 
 def test_taking_back_erases_every_version_and_nothing_else(owner, tmp_path, monkeypatch):
-    monkeypatch.setattr(review, "AT_ONCE", 2)
+    monkeypatch.setattr(managing, "AT_ONCE", 2)
     own = owner.store()
     Run(owner, runbooks(tmp_path, 4), publish=True)
     Run(owner, write(tmp_path, {"000.md": runbook("Edited")}))
-    review.take_back(Import.objects.get())
+    managing.take_back(Import.objects.get())
     assert [str(card.id) for card in Card.objects.exclude(front="")] == [own]
     assert not Import.objects.exists()
     assert Run(owner, tmp_path).results == {"stored": 4}

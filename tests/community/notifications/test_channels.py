@@ -10,7 +10,7 @@ from cards.publishing import publish_card
 from community import moderation
 from community.notifications import check_channels, notification_jobs
 from community.retraction import retract_card
-from community.review import decide
+from community.review_queue import decide
 from core.outbox import Outgoing
 from pairs.models import Pair
 from tests.community.notifications.conftest import confirm

@@ -14,7 +14,7 @@ from community.deletion import delete_account
 from community.leaving import deactivate
 from community.notifications import frequency_of, news, set_frequency, subscriptions
 from community.retraction import retract_card
-from community.review import decide
+from community.review_queue import decide
 from core.outbox import Outgoing
 from pairs.models import Notice, Pair
 from pairs.notices import leave_notice

@@ -9,7 +9,7 @@ from django.db.models import Exists, Model, OuterRef, Q
 from django.urls import reverse
 
 from cards.models import Card, Visibility
-from community.circles import circles_running_out
+from community.circle_usage import circles_running_out
 from community.models import Entry, Report
 from core.links import QUEUE, admin_list_url
 from reactions.models import LedgerRow, Reaction, ReactionType

@@ -8,7 +8,7 @@ from pairgora_common.import_items import BATCH, Item, in_batches
 from pairgora_common.text import compact_json
 
 
-class Spool:
+class ItemFile:
     """JSON Lines in a file. Add all the items first; then read them, one pass at a time."""
 
     def __init__(self, file: IO[bytes]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from pairgora_client.history.episodes import Episode, folder_of
-from pairgora_client.history.lines import failure_lines
+from pairgora_client.history.failure_lines import failure_lines
 from pairgora_client.history.slips import Remedy, slip_reason
 from pairgora_client.redact import masked
 from pairgora_common.text import clean_text

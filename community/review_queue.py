@@ -15,9 +15,9 @@ from cards.publishing import keep_private, publish_cards
 from cards.question_routing import send_question
 from cards.retraction_scope import with_undecided_predecessors
 from cards.versions import is_waiting
-from community.entries import publish_entries
 from community.models import Entry
 from community.retraction import retract_entry, retract_reaction, retract_versions
+from community.trail_entries import publish_entries
 from core.db import writing
 from pairs.models import Pair
 from reactions.access import on_visible_card
