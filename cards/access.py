@@ -52,7 +52,7 @@ def _public_or_own(reader: Reader, via: str, **public: object) -> Q:
     return allowed & Q(**{f"{via}hidden_at": None})
 
 
-def card_stands(reader: Reader, via: str = "") -> Q:
+def has_visible_version(reader: Reader, via: str = "") -> Q:
     """The condition on a version that the reader may read it or another version of its Card."""
     family = family_column(via, outer=True)
     itself = visible_to(reader, via) & Q(**{f"{via}retracted_at": None})

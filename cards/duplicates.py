@@ -12,9 +12,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from cards.access import (
     Reader,
-    card_stands,
     family_column,
     get_card,
+    has_visible_version,
     versions_in,
     visible_cards,
 )
@@ -83,7 +83,9 @@ def folded_into(
     reader_id: UUID | None, families: list[UUID]
 ) -> QuerySet[Duplicate, tuple[UUID, UUID]]:
     """Each duplicate of these Cards that the reader may see, as its family and the original's."""
-    marks = Duplicate.objects.filter(card_stands(reader_id, "card__"), original__in=families)
+    marks = Duplicate.objects.filter(
+        has_visible_version(reader_id, "card__"), original__in=families
+    )
     return marks.order_by("at").values_list("card", "original")
 
 

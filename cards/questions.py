@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db.models import Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
 
-from cards.access import Reader, card_stands, get_card, visible_cards
+from cards.access import Reader, get_card, has_visible_version, visible_cards
 from cards.duplicates import is_folded
 from cards.models import Card, CardType
 from cards.versions import current_cards, current_version, is_current
@@ -42,7 +42,7 @@ def is_answered(reader: Pair | None) -> Q:
 def is_solved(reader: Pair | None = None) -> Q:
     """The condition for a query of Cards: a question whose asker marked an answer that stands."""
     marked = Card.objects.filter(id=OuterRef("thread"), solved_by__isnull=False)
-    return _QUESTION & Q(Exists(marked.filter(card_stands(reader, "solved_by__"))))
+    return _QUESTION & Q(Exists(marked.filter(has_visible_version(reader, "solved_by__"))))
 
 
 def answer_count(reader: Pair | None) -> Subquery:
@@ -128,8 +128,8 @@ def mark_as_solution(pair: Pair, answer: Card) -> None:
 def forget_solutions(retracted: Collection[UUID]) -> None:
     """A question stays solved for as long as any version of it stands."""
     threads = Card.objects.filter(id__in=retracted).values("thread")
-    standing = Card.objects.filter(_QUESTION, thread=OuterRef("id"), retracted_at=None)
-    Card.objects.filter(~Exists(standing), id__in=threads).update(solved_by=None)
+    live = Card.objects.filter(_QUESTION, thread=OuterRef("id"), retracted_at=None)
+    Card.objects.filter(~Exists(live), id__in=threads).update(solved_by=None)
 
 
 def _first_version(card: Card) -> QuerySet[Card]:

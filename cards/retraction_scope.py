@@ -43,9 +43,9 @@ def versions_by_family(families: Collection[UUID]) -> dict[UUID, list[Card]]:
 
 def decide_retraction(card: Card, versions: list[Card]) -> Retraction:
     """Choose what goes with `card`, so that its pair's older text never becomes current again."""
-    standing = [one for one in versions if not one.retracted_at]
-    own = [one for one in standing if one.pair_id == card.pair_id]
-    public = [one for one in standing if one.is_public and not one.hidden_at]
+    live = [one for one in versions if not one.retracted_at]
+    own = [one for one in live if one.pair_id == card.pair_id]
+    public = [one for one in live if one.is_public and not one.hidden_at]
     shown = [one for one in public if one in own or not one.pair.suspended_at]
     current = next((one for one in reversed(shown) if not one.replaced), own[-1])
 
@@ -80,5 +80,5 @@ def _is_author(pair_id: UUID, versions: list[Card]) -> bool:
 def whole_card_of(pair_id: UUID, versions: list[Card]) -> list[Card]:
     """The pair's own versions, and if the Card is its own, colleagues' public revisions of it."""
     is_author = _is_author(pair_id, versions)
-    standing = (one for one in versions if not one.retracted_at)
-    return [one for one in standing if one.pair_id == pair_id or (is_author and one.is_public)]
+    live = (one for one in versions if not one.retracted_at)
+    return [one for one in live if one.pair_id == pair_id or (is_author and one.is_public)]

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cards.access import card_stands, get_card, versions_in
+from cards.access import get_card, has_visible_version, versions_in
 from cards.models import Card
 from core.db import writing
 from core.links import absolute_url
@@ -65,7 +65,7 @@ def unpublish_profile(pair: Pair) -> None:
 def unpublish_without_story(families: Collection[UUID]) -> None:
     """Unpublish the profiles that these Cards told, where no public version is left."""
     told = Publication.objects.filter(versions_in(families, "card__"))
-    _unpublish(told.filter(~card_stands(None, "card__")))
+    _unpublish(told.filter(~has_visible_version(None, "card__")))
 
 
 def _unpublish(publications: QuerySet[Publication]) -> None:
@@ -77,7 +77,9 @@ def _unpublish(publications: QuerySet[Publication]) -> None:
 
 def visible_publications() -> QuerySet[Publication]:
     """The published profiles whose story Card a stranger may see."""
-    visible = Publication.objects.filter(card_stands(None, "card__"), pair__suspended_at=None)
+    visible = Publication.objects.filter(
+        has_visible_version(None, "card__"), pair__suspended_at=None
+    )
     return visible.select_related("pair", "card", "agent_take", "human_take")
 
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from cards.access import Reader, card_stands, family_column, known_to, versions_in
+from cards.access import Reader, family_column, has_visible_version, known_to, versions_in
 from cards.duplicates import folded_into
 from cards.models import Card, Visibility
 from core.prepared import prepared
@@ -44,7 +44,7 @@ def on_visible_card(reader: Reader) -> Q:
 
     What was said stays for as long as any version of the Card does.
     """
-    return known_to(reader, "card__") & card_stands(reader, "card__")
+    return known_to(reader, "card__") & has_visible_version(reader, "card__")
 
 
 def visible_reactions(reader: Reader) -> QuerySet[Reaction]:
