@@ -124,3 +124,11 @@ def may_revise(pair: Pair | None, card: Card) -> bool:
         return False
     among_colleagues = is_team_site() and not pair.is_guest
     return card.pair_id == pair.id or (among_colleagues and card.is_public)
+
+
+def on_visible_card(reader: Reader) -> Q:
+    """The condition on a row with a `card` that the reader may see what was said of that version.
+
+    What was said stays for as long as any version of the Card does.
+    """
+    return known_to(reader, "card__") & has_visible_version(reader, "card__")

@@ -20,7 +20,7 @@ from cards.access import (
 )
 from cards.changes import log_changes
 from cards.models import Card, Duplicate
-from cards.versions import current_cards, current_versions
+from cards.versions import current_cards, current_versions, families_of
 from core.batches import slices
 from core.prepared import prepared
 from pairs.models import Pair
@@ -67,15 +67,10 @@ def follow_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id
 def cards_to_show(reader: Pair | None, version_ids: Collection[UUID]) -> dict[UUID, Card]:
     """For each version that matched, its Card's current version, or the Card that it leads to."""
     reader_id = reader.id if reader else None
-    family_of = dict(_families(list(version_ids)))
+    family_of = dict(families_of(list(version_ids)))
     current = current_versions(reader_id, list(family_of.values()))
     current |= originals_of(reader_id, list(current.values()))
     return {one: current[family] for one, family in family_of.items() if family in current}
-
-
-@prepared
-def _families(version_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID]]:
-    return Card.objects.filter(id__in=version_ids).values_list("id", family_column())
 
 
 @prepared

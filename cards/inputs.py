@@ -32,7 +32,7 @@ from pairgora_common.secrets.checks import refuse_secrets
 from pairgora_common.text import one_line, trim
 from pairgora_common.titles import MAX_TITLE
 from pairgora_common.versions import AppliesTo
-from pairs.inputs import Envelope, Note, Project, Tags
+from pairs.inputs import Envelope, Note, Project, Tags, distinct
 
 _CARD_REFERENCE = re.compile(
     r"(?:\S*/cards/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.md|/)?(?:[?#]\S*)?",
@@ -93,14 +93,10 @@ def has_source(refs: Iterable[Mapping[str, str]]) -> bool:
     return any("url" in ref for ref in refs)
 
 
-def _distinct(excerpts: list[str]) -> list[str]:
-    return list(dict.fromkeys(excerpts))
-
-
 Symptoms = Annotated[
     list[Annotated[str, Field(max_length=MAX_SYMPTOM)]],
     Field(max_length=MAX_SYMPTOMS),
-    AfterValidator(_distinct),
+    AfterValidator(distinct),
 ]
 
 

@@ -10,7 +10,12 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from cards.access import Reader, has_visible_version, known_to, versions_in, visible_to
+from cards.access import (
+    Reader,
+    on_visible_card,
+    versions_in,
+    visible_to,
+)
 from cards.changes import log_changes
 from cards.duplicates import duplicates_of
 from cards.models import Card, CardSymptom, SymptomSource
@@ -67,7 +72,7 @@ def own_rows(card: Card, symptoms: Sequence[Symptom]) -> list[CardSymptom]:
 def _readable(reader: Reader) -> QuerySet[CardSymptom]:
     """The symptoms of every version that the reader may read, and those learned for the others."""
     for_reader = Q(shared=True) | Q(taught_by=reader) if reader else Q(shared=True)
-    learned = _LEARNED & known_to(reader, "card__") & has_visible_version(reader, "card__")
+    learned = _LEARNED & on_visible_card(reader)
     return CardSymptom.objects.filter(
         visible_to(reader, "card__") | learned, for_reader, removed=False
     )

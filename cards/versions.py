@@ -113,3 +113,9 @@ def _later(versions: QuerySet[Card]) -> QuerySet[Card]:
     """For a subquery: those of these versions that follow the outer query's."""
     family = family_column(outer=True)
     return versions.filter(first_version=family, created_at__gt=OuterRef("created_at"))
+
+
+@prepared
+def families_of(version_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID]]:
+    """Return the id of each of these versions with its family. It checks no access."""
+    return Card.objects.filter(id__in=version_ids).values_list("id", family_column())

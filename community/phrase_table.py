@@ -19,6 +19,7 @@ from cards.search.engines.change_log import (
     latest_position,
 )
 from cards.symptoms import visible_symptoms
+from cards.versions import families_of
 from core.prepared import prepared
 from pairgora_common.phrase_table import CARD_KEY_SIZE, ENTRY, in_project
 from pairgora_common.symptoms import FORMAT
@@ -70,7 +71,8 @@ def update_since(reader: Pair | None, cursor_text: str) -> TableUpdate:
     cursor, changed = _follow_log(_Cursor.read(cursor_text, reader), latest)
     restart = cursor is None
     cursor = cursor or _Cursor(latest, _NO_LIMIT)
-    families = list(set(_families_of(changed)))
+    # A change to one version can make another the current one, so all of them are sent again.
+    families = list({family for _, family in families_of(changed)})
     rows = _rows_of(reader.id if reader else None, families)
     if cursor.pages_below:
         older = visible_symptoms(reader).filter(id__lt=cursor.pages_below).order_by("-id")
@@ -97,12 +99,6 @@ def _follow_log(cursor: _Cursor | None, latest: LogPosition) -> tuple[_Cursor | 
     except IndexUnusable:
         return None, []
     return cursor._replace(position=position), changed
-
-
-@prepared
-def _families_of(card_ids: list[UUID]) -> QuerySet[Card, UUID]:
-    """A change to one version can make another the current one, so all of them are sent again."""
-    return Card.objects.filter(id__in=card_ids).values_list(family_column(), flat=True)
 
 
 @prepared

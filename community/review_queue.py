@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from cards.access import visible_cards
+from cards.access import on_visible_card, visible_cards
 from cards.models import Card, Visibility
 from cards.publishing import keep_private, publish_cards
 from cards.question_routing import send_question
@@ -20,7 +20,6 @@ from community.retraction import retract_entry, retract_reaction, retract_versio
 from community.trail_entries import publish_entries
 from core.db import writing
 from pairs.models import Pair
-from reactions.access import on_visible_card
 from reactions.models import Reaction
 from reactions.react import publish_reactions
 

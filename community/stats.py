@@ -10,7 +10,7 @@ from django.db.models import Count, DateField, F, Q, QuerySet
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
-from cards.access import family_column
+from cards.access import family_column, on_visible_card
 from cards.duplicates import listed_cards
 from cards.models import Card, CardType
 from cards.questions import is_answered
@@ -20,7 +20,7 @@ from core import spool
 from core.db import writing
 from core.jobs import Job
 from pairs.models import Pair
-from reactions.access import live_outcomes, on_visible_card
+from reactions.access import live_outcomes
 from reactions.models import OutcomeStatus, Reaction
 
 CARDS_SHOWN = 10

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from cards.access import get_card
+from cards.access import get_card, on_visible_card
 from cards.inputs import CardId
 from cards.models import Visibility
 from cards.withheld import refuse_withheld_note
@@ -22,7 +22,6 @@ from pairs.accounts import acting_pair, require_active
 from pairs.inputs import Note
 from pairs.models import Activity, Agent, Pair
 from pairs.sessions import join_session, record
-from reactions.access import on_visible_card
 
 
 class PerformInput(Input):

@@ -29,8 +29,8 @@ def fold_tag(tag: str) -> str:
     return folded
 
 
-def _distinct(tags: list[str]) -> list[str]:
-    return list(dict.fromkeys(tags))
+def distinct(texts: list[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
 
 
 def _project_names(remotes: str) -> str:
@@ -43,7 +43,7 @@ Project = Annotated[str, AfterValidator(project_name)]
 Tags = Annotated[
     list[Annotated[str, AfterValidator(fold_tag)]],
     Field(max_length=MAX_TAGS),
-    AfterValidator(_distinct),
+    AfterValidator(distinct),
 ]
 Note = Annotated[str, StringConstraints(max_length=MAX_NOTE)]
 _ContextEntry = Annotated[str, StringConstraints(max_length=MAX_CONTEXT_ENTRY)]

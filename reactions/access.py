@@ -7,7 +7,13 @@ from uuid import UUID
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from cards.access import Reader, family_column, has_visible_version, known_to, versions_in
+from cards.access import (
+    Reader,
+    family_column,
+    known_to,
+    on_visible_card,
+    versions_in,
+)
 from cards.duplicates import folded_into
 from cards.models import Card, Visibility
 from core.prepared import prepared
@@ -37,14 +43,6 @@ def live_reactions(reader: Reader = None) -> QuerySet[Reaction]:
 def live_outcomes() -> QuerySet[Reaction]:
     """The outcomes whose status counts. Show no text of them: it may not be published."""
     return _not_withdrawn().filter(reaction_type=ReactionType.OUTCOME)
-
-
-def on_visible_card(reader: Reader) -> Q:
-    """The condition on a row with a `card` that the reader may see what was said of that version.
-
-    What was said stays for as long as any version of the Card does.
-    """
-    return known_to(reader, "card__") & has_visible_version(reader, "card__")
 
 
 def visible_reactions(reader: Reader) -> QuerySet[Reaction]:

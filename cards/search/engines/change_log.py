@@ -9,12 +9,13 @@ from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from cards.access import family_column, visible_to
+from cards.access import visible_to
 from cards.models import Card, CardType, Change, Derivation
 from cards.ranking import trust_in
 from cards.search.engines import entries
 from cards.search.engines.entries import IndexEntry
 from cards.search.text.weights import Weights, weigh_card, weigh_forms
+from cards.versions import families_of
 from core.db import rows_of
 from core.jobs import is_stopping
 from core.prepared import prepared
@@ -134,11 +135,6 @@ def _revisions(families: list[UUID]) -> QuerySet[Card]:
 
 
 @prepared
-def _families(card_ids: list[UUID]) -> QuerySet[Card, tuple[UUID, UUID]]:
-    return Card.objects.filter(id__in=card_ids).values_list("id", family_column())
-
-
-@prepared
 def _cards(card_ids: list[UUID]) -> QuerySet[Card]:
     return _for_indexing().filter(id__in=card_ids)
 
@@ -169,7 +165,7 @@ def _read_families(firsts: list[Card]) -> dict[str, IndexEntry | None]:
         for card in firsts
         if card.derivation == Derivation.APPLIED and card.derived_from_id
     }
-    sources = dict(_families(list(set(copied.values()))))
+    sources = dict(families_of(list(set(copied.values()))))
 
     found: dict[str, IndexEntry | None] = dict.fromkeys(card_id.hex for card_id in card_ids)
     for first, family in families.items():

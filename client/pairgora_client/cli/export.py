@@ -9,11 +9,10 @@ from urllib.parse import urlencode
 
 import typer
 
-from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
 from pairgora_client.cli.server_parts import has_server, server_part
 from pairgora_client.markdown_folder import MarkdownFolder
 from pairgora_common.errors import Refusal, invalid
-from pairgora_common.projects import project_name
 
 _SERVER = "pairgora.commands.export"
 _LONGEST_WAIT = 120  # seconds, for a rate limit to lift
@@ -43,19 +42,12 @@ def export(
 ) -> None:
     """Write the public Cards as Markdown, or print everything of one pair as JSON Lines."""
     if folder:
-        export_markdown(folder, _page_reader(slug, url, token), _read_project(project))
+        export_markdown(folder, _page_reader(slug, url, token), read_project_option(project))
     elif slug and not project:
         server_part(f"{_SERVER}:print_pair", "pairgora export --pair")(slug)
     else:
         message = "Give --markdown FOLDER for the public Cards, or --pair SLUG alone for one pair."
         raise invalid("markdown", message)
-
-
-def _read_project(remote: str) -> str:
-    try:
-        return project_name(remote) if remote else ""
-    except ValueError as error:
-        raise invalid("project", f"--project {error}.") from None
 
 
 def _page_reader(slug: str, url: str, token: str) -> PageReader:

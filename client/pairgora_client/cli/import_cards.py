@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from pairgora_client.cli.import_output import Output
-from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
 from pairgora_client.cli.remote_import import RemoteSite
 from pairgora_client.cli.server_parts import server_part
 from pairgora_client.readers.item_file import ItemFile, sample_of
@@ -25,7 +25,6 @@ from pairgora_common.import_items import (
     in_batches,
     listing_of,
 )
-from pairgora_common.projects import project_name
 from pairgora_common.text import clean_text, fingerprint, shorten
 
 if TYPE_CHECKING:
@@ -118,10 +117,7 @@ def import_cards(
 def _read_project(remote: str, no_project: bool) -> str | None:
     if remote and no_project:
         raise invalid("project", "Give --project or --no-project, not both.")
-    try:
-        return "" if no_project else project_name(remote) if remote else None
-    except ValueError as error:
-        raise invalid("project", f"--project {error}.") from None
+    return "" if no_project else read_project_option(remote) or None
 
 
 def _run(reader: "SourceReader", site: RemoteSite, output: Output) -> Ending | None:

@@ -14,6 +14,7 @@ from pairgora_client.setup.connections import Connection, saved_connections
 from pairgora_client.setup.standalone import ask_for_token
 from pairgora_common.addresses import TOKEN_VARIABLE, URL_VARIABLE, is_token, site_address
 from pairgora_common.errors import Refusal, invalid
+from pairgora_common.projects import project_name
 from pairgora_common.text import clean_text
 from pairgora_common.tokens import SEEK_PREFIX, read_token
 
@@ -51,6 +52,13 @@ def read_token_option(given: str) -> str:
     if not is_token(token):
         raise invalid("token", "--token is not a token; copy it again from the site.")
     return token
+
+
+def read_project_option(remote: str) -> str:
+    try:
+        return project_name(remote) if remote else ""
+    except ValueError as error:
+        raise invalid("project", f"--project {error}.") from None
 
 
 def known_connections() -> list[Connection]:

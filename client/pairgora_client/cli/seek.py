@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
+from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
 from pairgora_client.redact import masked
 from pairgora_common.errors import Refusal, invalid
-from pairgora_common.projects import UNKNOWN_PROJECT, project_name, projects_of
+from pairgora_common.projects import UNKNOWN_PROJECT, projects_of
 from pairgora_common.text import clean_text, one_line, start_and_end
 
 MAX_SENT = 150_000  # characters; in any script, so many still fit in a request
@@ -48,10 +48,7 @@ def seek(
 
 def _projects_to_send(site: Remote, remote: str) -> list[str]:
     """Return the seeker's projects that have a Card. A placeholder stands for any other name."""
-    try:
-        own = [project_name(remote)] if remote else projects_of(".")
-    except ValueError as error:
-        raise invalid("project", f"--project {error}.") from None
+    own = [read_project_option(remote)] if remote else projects_of(".")
     if not own:
         return []
     try:
