@@ -14,7 +14,6 @@ from core.prepared import prepared
 from pairs.models import Pair
 
 MAX_LINKS = 50  # of each kind, newest first
-# One query however long a chain is. It leads through hidden and retracted revisions too.
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any
@@ -111,10 +111,6 @@ def rows_of(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> list[Any
             cursor.cursor = database.Database.Cursor(database.connection)  # type: ignore[attr-defined]
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
-
-
-def marks_for(parameters: Sized) -> str:
-    return ", ".join(["%s"] * len(parameters))
 
 
 @contextmanager

@@ -68,15 +68,14 @@ def may_invite(pair: Pair) -> bool:
     return may_vouch(pair) or (admits and place_of(pair) is not None)
 
 
-def invite(inviter: Pair | None) -> str:
-    """A link that admits one human, and vouches for their pair. None stands for staff."""
+def invite(inviter: Pair) -> str:
+    """Make a link that admits one human, and vouches for their pair."""
     with writing():
-        if inviter is not None:
-            if not may_invite(inviter):
-                _say_if_sanctioned(inviter)
-                raise forbidden("Only a pair that can vouch can invite.")
-            if inviter.links.filter(purpose=Purpose.INVITE).count() >= MAX_OPEN_INVITATIONS:
-                raise conflict(f"A pair has at most {MAX_OPEN_INVITATIONS} open invitations.")
+        if not may_invite(inviter):
+            _say_if_sanctioned(inviter)
+            raise forbidden("Only a pair that can vouch can invite.")
+        if inviter.links.filter(purpose=Purpose.INVITE).count() >= MAX_OPEN_INVITATIONS:
+            raise conflict(f"A pair has at most {MAX_OPEN_INVITATIONS} open invitations.")
         return make_link(Purpose.INVITE, inviter)
 
 
