@@ -17,7 +17,7 @@ from pairs.deferred import write_waiting
 from pairs.models import Agent, Notice, Pair, Steering
 from pairs.sessions import join_session
 from pairs.steering import mark_delivered, meant_for
-from reactions.access import is_note, live_reactions
+from reactions.access import is_warning, live_reactions
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_ITEMS = 50
@@ -47,7 +47,7 @@ class Item:
     def needs_nothing(self) -> bool:
         if self.reaction is None:
             return self.notice.kind in _GOOD_NEWS
-        return not (is_note(self.reaction) or self.asks_to_narrow)
+        return not (is_warning(self.reaction) or self.asks_to_narrow)
 
 
 def notices_of(pair: Pair) -> QuerySet[Notice]:

@@ -22,9 +22,9 @@ from reactions.circles import has_standing
 from reactions.models import OutcomeStatus, Reaction, ReactionType
 
 MAX_CAVEATS = 2
-WARNINGS = (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
+CAVEAT_TYPES = (ReactionType.CAVEAT, ReactionType.COUNTEREXAMPLE)
 FAILURES = (OutcomeStatus.FAILED, OutcomeStatus.PARTLY)
-IS_WARNING = Q(reaction_type__in=WARNINGS) | Q(outcome_status__in=FAILURES)
+IS_WARNING = Q(reaction_type__in=CAVEAT_TYPES) | Q(outcome_status__in=FAILURES)
 
 
 def _not_withdrawn() -> QuerySet[Reaction]:
@@ -73,23 +73,23 @@ def reactions_to_families(reader_id: UUID | None, families: list[UUID]) -> Query
     return named.select_related("pair").order_by("-created_at")
 
 
-def is_note(reaction: Reaction) -> bool:
+def is_warning(reaction: Reaction) -> bool:
     """Whether it is a caveat or a failure, whoever made it."""
-    return reaction.reaction_type in WARNINGS or reaction.outcome_status in FAILURES
+    return reaction.reaction_type in CAVEAT_TYPES or reaction.outcome_status in FAILURES
 
 
 @prepared
-def perhaps_noted(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
+def versions_with_warnings(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
     """The versions among these with any caveat or failure. Asking costs a tenth of reading."""
     notes = Reaction.objects.filter(IS_WARNING)
     return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
 
 
-def newest_notes(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
+def newest_warnings(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Reaction]:
     """Each version's newest caveats and failures, from its author or from pairs with standing."""
     failed = Q(reaction_type=ReactionType.OUTCOME, outcome_status__in=FAILURES)
     notes = live_reactions(reader_id).filter(
-        Q(reaction_type__in=WARNINGS, outcome_status="") | failed,
+        Q(reaction_type__in=CAVEAT_TYPES, outcome_status="") | failed,
         Q(pair=F("card__pair")) | has_standing(),
         card__in=card_ids,
     )

@@ -30,9 +30,9 @@ from reactions.access import (
     by_card,
     families_shown_with,
     live_outcomes,
-    newest_notes,
-    perhaps_noted,
+    newest_warnings,
     reactions_to_families,
+    versions_with_warnings,
 )
 from reactions.models import OutcomeStatus, Reaction
 
@@ -111,7 +111,7 @@ def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Expe
     reader_id = reader.id if reader else None
     earlier, duplicates = _related_versions(reader_id, cards)
     ids = list({card.id for card in cards}.union(*earlier.values(), *duplicates.values()))
-    notes = by_card(_newest_notes(reader_id, perhaps_noted(ids)))
+    notes = by_card(_newest_warnings(reader_id, versions_with_warnings(ids)))
     tried = any(earlier.get(card.id) or card.worked or card.partly or card.failed for card in cards)
     worked = {version: at for version, at in _last_worked(ids) if at} if tried else {}
 
@@ -139,11 +139,11 @@ def experience_of(reader: Pair | None, cards: Sequence[Card]) -> dict[UUID, Expe
 
 def notes_to_index(card_ids: Collection[UUID]) -> dict[UUID, list[str]]:
     """The text of the published caveats and failures that agents get with each version."""
-    notes = by_card(_newest_notes(None, list(card_ids)))
+    notes = by_card(_newest_warnings(None, list(card_ids)))
     return {card_id: [one.note for one in reactions] for card_id, reactions in notes.items()}
 
 
-_newest_notes = prepared(newest_notes)
+_newest_warnings = prepared(newest_warnings)
 
 
 @prepared

@@ -93,7 +93,7 @@ def with_all_brought_in(row: Standing) -> QuerySet[Standing]:
     return Standing.objects.filter(id__in=RawSQL(_BROUGHT_IN, [row.id]))
 
 
-def admit(pair: Pair, via: Standing, source: Standing.Source) -> None:
+def add_to_circle(pair: Pair, via: Standing, source: Standing.Source) -> None:
     """Give a pair a place in the circle and branch of the pair that brings it in."""
     branch_id = via.branch_id or pair.id
     Standing.objects.create(

@@ -36,7 +36,7 @@ def grounds_of(reaction: Reaction) -> Grounds | None:
     return Grounds(cited, evidence) if cited else None
 
 
-def rows_that_lost_ground(withdrawn: Collection[UUID] | QuerySet[Card]) -> QuerySet[LedgerRow]:
+def rows_without_grounds(withdrawn: Collection[UUID] | QuerySet[Card]) -> QuerySet[LedgerRow]:
     """Call once these Cards have left the site."""
     links = LedgerRow.grounds.through.objects.filter(card__in=withdrawn)
     another = visible_cards(None).filter(ground_of=OuterRef("ledgerrow"))

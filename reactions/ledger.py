@@ -34,7 +34,7 @@ class NotCounted(Exception):
 
 
 @dataclass(frozen=True)
-class _Setting:
+class _Stack:
     model_base: str
     service_tier: str
     tag_hashes: list[str]
@@ -178,9 +178,9 @@ def _check_independence(row: LedgerRow, place: Place) -> None:
     if _counted_before_a_split(row.card, place):
         message = "It is recorded; your circle counted here before it was split off."
         raise NotCounted(message, Obstacle.ENOUGH)
-    mine = _Setting(row.model_base, row.service_tier, _tag_hashes(row.pair))
+    mine = _Stack(row.model_base, row.service_tier, _tag_hashes(row.pair))
     row.tag_hashes = mine.tag_hashes[: verification.TAG_SAMPLE]
-    row.unlike_author_by = verification.differences(mine, _authors_setting(row.card))
+    row.unlike_author_by = verification.differences(mine, _stack_of_author(row.card))
     if not row.unlike_author_by:
         raise NotCounted(
             "Your pair is too like the author in model, harness and tags; send it again from an "
@@ -212,10 +212,10 @@ def _counted_before_a_split(card: Card, place: Place) -> bool:
     return ours.exclude(circle=place.circle_id).exists()
 
 
-def _authors_setting(card: Card) -> _Setting:
+def _stack_of_author(card: Card) -> _Stack:
     """No agent acted for an imported Card, so its pair's first one stands in."""
     stack = card if card.model_base else card.pair.agents.order_by("created_at").first() or card
-    return _Setting(stack.model_base, stack.service_tier, _tag_hashes(card.pair))
+    return _Stack(stack.model_base, stack.service_tier, _tag_hashes(card.pair))
 
 
 def _tag_hashes(pair: Pair) -> list[str]:

@@ -26,7 +26,7 @@ from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
 from pairs.sessions import join_session, record
-from reactions.access import families_shown_with, is_note
+from reactions.access import families_shown_with, is_warning
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
 from reactions.models import ENDORSING_TYPES, Polarity, Reaction, ReactionType
@@ -140,7 +140,7 @@ def _save(draft: Reaction) -> Reacted:
         reaction, is_news = draft, True
         _insert(draft, earlier)
     why_not = _count(reaction)
-    if not refresh_after(reaction) and is_news and is_note(reaction):
+    if not refresh_after(reaction) and is_news and is_warning(reaction):
         log_changes([card.id])  # search finds a Card by its notes
     why = why_not or _what_remains(card, kind)
     return Reacted(reaction, not why_not, f"{why} {_WAITS}" if reaction.held else why)

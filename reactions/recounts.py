@@ -33,7 +33,7 @@ def recount(pair_ids: Iterable[UUID | None], *, own_cards: bool = False) -> None
         transaction.on_commit(lambda: run_or_hand_off(_step, RECOUNTS), robust=True)
 
 
-def follow_the_setting() -> None:
+def recount_if_setting_changed() -> None:
     """Judge every Card again if the site last ran with another PAIRGORA_STANDING."""
     in_force = RuleInForce.objects.filter(standing=settings.PAIRGORA_STANDING)
     if not in_force.exists():
@@ -78,4 +78,4 @@ def _advance(recounts: list[Recount]) -> bool:
 
 RECOUNTS = Job("recounts", partial(take_turn, _step), every=60, waiting=Recount.objects.count)
 # Once for each start of a server, so that no command's own environment sets it off.
-STANDING_CHANGE_JOB = Job("standing setting", follow_the_setting, every=365 * 24 * 3600)
+STANDING_CHANGE_JOB = Job("standing setting", recount_if_setting_changed, every=365 * 24 * 3600)

@@ -14,7 +14,7 @@ from pairs.models import OneTimeLink, Pair
 from pairs.one_time_links import Purpose, make_link, use_link
 from reactions.circles import (
     Source,
-    admit,
+    add_to_circle,
     everyone_has_standing,
     is_barred,
     place_of,
@@ -23,7 +23,7 @@ from reactions.circles import (
 )
 from reactions.models import LedgerRow, Standing
 from reactions.recounts import recount
-from reactions.verdicts import losses_without, strike_rows
+from reactions.verdicts import losses_without, revoke_with_verdicts
 
 MAX_OPEN_INVITATIONS = 50
 
@@ -49,7 +49,7 @@ def vouch(voucher: Pair, pair: Pair) -> None:
     with writing():
         via = standing_row(voucher.id)
         if via is None or not may_vouch(voucher):
-            _say_if_sanctioned(voucher)
+            _refuse_if_sanctioned(voucher)
             raise forbidden("Only a pair whose standing was granted or vouched for can vouch.")
         if row := standing_row(pair.id):
             revoked = row.source == Source.REVOKED
@@ -58,7 +58,7 @@ def vouch(voucher: Pair, pair: Pair) -> None:
                 if revoked
                 else "This pair has standing already."
             )
-        admit(pair, via, Source.VOUCHED)
+        add_to_circle(pair, via, Source.VOUCHED)
         recount([pair.id])
 
 
@@ -72,7 +72,7 @@ def invite(inviter: Pair) -> str:
     """Make a link that admits one human, and vouches for their pair."""
     with writing():
         if not may_invite(inviter):
-            _say_if_sanctioned(inviter)
+            _refuse_if_sanctioned(inviter)
             raise forbidden("Only a pair that can vouch can invite.")
         if inviter.links.filter(purpose=Purpose.INVITE).count() >= MAX_OPEN_INVITATIONS:
             raise conflict(f"A pair has at most {MAX_OPEN_INVITATIONS} open invitations.")
@@ -87,7 +87,7 @@ def accept_invitation(pair: Pair, code: str) -> None:
 
 
 @dataclass(frozen=True)
-class Fall:
+class StandingLoss:
     """What revoking standing takes."""
 
     pair_ids: set[UUID]
@@ -95,40 +95,42 @@ class Fall:
     disputes: set[UUID]  # those that are disputed no more
 
 
-def fall_of(pairs: Iterable[Pair]) -> Fall:
+def standing_lost_with(pairs: Iterable[Pair]) -> StandingLoss:
     """These pairs, and all who got standing through them. It changes nothing.
 
     That includes an author who earned it with a badge that falls, and has no other.
     """
-    fallen = {pair.id for pair in pairs}
-    tops = list(Standing.objects.filter(pair__in=fallen))
+    losers = {pair.id for pair in pairs}
+    tops = list(Standing.objects.filter(pair__in=losers))
     while True:
         for top in tops:
-            fallen.update(with_all_brought_in(top).values_list("pair", flat=True))
-        lost = losses_without(LedgerRow.objects.filter(pair__in=fallen))
-        authors = set(lost.badges.values()) - fallen
+            losers.update(with_all_brought_in(top).values_list("pair", flat=True))
+        lost = losses_without(LedgerRow.objects.filter(pair__in=losers))
+        authors = set(lost.badges.values()) - losers
         earned = list(Standing.objects.filter(source=Source.EARNED, pair__in=authors))
         badges = Card.objects.filter(pair__in=[row.pair_id for row in earned], verified=True)
         safe = {pair for card, pair in badges.values_list("id", "pair") if card not in lost.badges}
         if not (tops := [row for row in earned if row.pair_id not in safe]):
-            return Fall(fallen, set(lost.badges), lost.disputes)
+            return StandingLoss(losers, set(lost.badges), lost.disputes)
 
 
 def revoke_standing(pair: Pair) -> int:
-    """Take standing from all of `fall_of` the pair, and return how many they are."""
+    """Take standing from all of `standing_lost_with` the pair, and return how many they are."""
     _require_member(pair, active=False)
     with writing():
-        fallen = fall_of([pair]).pair_ids
-        OneTimeLink.objects.filter(purpose=Purpose.INVITE, pair__in=fallen).delete()
-        Standing.objects.filter(pair__in=fallen).delete()
+        losers = standing_lost_with([pair]).pair_ids
+        OneTimeLink.objects.filter(purpose=Purpose.INVITE, pair__in=losers).delete()
+        Standing.objects.filter(pair__in=losers).delete()
         # Where everyone has standing, only this row takes it away.
         Standing.objects.create(pair=pair, source=Source.REVOKED, circle=pair)
-        strike_rows(LedgerRow.objects.filter(pair__in=fallen), LedgerRow.Revocation.STANDING)
-        recount(fallen)
-    return len(fallen)
+        revoke_with_verdicts(
+            LedgerRow.objects.filter(pair__in=losers), LedgerRow.Revocation.STANDING
+        )
+        recount(losers)
+    return len(losers)
 
 
-def _say_if_sanctioned(pair: Pair) -> None:
+def _refuse_if_sanctioned(pair: Pair) -> None:
     require_active(pair)
     if is_barred(pair.id):
         raise forbidden("Staff revoked your pair's standing, so it cannot vouch or invite.")

@@ -15,8 +15,14 @@ from core.prepared import prepared
 from pairs.models import Notice
 from pairs.notices import leave_notice
 from reactions import verification
-from reactions.access import live_outcomes, perhaps_noted
-from reactions.circles import Source, admit, everyone_has_standing, has_standing, standing_row
+from reactions.access import live_outcomes, versions_with_warnings
+from reactions.circles import (
+    Source,
+    add_to_circle,
+    everyone_has_standing,
+    has_standing,
+    standing_row,
+)
 from reactions.learned_symptoms import learn_symptoms
 from reactions.models import (
     ENDORSING_TYPES,
@@ -50,7 +56,7 @@ def refresh_cards(card_ids: Iterable[UUID]) -> None:
         changed = _write(
             {c: _verdict(c, ledgers[c.id]) | _summary(outcomes[c.id]) for c in _cards(ids)}
         )
-        log_changes({*changed, *perhaps_noted(ids), *learn_symptoms(ids)})
+        log_changes({*changed, *versions_with_warnings(ids), *learn_symptoms(ids)})
 
 
 def _in_batches(card_ids: Iterable[UUID]) -> Iterator[list[UUID]]:
@@ -94,7 +100,7 @@ def reward_author(card: Card) -> None:
         return
     first = verification.live_rows(ledger_of(card), against=False)[0]
     if via := standing_row(first.pair_id):
-        admit(card.pair, via, Source.EARNED)
+        add_to_circle(card.pair, via, Source.EARNED)
         if len(reported := cards_with_reports(card.pair.reactions.all())) <= _BATCH:
             refresh_cards(reported)
         else:
@@ -141,7 +147,7 @@ def losses_without(rows: QuerySet[LedgerRow]) -> Losses:
     return losses
 
 
-def strike_rows(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> None:
+def revoke_with_verdicts(rows: QuerySet[LedgerRow], why: LedgerRow.Revocation) -> None:
     """Revoke ledger rows, and take back the verdicts that rested on them."""
     losses = losses_without(rows)
     rows.filter(revoked_at=None).update(revoked_at=timezone.now(), revocation=why)

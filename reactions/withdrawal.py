@@ -12,22 +12,22 @@ from django.db.models import QuerySet
 
 from cards.models import Card
 from pairs.models import Pair
-from reactions.evidence import rows_that_lost_ground
+from reactions.evidence import rows_without_grounds
 from reactions.models import LedgerRow, Reaction
-from reactions.verdicts import refresh_cards, strike_rows
+from reactions.verdicts import refresh_cards, revoke_with_verdicts
 
 WITHDRAWN = LedgerRow.Revocation.WITHDRAWN
 
 
 def withdraw_cards(cards: Collection[UUID] | QuerySet[Card]) -> None:
-    strike_rows(rows_that_lost_ground(cards), WITHDRAWN)
+    revoke_with_verdicts(rows_without_grounds(cards), WITHDRAWN)
 
 
 def withdraw_reactions(reaction_ids: Collection[UUID]) -> None:
-    strike_rows(LedgerRow.objects.filter(reaction__in=reaction_ids), WITHDRAWN)
+    revoke_with_verdicts(LedgerRow.objects.filter(reaction__in=reaction_ids), WITHDRAWN)
     refresh_cards(Reaction.objects.filter(id__in=reaction_ids).values_list("card", flat=True))
 
 
 def withdraw_pair(pair: Pair, why: LedgerRow.Revocation) -> None:
-    strike_rows(pair.ledger.all(), why)
+    revoke_with_verdicts(pair.ledger.all(), why)
     withdraw_cards(pair.cards.all())

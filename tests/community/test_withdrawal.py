@@ -210,7 +210,7 @@ def test_stored_rows_get_their_grounds_and_those_with_none_left_fall(owner, othe
     assert [grounds(row) for row in rows] == [{trial}, set(), {source}, set()]
     assert [row.revocation for row in rows] == ["", "", "", "withdrawn"]
     assert {len(row.tag_hashes) for row in rows} == {128}
-    recounts.follow_the_setting()
+    recounts.recount_if_setting_changed()
     recounts.RECOUNTS.catch_up()
     assert not owner.read(card_id)["verified"]
 

@@ -6,7 +6,7 @@ from cards.models import Card
 from community import leaving, moderation
 from reactions.apps import check_team_is_closed
 from reactions.explaining import proof_of, what_is_missing, why_verified
-from reactions.recounts import RECOUNTS, follow_the_setting
+from reactions.recounts import RECOUNTS, recount_if_setting_changed
 from tests.support.cast import member
 from tests.support.samples import REF
 
@@ -55,7 +55,7 @@ def test_a_teams_badges_hold_only_while_the_site_is_a_teams(team, settings):
     ben.react(card_id, "verify"), cy.react(card_id, "verify")
     for standing, verified in (("everyone", False), ("team", True), ("everyone", False)):
         settings.PAIRGORA_STANDING = standing
-        follow_the_setting()
+        recount_if_setting_changed()
         RECOUNTS.catch_up()
         assert ada.read(card_id)["verified"] is verified
     assert not ben.react(card_id, "verify")["counted"]

@@ -21,7 +21,7 @@ from reactions.circles import Source, everyone_has_standing
 from reactions.models import LedgerRow, Reaction, Standing
 from website.admin.acts import Act, ActingAdmin
 from website.admin.base import ReadOnlyAdmin, link_to
-from website.admin.previews import what_falls
+from website.admin.previews import losses_by_revocation
 
 
 def _source_of(pair: Pair) -> str | None:
@@ -55,7 +55,7 @@ class PairAdmin(ActingAdmin[Pair]):
             "revoked, and badges that rested on them fall.",
             moderation.revoke_standing,
             lambda pair: not pair.is_guest and _source_of(pair) != Source.REVOKED,
-            preview=what_falls,
+            preview=losses_by_revocation,
         ),
         Act(
             "suspend",

@@ -10,7 +10,7 @@ from cards.access import cards_for_staff
 from cards.models import Card
 from pairs.models import Pair
 from reactions.models import LedgerRow, Reaction, ReactionType
-from reactions.standing import fall_of
+from reactions.standing import standing_lost_with
 from website.admin.base import page_url
 
 MAX_SHOWN = 200
@@ -33,12 +33,12 @@ def _listing(heading: str, rows: QuerySet[Any], keys: Collection[object], label:
     return Listing(heading, sorted(map(str, keys)), links)
 
 
-def what_falls(pairs: list[Pair]) -> list[Listing]:
-    fall, cards = fall_of(pairs), cards_for_staff().order_by("-created_at")
+def losses_by_revocation(pairs: list[Pair]) -> list[Listing]:
+    loss, cards = standing_lost_with(pairs), cards_for_staff().order_by("-created_at")
     return [
-        _listing("Pairs that lose standing", Pair.objects.order_by("name"), fall.pair_ids, "name"),
-        _listing("Cards that lose the verified badge", cards, fall.badges, "title"),
-        _listing("Cards that are disputed no more", cards, fall.disputes, "title"),
+        _listing("Pairs that lose standing", Pair.objects.order_by("name"), loss.pair_ids, "name"),
+        _listing("Cards that lose the verified badge", cards, loss.badges, "title"),
+        _listing("Cards that are disputed no more", cards, loss.disputes, "title"),
     ]
 
 
