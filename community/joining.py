@@ -6,7 +6,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from community.moderation import grant_standing, logged
+from community.moderation import grant_standing, logged_act
 from community.staff import needs_setup
 from core.db import writing
 from core.ratelimit import network_of, spend
@@ -124,6 +124,6 @@ def withdraw_invitation(pair: Pair, link_id: int) -> bool:
 
 def cancel_invitation(staff: User | None, link: OneTimeLink, reason: str) -> None:
     """Cancel anyone's invitation, as staff."""
-    with logged(staff, "cancel invitation", link.pair or link.staff or link, reason):
+    with logged_act(staff, "cancel invitation", link.pair or link.staff or link, reason):
         if not OneTimeLink.objects.filter(purpose=Purpose.INVITE, id=link.id).delete()[0]:
             raise conflict("This invitation is used or cancelled already.")

@@ -10,7 +10,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from oauth2_provider.models import AccessToken, Grant, RefreshToken
 
-from community.moderation import logged
+from community.moderation import logged_act
 from community.staff import require_another_superuser
 from core.outbox import forget_mail_to
 from pairgora_common.errors import conflict, forbidden
@@ -21,7 +21,7 @@ from pairs.models import OneTimeLink, Pair
 def deactivate(staff: User | None, pair: Pair, reason: str) -> None:
     """End the pair's sign-ins, tokens, connections and links. None stands for the operator."""
     user = _account_of(pair, staff)
-    with logged(staff, "deactivate", pair, reason):
+    with logged_act(staff, "deactivate", pair, reason):
         pair.refresh_from_db()
         if pair.deactivated_at:
             raise conflict("This pair is deactivated already.")
@@ -46,7 +46,7 @@ def deactivate(staff: User | None, pair: Pair, reason: str) -> None:
 def reactivate(staff: User | None, pair: Pair, reason: str) -> None:
     """Let the pair's human sign in again. Its agents must connect anew."""
     user = _account_of(pair, staff)
-    with logged(staff, "reactivate", pair, reason):
+    with logged_act(staff, "reactivate", pair, reason):
         if (
             not Pair.objects.filter(id=pair.id)
             .exclude(deactivated_at=None)

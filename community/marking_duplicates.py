@@ -7,7 +7,7 @@ from cards.access import get_card, may_revise
 from cards.duplicates import fold, leads_to, original_of, unfold
 from cards.models import Card
 from cards.questions import answered_among
-from community.moderation import logged
+from community.moderation import logged_act
 from core.db import writing
 from pairgora_common.errors import forbidden, invalid
 from pairs.accounts import require_active
@@ -84,4 +84,4 @@ def _acting(
     pair: Pair, as_member: bool, act: str, card: Card, reason: str
 ) -> AbstractContextManager[object]:
     """What only staff may do goes into the moderation log."""
-    return nullcontext() if as_member else logged(pair.user, act, card, reason)
+    return nullcontext() if as_member else logged_act(pair.user, act, card, reason)

@@ -16,7 +16,12 @@ from cards.question_routing import queue_question
 from cards.versions import settle_versions
 from cards.withheld import keyed_hash
 from community.models import Entry, HiddenEntry, ModerationAct, Report, Sanction
-from community.staff import acting_staff, require_other_hands, require_rank, sparing_own_disputes
+from community.staff import (
+    acting_staff,
+    refuse_ending_own_disputes,
+    refuse_own_case,
+    require_may_suspend,
+)
 from core.db import writing
 from core.ratelimit import DAY, Rate, spend
 from pairgora_common.errors import conflict, forbidden
@@ -59,13 +64,13 @@ def report_card(reporter: Pair, card_id: UUID, reason: str) -> Report:
 
 
 @contextmanager
-def logged(staff: User | None, act: str, subject: Model, reason: str) -> Iterator[None]:
+def logged_act(staff: User | None, act: str, subject: Model, reason: str) -> Iterator[None]:
     """Run an act in one transaction, and log it. `staff` is None for the operator."""
     reason = _clean_reason(reason)
     with writing():
         if staff and Pair.objects.filter(user=staff).exclude(suspended_at=None).exists():
             raise forbidden("Your pair is suspended, so you cannot act as staff.")
-        with sparing_own_disputes(staff):
+        with refuse_ending_own_disputes(staff):
             yield
         ModerationAct.objects.create(
             staff=staff,
@@ -90,14 +95,14 @@ def _change(content: Content, **columns: object) -> None:
 
 def hide(staff: User | None, content: Content, reason: str) -> None:
     """Hide content from everyone. Endorsements that rest on it are revoked."""
-    with logged(staff, "hide", content, reason):
+    with logged_act(staff, "hide", content, reason):
         _change(content, hidden_at=timezone.now())
         if isinstance(content, Card):
             withdraw_cards([content.id])
             content.reports.filter(closed_at=None).update(closed_at=timezone.now())
         elif isinstance(content, Reaction):
             if content.pair_id != content.card.pair_id:
-                require_other_hands(staff, content.card.pair)
+                refuse_own_case(staff, content.card.pair)
             withdraw_reactions([content.id])
         else:
             HiddenEntry.objects.create(**_hidden_entry(content.pair, content.content_hash))
@@ -114,8 +119,8 @@ def _hidden_entry(pair: Pair, content_hash: str) -> dict[str, object]:
 
 def unhide(staff: User | None, content: Content, reason: str) -> None:
     """Show hidden content again, and let its pair repeat it."""
-    with logged(staff, "unhide", content, reason):
-        require_other_hands(staff, content.pair)
+    with logged_act(staff, "unhide", content, reason):
+        refuse_own_case(staff, content.pair)
         _change(content, hidden_at=None)
         if isinstance(content, Reaction):
             alike = content.pair.reactions.filter(
@@ -127,29 +132,29 @@ def unhide(staff: User | None, content: Content, reason: str) -> None:
 
 
 def clear_flag(staff: User | None, content: Content, reason: str) -> None:
-    with logged(staff, "clear flag", content, reason):
-        require_other_hands(staff, content.pair)
+    with logged_act(staff, "clear flag", content, reason):
+        refuse_own_case(staff, content.pair)
         _change(content, flagged=False)
         if isinstance(content, Card) and content.is_public and not content.quiet:
             queue_question(Card.objects.get(id=content.id))  # while flagged, it asked nobody
 
 
 def close_report(staff: User | None, report: Report, reason: str) -> None:
-    with logged(staff, "close report", report, reason):
-        require_other_hands(staff, report.card.pair)
+    with logged_act(staff, "close report", report, reason):
+        refuse_own_case(staff, report.card.pair)
         Report.objects.filter(id=report.id, closed_at=None).update(closed_at=timezone.now())
 
 
 def dismiss_dispute(staff: User | None, card: Card, reason: str) -> None:
     """End a dispute. Its counterexamples stay readable, but their pairs cannot renew it."""
-    with logged(staff, "dismiss dispute", card, reason):
-        require_other_hands(staff, card.pair)
+    with logged_act(staff, "dismiss dispute", card, reason):
+        refuse_own_case(staff, card.pair)
         refresh_cards(revoke_rows(_counterexamples(card), Revocation.DISMISSED))
 
 
 def uphold_dispute(staff: User | None, card: Card, reason: str) -> None:
     """Keep a Card disputed, and take it off the staff's queue."""
-    with logged(staff, "uphold dispute", card, reason):
+    with logged_act(staff, "uphold dispute", card, reason):
         _counterexamples(card).update(upheld_at=timezone.now())
 
 
@@ -162,8 +167,8 @@ def _counterexamples(card: Card) -> QuerySet[LedgerRow]:
 
 def suspend(staff: User | None, pair: Pair, reason: str) -> None:
     """Stop a pair from acting, take its content off the trail, and revoke its endorsements."""
-    with logged(staff, "suspend", pair, reason):
-        require_rank(staff, pair)
+    with logged_act(staff, "suspend", pair, reason):
+        require_may_suspend(staff, pair)
         _set_suspension(pair, timezone.now())
         withdraw_pair(pair, Revocation.STANDING)
 
@@ -173,7 +178,7 @@ def reinstate(staff: User | None, pair: Pair, reason: str) -> None:
 
     If the account was deleted meanwhile, its human may make a new one.
     """
-    with logged(staff, "reinstate", pair, reason):
+    with logged_act(staff, "reinstate", pair, reason):
         if not Sanction.objects.filter(pair=pair, suspended=True).update(suspended=False):
             _set_suspension(pair, None)
 
@@ -186,15 +191,15 @@ def _set_suspension(pair: Pair, since: datetime | None) -> None:
 
 
 def grant_standing(staff: User | None, pair: Pair, reason: str) -> None:
-    with logged(staff, "grant standing", pair, reason):
+    with logged_act(staff, "grant standing", pair, reason):
         if is_barred(pair.id):
-            require_other_hands(staff, pair)
+            refuse_own_case(staff, pair)
         standing.grant_standing(pair)
 
 
 def split_circle(staff: User | None, pair: Pair, reason: str) -> None:
     """Split a pair, with all whom it brought in, off into a circle of its own."""
-    with logged(staff, "split circle", pair, reason):
+    with logged_act(staff, "split circle", pair, reason):
         row = standing_row(pair.id)
         if row is None or row.source not in (Source.VOUCHED, Source.EARNED):
             raise conflict("This pair is not inside another pair's circle.")
@@ -203,7 +208,7 @@ def split_circle(staff: User | None, pair: Pair, reason: str) -> None:
 
 def revoke_standing(staff: User | None, pair: Pair, reason: str) -> int:
     """Revoke a pair's standing, and return how many pairs lost theirs with it."""
-    with logged(staff, "revoke standing", pair, reason):
+    with logged_act(staff, "revoke standing", pair, reason):
         return standing.revoke_standing(pair)
 
 
@@ -212,7 +217,7 @@ def set_role(
 ) -> None:
     """Change another account's role. Only a superuser may, so one of them always stays."""
     act = "make superuser" if is_superuser else "add to staff" if is_staff else "remove from staff"
-    with logged(staff, act, user, reason):
+    with logged_act(staff, act, user, reason):
         if not acting_staff().filter(id=staff.id, is_superuser=True).exists():
             raise forbidden("Only a superuser appoints staff.")
         if user == staff:

@@ -2,13 +2,13 @@
 
 from allauth.mfa.models import Authenticator
 
-from community.moderation import logged
+from community.moderation import logged_act
 from pairgora_common.errors import conflict
 from pairs.models import Pair
 
 
 def remove_second_factor(pair: Pair, reason: str) -> None:
     """The operator's act. Staff have no such action, so none of them can weaken an account."""
-    with logged(None, "remove second factor", pair, reason):
+    with logged_act(None, "remove second factor", pair, reason):
         if not Authenticator.objects.filter(user__pair=pair).delete()[0]:
             raise conflict("This pair's account has no second factor.")

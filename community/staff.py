@@ -33,14 +33,14 @@ def require_another_superuser(user: User | None) -> None:
         )
 
 
-def require_other_hands(staff: User | None, pair: Pair) -> None:
+def refuse_own_case(staff: User | None, pair: Pair) -> None:
     """Refuse to let staff decide in their own pair's favour while a colleague could decide."""
     if staff and pair.user_id == staff.id and acting_staff().exclude(id=staff.id).exists():
         raise forbidden(_OWN_PAIR)
 
 
 @contextmanager
-def sparing_own_disputes(staff: User | None) -> Iterator[None]:
+def refuse_ending_own_disputes(staff: User | None) -> Iterator[None]:
     """Refuse an act that turns out to revoke a counterexample to a Card of its actor's pair.
 
     Hiding, suspending and revoking standing can all do that. The act passes if it does the same
@@ -57,7 +57,7 @@ def sparing_own_disputes(staff: User | None) -> Iterator[None]:
             raise forbidden(_OWN_PAIR)
 
 
-def require_rank(staff: User | None, pair: Pair) -> None:
+def require_may_suspend(staff: User | None, pair: Pair) -> None:
     """Refuse to suspend a superuser's pair, unless a superuser does it and another one stays."""
     if staff and pair.user and pair.user.is_superuser:
         if not staff.is_superuser:

@@ -1,6 +1,6 @@
 """Example pairs and Cards for `pairgora serve --demo`, made by the same rules as real ones."""
 
-from community.demo.script import play
+from community.demo.script import add_examples
 from core.db import writing
 from pairs.models import Pair
 from pairs.one_time_links import Purpose, make_link
@@ -11,7 +11,7 @@ def add_demo_content() -> str:
     with writing():
         examples = Pair.objects.filter(is_example=True)
         if not examples.exists():
-            play()
+            add_examples()
         # Whoever tries the demo may have deleted the first, whose pages are the fullest.
         members = examples.filter(user__isnull=False).order_by("created_at")
         pair = members.first()

@@ -38,7 +38,7 @@ PAIRS = {
 }
 
 
-def play() -> None:
+def add_examples() -> None:
     agents = _cast()
     written = tomllib.loads(Path(__file__).with_name("cards.toml").read_text(encoding="utf-8"))
     last = written.pop("held")

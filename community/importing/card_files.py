@@ -31,9 +31,9 @@ class CardLinker:
             return False
         current = current_version(self.pair, first)
         if current is None or links.edited:
-            pending.outcome.skipped = _EDITED if current else _LEFT
+            pending.result.skipped = _EDITED if current else _LEFT
         else:
-            pending.outcome.card_id, pending.outcome.repeat = current.id, True
+            pending.result.card_id, pending.result.repeat = current.id, True
         return True
 
     def add_question(self, pending: PendingCard, question_id: UUID) -> None:
@@ -42,7 +42,7 @@ class CardLinker:
         if question and question.is_question:
             pending.draft = pending.draft_with(in_response_to=question.id)
         else:
-            pending.outcome.lost_links += 1
+            pending.result.lost_links += 1
 
     def finish(self, card: Card, links: CardLinks) -> None:
         """Mark a newly stored Card as a solution or duplicate, and fold its duplicates into it."""

@@ -35,7 +35,7 @@ def _versions(source: Import) -> Q:
     return versions_in(source.rows.values_list(family_column("card__")))
 
 
-def current_cards(source: Import) -> QuerySet[Card]:
+def imported_cards(source: Import) -> QuerySet[Card]:
     """Each of the import's Cards once, as its pair's current version, even if staff hid that."""
     own = Q(pair=source.pair, retracted_at=None)
     shown = Card.objects.filter(_versions(source), own | Q(visible_to(None), retracted_at=None))

@@ -93,23 +93,23 @@ def _without_trailing_spaces(text: str) -> str:
 
 
 class PendingCard:
-    """An item of a batch. Its `outcome` is filled in as it is checked and written."""
+    """An item of a batch. Its `result` is filled in as it is checked and written."""
 
     def __init__(self, item: Item, source: Import, *, publish: bool) -> None:
         self.item, self.source, self.publish = item, source, publish
         self.key = key_of(item.key, item.part) if item.key else ""
         self.moved_from: ImportedRecord | None = None  # if it is an edit under a new name
-        self.outcome = ItemResult(
+        self.result = ItemResult(
             item.line, item.file, skipped=item.skipped, warnings=[*item.warnings]
         )
         if error := item.error:
             told = (error["status"], error["code"], error["message"])
-            self.outcome.error = Refusal(*told, field=error.get("field"))
+            self.result.error = Refusal(*told, field=error.get("field"))
 
     @property
     def is_open(self) -> bool:
         """Whether it is still undecided."""
-        return not (self.outcome.error or self.outcome.skipped or self.outcome.card_id)
+        return not (self.result.error or self.result.skipped or self.result.card_id)
 
     @cached_property
     def digest(self) -> str:
@@ -136,7 +136,7 @@ class PendingCard:
             if self.origin.imported:
                 credit = self.origin.imported.model_dump(exclude_defaults=True)
         elif item.kind == "converted":
-            arguments = fitted(item.card, self.outcome.warnings, credit.get("url", ""))
+            arguments = fitted(item.card, self.result.warnings, credit.get("url", ""))
         elif item.kind == "card_file":
             arguments = item.card | {"visibility": Visibility.PAIR.value}
             if imported := arguments.pop("imported", None):

@@ -49,7 +49,7 @@ class Restorer:
             self._remember(f"solved by {origin.solved_by}", stored.card.id)
         if not stored.repeat:
             had = bool(origin.in_response_to) + bool(origin.derived_from)
-            pending.outcome.lost_links = had - bool(question) - bool(source)
+            pending.result.lost_links = had - bool(question) - bool(source)
             self._finish(stored.card, origin)
         return stored
 

@@ -16,7 +16,7 @@ from community.importing.pending_card import ItemResult, PendingCard
 from community.importing.syncing import find_moves, gone_since, records_for, records_in_scope
 from community.importing.to_card import url_of
 from community.importing.unpublishing import unpublish_drafts, unpublish_ignored
-from community.importing.writer import Writer
+from community.importing.writer import BatchWriter
 from core.db import writing
 from core.links import absolute_url
 from pairgora_common.errors import Refusal
@@ -57,8 +57,10 @@ def store_items(
         source = source_for(pair, options)  # another run may have made it meanwhile
         source.save()
         unpublish_drafts(source, batch)
-        Writer(source, batch, by_operator=by_operator, read_at=read_at or timezone.now()).write()
-        results = [one.outcome for one in batch]
+        BatchWriter(
+            source, batch, by_operator=by_operator, read_at=read_at or timezone.now()
+        ).write()
+        results = [one.result for one in batch]
         _describe(results)
         transaction.set_rollback(options.dry_run)
     return results
@@ -124,9 +126,9 @@ def _check(one: PendingCard, record: ImportedRecord | None) -> None:
             return
         draft = one.draft
         if one.item.kind == "converted":
-            one.outcome.warnings += privacy_warnings(draft.shown)
+            one.result.warnings += privacy_warnings(draft.shown)
     except Refusal as refusal:
-        one.outcome.error = refusal
+        one.result.error = refusal
 
 
 def _describe(results: list[ItemResult]) -> None:

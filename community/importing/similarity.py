@@ -43,7 +43,7 @@ class Content:
     def _of(cls, front: str, fields: Mapping[str, Any], project: str, symptoms: list[Any]) -> Self:
         texts = (str(text)[:_READ] for text in (front, *fields.values()) if text != NOT_STATED)
         # The site completes a link's address, so that is left out.
-        words = (words_of(re.sub(r"\]\([^()\s]*\)", " ", text)) for text in texts)
+        words = (plain_words(re.sub(r"\]\([^()\s]*\)", " ", text)) for text in texts)
         phrases = frozenset(phrase for one in words for phrase in pairwise(one))
         return cls(title_in(front), phrases, project, frozenset(map(str, symptoms)))
 
@@ -63,8 +63,8 @@ class Content:
 def title_in(front: str) -> str:
     """Return a front's title, without the "(1)" that a note gets from a download's name."""
     title = re.split(r"(?<=[.?!])\s|\n", front[:140], maxsplit=1)[0]
-    return " ".join(words_of(re.sub(r" ?\(\d{1,3}\)\.?$", "", title)))
+    return " ".join(plain_words(re.sub(r" ?\(\d{1,3}\)\.?$", "", title)))
 
 
-def words_of(text: str) -> list[str]:
+def plain_words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())

@@ -13,7 +13,7 @@ from cards.access import family_column
 from cards.models import Card
 from community.importing.models import Import, ImportedRecord
 from community.importing.pending_card import PendingCard
-from community.importing.similarity import Content, title_in, words_of
+from community.importing.similarity import Content, plain_words, title_in
 from core.batches import BATCH, slices
 from pairgora_common.import_items import (
     SHORT_HASH,
@@ -173,15 +173,15 @@ def has_words_of(card: Card, item: Item) -> bool:
 
 def _has_title_of(card: Card, item: Item) -> bool:
     """Look for the title in the whole front, as an entry has its page's title at the end."""
-    title = "".join(words_of(card.title))
-    return title in "".join(words_of(str(item.card.get("front"))))
+    title = "".join(plain_words(card.title))
+    return title in "".join(plain_words(str(item.card.get("front"))))
 
 
 def _is_alike(card: Card, item: Item) -> bool:
     """Tell an edited note from another source's note of the same name."""
-    before = set(words_of(" ".join([card.front, *card.form_fields.values()])))
+    before = set(plain_words(" ".join([card.front, *card.form_fields.values()])))
     fields = item.card.get("form_fields")
     texts = [item.card.get("front"), *(fields.values() if isinstance(fields, dict) else ())]
-    after = set(words_of(" ".join(map(str, texts))))
+    after = set(plain_words(" ".join(map(str, texts))))
     shared = len(before & after) / max(1, min(len(before), len(after)))
     return shared >= (ALIKE_WITH_ITS_TITLE if _has_title_of(card, item) else ALIKE)

@@ -26,7 +26,7 @@ def unpublish_drafts(source: Import, batch: Sequence[PendingCard]) -> None:
             records = source.records.filter(key__startswith=page_key_of(one.item.key))
         if one.moved_from:
             records |= source.records.filter(id=one.moved_from.id)
-        one.outcome.made_private = _unpublish(source, records)
+        one.result.made_private = _unpublish(source, records)
 
 
 def unpublish_ignored(source: Import, hashes: Collection[str]) -> int:

@@ -57,7 +57,7 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
         message = f"This file is over the limit of {limit}; zip it, or use `pairgora import`."
         raise Refusal(413, "too_large", message, field="file")
     source_for(pair, options)  # to refuse a bad name or address before the work
-    with _one_of_few(pair), TemporaryDirectory() as folder:
+    with _upload_slot(pair), TemporaryDirectory() as folder:
         spend(UPLOADS, pair.id)
         path, items_path = Path(folder, "upload"), Path(folder, "items")
         with path.open("wb") as copy:
@@ -73,7 +73,7 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
                     ignored=findings.ignored,
                 )
             try:
-                _try(upload, item_file, options, size)
+                _dry_run(upload, item_file, options, size)
             except Refusal:
                 discard(pair.uploads.filter(id=upload.id))
                 raise
@@ -83,7 +83,7 @@ def preview_upload(pair: Pair, file: "UploadedFile[Any]", options: Options) -> U
 
 
 @contextmanager
-def _one_of_few(pair: Pair) -> Iterator[None]:
+def _upload_slot(pair: Pair) -> Iterator[None]:
     with _counting:
         if _in_progress[pair.id] >= WORKED_ON_AT_ONCE:
             message = "Your other uploads are still being read; send this one when they are done."
@@ -96,7 +96,7 @@ def _one_of_few(pair: Pair) -> Iterator[None]:
             _in_progress.subtract([pair.id])
 
 
-def _try(upload: Upload, item_file: ItemFile, options: Options, size: int) -> None:
+def _dry_run(upload: Upload, item_file: ItemFile, options: Options, size: int) -> None:
     """Make a dry run, and keep each item with its report."""
     deadline = time.thread_time() + allowed_seconds(size, item_file.count)
     options = locate(upload.pair, options, sample_of(item_file, item_file.count))
@@ -147,7 +147,7 @@ def store_upload(upload: Upload) -> tuple[Counter[str], Ending]:
             yield from (Item(**row.item) for row in rows)
 
     results: Counter[str] = Counter()
-    with _one_of_few(pair):
+    with _upload_slot(pair):
         if not is_update(upload):  # its source may have been imported since
             options = options.model_copy(update={"import_id": None})
             options = locate(pair, options, sample_of(items(), len(ids)))

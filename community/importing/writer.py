@@ -34,7 +34,7 @@ _STALE = "Its Card has changed since this was uploaded, so the newer text stays.
 _STAYS_PRIVATE = "You took this text back or kept it private, so only you can publish it."
 
 
-class Writer:
+class BatchWriter:
     """Writes one batch under the lock. New Cards wait, to be saved in a few statements."""
 
     def __init__(
@@ -63,8 +63,8 @@ class Writer:
                 _refuse(one, refusal)
         self._save_waiting()
         for one in self.batch:
-            if one.item.links and one.outcome.card:
-                self.linker.finish(one.outcome.card, one.item.links)
+            if one.item.links and one.result.card:
+                self.linker.finish(one.result.card, one.item.links)
         ImportedCard.objects.bulk_create(self.rows, ignore_conflicts=True)
         ImportedRecord.objects.bulk_create(
             self.changed.values(),
@@ -80,7 +80,7 @@ class Writer:
                 self.room -= not stored.repeat
                 self._report(one, stored)
             else:
-                one.outcome.skipped = "It was retracted."
+                one.result.skipped = "It was retracted."
             return
         if one.item.links and self.linker.is_from_here(one, one.item.links):
             return
@@ -107,9 +107,9 @@ class Writer:
         is_unlinked = self._is_unlinked(record, replaced)
         if record and record.digest == one.digest and not is_unlinked:
             if record.card.retracted_at:
-                one.outcome.skipped = _WITHHELD
+                one.result.skipped = _WITHHELD
             else:
-                one.outcome.card_id, one.outcome.repeat = record.card_id, True
+                one.result.card_id, one.result.repeat = record.card_id, True
         elif untracked := self.untracked.pop(one.key, None):
             self._adopt(one, untracked)
         else:
@@ -120,7 +120,7 @@ class Writer:
     def _add_after(self, one: PendingCard, earlier: ImportedRecord | None) -> None:
         """Queue a Card for a new or changed item. `earlier` is the record that it follows."""
         if earlier and self._is_newer_than_run(earlier):
-            one.outcome.skipped = _STALE
+            one.result.skipped = _STALE
             return
         if one.item.links and one.item.links.in_response_to:
             self._save_waiting()  # its question may be among them
@@ -150,7 +150,7 @@ class Writer:
         if one.item.draft and card.is_public:
             unpublish_cards(self.pair, [card.id])
             card.refresh_from_db()
-            one.outcome.made_private += 1
+            one.result.made_private += 1
         is_same = card.content_hash == one.draft.content_hash or has_words_of(card, one.item)
         gains = (one.draft.imported or {}).keys() & {"url", "licence"}
         # A warning tells of something that 0.1.0 misread, such as a comment that it kept.
@@ -164,7 +164,7 @@ class Writer:
         """Queue a new Card for the item, or a revision of `known`, which its record last gave."""
         draft, earlier = one.draft, known and self._newest_own(known)
         if known and known.hidden_at and not (earlier and earlier.created_at > known.created_at):
-            one.outcome.warnings.append("Staff have hidden its earlier Card, so it stays private.")
+            one.result.warnings.append("Staff have hidden its earlier Card, so it stays private.")
             one.item = one.item.model_copy(update={"draft": True})
             draft, earlier = one.draft_with(visibility=Visibility.PAIR), None
         elif known:
@@ -177,7 +177,7 @@ class Writer:
                 link = DerivedFrom(card_id=earlier.id, kind=Derivation.REVISED)
                 draft = one.draft_with(derived_from=link)
             if was_changed and draft.given.visibility == Visibility.PUBLIC:
-                one.outcome.warnings.append(_WAITS)
+                one.result.warnings.append(_WAITS)
                 draft = replace(draft, needs_review=True)
         self.waiting.append((one, replace(draft, quiet=self.room <= 0), earlier))
         self.room -= 1
@@ -201,12 +201,12 @@ class Writer:
                 _refuse(one, result)
                 continue
             if result.withheld and result.repeat:
-                one.outcome.skipped = _WITHHELD
+                one.result.skipped = _WITHHELD
                 continue
             self._report(one, result)
             self._remember(one, result.card)
             if earlier and not result.repeat:
-                one.outcome.revises = earlier.id
+                one.result.revises = earlier.id
                 if not result.withheld:
                     self._pass_on_review(one, earlier, result.card)
                 if one.key in self.readdressed:  # if it was copied, both names share the Card
@@ -223,14 +223,14 @@ class Writer:
 
     def _report(self, one: PendingCard, stored: Stored) -> None:
         card = stored.card
-        one.outcome.card_id, one.outcome.repeat = card.id, stored.repeat
+        one.result.card_id, one.result.repeat = card.id, stored.repeat
         if stored.repeat:
             return
-        one.outcome.card = card
+        one.result.card = card
         if stored.withheld:
-            one.outcome.warnings.append(_STAYS_PRIVATE)
+            one.result.warnings.append(_STAYS_PRIVATE)
         if card.flagged:
-            one.outcome.warnings.append("Some text reads like an order to an agent: it is flagged.")
+            one.result.warnings.append("Some text reads like an order to an agent: it is flagged.")
         is_draft = one.item.draft or (one.item.kind == "exported" and _was_kept_back(one))
         shown_at = None if card.quiet else self.now
         self.rows.append(
@@ -261,9 +261,9 @@ class Writer:
 def _refuse(one: PendingCard, refusal: Refusal) -> None:
     """A retracted text is no fault of the source, so it is skipped and the run still succeeds."""
     if refusal.code == RETRACTED:
-        one.outcome.skipped = refusal.message
+        one.result.skipped = refusal.message
     else:
-        one.outcome.error = refusal
+        one.result.error = refusal
 
 
 def _was_kept_back(exported: PendingCard) -> bool:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from cards.access import visible_cards
 from cards.models import Derivation
 from community.models import ChannelMark
-from community.notifications.wording import SETTLE, title_of
+from community.notifications.wording import SETTLE, title_unless_flagged
 from core.db import writing
 from core.jobs import Job
 from core.links import absolute_url
@@ -28,7 +28,7 @@ _MARKUP = re.compile(r"[@<>\[\]]|&(?=#?\w+;)|:(?=//)")
 _TO_FULL_WIDTH = ord("＠") - ord("@")
 
 
-def inert(text: str) -> str:
+def without_mentions(text: str) -> str:
     return _MARKUP.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), text)
 
 
@@ -44,7 +44,7 @@ def write_post(card_id: str) -> str | None:
         what = "New answer" if card.in_response_to_id else "New Card"
     if card.derivation == Derivation.REVISED:
         what = what.replace("New", "Revised")
-    said = inert(f"{what} from {card.pair.name}: {title_of(card)}")
+    said = without_mentions(f"{what} from {card.pair.name}: {title_unless_flagged(card)}")
     return f"{said}\n{absolute_url(card.get_absolute_url())}"
 
 

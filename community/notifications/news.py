@@ -14,13 +14,13 @@ from community.inbox import Item, items_of, notices_of
 from community.models import Entry, Subscription
 from community.notifications.subscriptions import (
     Frequency,
+    active_subscriptions,
     last_morning,
-    reachable,
     spend_mail,
     subscribe_newcomers,
     write_to,
 )
-from community.notifications.wording import SETTLE, Line, line_of_item, title_of
+from community.notifications.wording import SETTLE, Line, line_of_item, title_unless_flagged
 from community.review_queue import waiting_entries, waiting_notes
 from core.db import writing
 from core.outbox import MAIL, writer
@@ -61,7 +61,7 @@ def queue_news() -> bool:
 
 @prepared
 def _with_news() -> QuerySet[Subscription]:
-    return reachable().filter(_has_news())
+    return active_subscriptions().filter(_has_news())
 
 
 def _has_news(until: datetime | None = None) -> Q:
@@ -111,7 +111,7 @@ class Part:
 @writer("news")
 def write_news(user_id: int, since: str, until: str) -> EmailMessage | None:
     """None if its reader wants no mail any more, or if nothing of that time is left to tell."""
-    subscription = reachable().filter(user=user_id).first()
+    subscription = active_subscriptions().filter(user=user_id).first()
     pair = Pair.objects.filter(user=user_id).first()
     if subscription is None or pair is None:
         return None
@@ -134,7 +134,7 @@ def write_news(user_id: int, since: str, until: str) -> EmailMessage | None:
 def _waiting(pair: Pair, since: datetime, until: datetime) -> Part:
     held = pair.cards.filter(_HELD, _between("created_at", since, until)).order_by("created_at")
     cards = [
-        Line("A Card waits for your review", title_of(card), card.get_absolute_url())
+        Line("A Card waits for your review", title_unless_flagged(card), card.get_absolute_url())
         for card in held[:MAX_LINES]
     ]
     takes = [

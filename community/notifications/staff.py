@@ -7,8 +7,8 @@ from django.utils import timezone
 from community.models import Subscription
 from community.notifications.subscriptions import (
     Frequency,
+    active_subscriptions,
     last_morning,
-    reachable,
     spend_mail,
     write_to,
 )
@@ -19,7 +19,7 @@ from core.outbox import MAIL, writer
 
 
 def _staff() -> QuerySet[Subscription]:
-    return reachable().filter(user__in=acting_staff())
+    return active_subscriptions().filter(user__in=acting_staff())
 
 
 def queue_staff_mail() -> None:

@@ -55,7 +55,7 @@ def subscribe_newcomers() -> None:
             Subscription.objects.bulk_create(new, ignore_conflicts=True)
 
 
-def reachable() -> QuerySet[Subscription]:
+def active_subscriptions() -> QuerySet[Subscription]:
     """Those who want mail and may get it: not a leaver, and not a suspended pair's human."""
     confirmed = EmailAddress.objects.filter(user=OuterRef("user"), verified=True)
     return Subscription.objects.filter(

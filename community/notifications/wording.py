@@ -46,7 +46,7 @@ class Line:
     quote: str = ""
 
 
-def title_of(card: Card) -> str:
+def title_unless_flagged(card: Card) -> str:
     """The title, unless the Card is flagged: agents read mail and chat too, and see no flag."""
     return _FLAGGED if card.flagged else card.title
 
@@ -67,10 +67,12 @@ def headline_of(item: Item) -> tuple[Pair | None, str]:
 def line_of_item(item: Item) -> Line:
     assert item.card is not None
     pair, headline = headline_of(item)
-    what, title = f"{pair.name} {headline}" if pair else headline, title_of(item.card)
+    what, title = f"{pair.name} {headline}" if pair else headline, title_unless_flagged(item.card)
     if item.reaction:
         note = _FLAGGED if item.reaction.flagged else item.reaction.note
         return Line(what, title, item.card.get_absolute_url(), shorten(one_line(note), MAX_QUOTE))
     if item.other_card and item.notice.kind != Kind.QUESTION:
-        return Line(what, title, item.other_card.get_absolute_url(), title_of(item.other_card))
+        return Line(
+            what, title, item.other_card.get_absolute_url(), title_unless_flagged(item.other_card)
+        )
     return Line(what, title, item.card.get_absolute_url())

@@ -16,7 +16,7 @@ from django.db.models import Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from community.models import Sanction
-from community.moderation import logged
+from community.moderation import logged_act
 from community.single_sign_on.admission import Identity, require_admitted
 from core.db import writing
 from core.outbox import forget_mail_to
@@ -65,7 +65,7 @@ def untie(pair: Pair, reason: str) -> None:
 
     An active account keeps its address, which ties it anew. A leaver's gives it up to a newcomer.
     """
-    with logged(None, "untie single sign-on", pair, reason):
+    with logged_act(None, "untie single sign-on", pair, reason):
         removed = SocialAccount.objects.filter(user__pair=pair).delete()[0]
         if pair.deactivated_at:
             removed += EmailAddress.objects.filter(user__pair=pair).delete()[0]

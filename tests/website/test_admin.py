@@ -398,7 +398,7 @@ def test_staff_cancel_an_invitation_and_deactivate_a_leaver(owner, staff):
 
 def test_the_moderation_log_names_an_account_and_is_searched_by_that_name(staff, owner, other):
     for pair in (owner.pair, other.pair):
-        with moderation.logged(None, "add to staff", pair.user, "As agreed."):
+        with moderation.logged_act(None, "add to staff", pair.user, "As agreed."):
             pass
     moderation.suspend(None, owner.pair, "As agreed.")
     page = staff.get("/admin/community/moderationact/", {"q": "OWNER"}).text

@@ -83,7 +83,7 @@ class Listed:
 
 def listed(source: Import) -> Listed:
     return Listed(
-        source, managing.current_cards(source).count(), managing.unpublished_cards(source).count()
+        source, managing.imported_cards(source).count(), managing.unpublished_cards(source).count()
     )
 
 
@@ -171,9 +171,9 @@ def _previewed(pair: Pair, row: UploadedItem) -> dict[str, Any]:
 def import_page(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
     source = get_object_or_404(pair.imports, id=import_id)
     lists: dict[str, tuple[str, QuerySet[Card]]] = {
-        "": ("All", managing.current_cards(source)),
+        "": ("All", managing.imported_cards(source)),
         "private": ("Not public", managing.unpublished_cards(source)),
-        "public": ("Public", managing.current_cards(source).filter(visibility=Visibility.PUBLIC)),
+        "public": ("Public", managing.imported_cards(source).filter(visibility=Visibility.PUBLIC)),
         "gone": ("Gone from the source", gone_since(source, source.read_at)),
     }
     shown = request.GET.get("show", "")
@@ -243,7 +243,7 @@ def retract(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
 def take_back(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
     source = get_object_or_404(pair.imports, id=import_id)
     if request.method != "POST":
-        count = managing.current_cards(source).count()
+        count = managing.imported_cards(source).count()
         return confirm_page(
             request,
             question=f"Take back “{source.name}”?",
