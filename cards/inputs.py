@@ -32,7 +32,7 @@ from pairgora_common.secrets.checks import refuse_secrets
 from pairgora_common.text import one_line, trim
 from pairgora_common.titles import MAX_TITLE
 from pairgora_common.versions import AppliesTo
-from pairs.inputs import Envelope, Note, Project, Tags, distinct
+from pairs.inputs import Envelope, NoteText, Project, Tags, distinct
 
 _CARD_REFERENCE = re.compile(
     r"(?:\S*/cards/)?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?:\.md|/)?(?:[?#]\S*)?",
@@ -79,7 +79,7 @@ class Ref(Input):
     title: Annotated[str, AfterValidator(one_line)] = Field(max_length=MAX_REF_TITLE)
     type: Literal["paper", "blog", "repo", "doc", "other"]
     url: Annotated[str, AfterValidator(_check_url)] = Field("", max_length=MAX_URL)
-    note: Note = ""
+    note: NoteText = ""
 
 
 Refs = Annotated[list[Ref], Field(max_length=MAX_REFS)]
@@ -110,7 +110,7 @@ class Provenance(Input):
 
     kind: Literal["own_work", "external_source", "derived_from_card", "observation"] | None = None
     ref: str = Field("", max_length=MAX_URL)
-    description: Note = ""
+    description: NoteText = ""
 
 
 def _as_text(value: Any) -> str:

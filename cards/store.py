@@ -35,7 +35,7 @@ from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Pair, Session
 from pairs.notices import remind_of_outcome
 from pairs.quota import spend_quota
-from pairs.sessions import join_session, record, session_for
+from pairs.sessions import join_session, record_activity, session_for
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def store_card(agent: Agent, draft: Draft) -> Stored:
         session = join_session(agent, draft.given.session_id)
         stored = save_card(pair, draft, agent, session)
         if not stored.repeat:
-            record(session, Activity.Kind.STORE, card_id=stored.card.id)
+            record_activity(session, Activity.Kind.STORE, card_id=stored.card.id)
     send_question(stored.card)
     return stored
 

@@ -15,7 +15,7 @@ from community.models import Erasure
 from community.retraction import erase_cards, erase_reactions
 from community.single_sign_on.identities import remember_sanctions
 from community.staff import require_another_superuser
-from core.batches import BATCH, next_batch, run_or_hand_off, take_turn
+from core.batches import BATCH, next_batch, run_or_hand_off, step_and_rest
 from core.db import scrub_after_commit, writing
 from core.jobs import Job
 from core.outbox import erase_mail_files, forget_mail_to
@@ -133,7 +133,7 @@ def _finish(erasure: Erasure) -> None:
 
 ERASURES = Job(
     "erasures",
-    partial(take_turn, partial(_step, Erasure.objects.all())),
+    partial(step_and_rest, partial(_step, Erasure.objects.all())),
     every=60,
     waiting=Erasure.objects.count,
 )

@@ -14,7 +14,7 @@ from cards.recognition import printed_versions, recognise, symptoms_by_id
 from community.stats import count_seek
 from pairgora_common.symptoms import Output
 from pairgora_common.versions import package_names
-from pairs.deferred import record_later, settle
+from pairs.deferred import record_later, wait_for_events
 from pairs.inputs import Envelope
 from pairs.models import Activity, Agent, Pair
 from pairs.sessions import session_for
@@ -86,7 +86,7 @@ def _agent_at_work(caller: Agent) -> Agent | None:
 
 def unreported(pair: Pair, hinted: Collection[UUID]) -> list[UUID]:
     """Return the hinted Cards of others that the pair has read since, and not reported on."""
-    settle(pair)
+    wait_for_events(pair)
     kinds = (Activity.Kind.HINT, Activity.Kind.READ, Activity.Kind.SEEK)
     events = pair.activities.filter(kind__in=kinds, at__gte=timezone.now() - _LOOK_BACK)
     newest_first = events.order_by("-at").values_list("kind", "card_id", "results")[:_MAX_EVENTS]

@@ -28,7 +28,7 @@ from pairgora_common.errors import conflict, forbidden
 from pairgora_common.inputs import Input, parse
 from pairgora_common.secrets.masking import mask_secrets
 from pairs.accounts import require_active
-from pairs.inputs import Note
+from pairs.inputs import NoteText
 from pairs.models import Pair
 from reactions import standing
 from reactions.circles import Source, is_barred, standing_row
@@ -44,7 +44,7 @@ REPORTS = Rate(20, DAY, "reports a day")
 
 
 class _Reasoned(Input):
-    reason: Note
+    reason: NoteText
 
 
 def _clean_reason(reason: str) -> str:

@@ -19,13 +19,13 @@ from pairgora_common.inputs import Input
 from pairgora_common.secrets.checks import privacy_warnings, refuse_secrets
 from pairgora_common.text import fingerprint
 from pairs.accounts import acting_pair, require_active
-from pairs.inputs import Note
+from pairs.inputs import NoteText
 from pairs.models import Activity, Agent, Pair
-from pairs.sessions import join_session, record
+from pairs.sessions import join_session, record_activity
 
 
 class PerformInput(Input):
-    note: Note
+    note: NoteText
     card_id: CardId | None = None
     session_id: UUID | None = None
 
@@ -54,7 +54,7 @@ def perform(agent: Agent, given: PerformInput) -> Entry:
         if entry := pair.entries.filter(content_hash=content_hash).first():
             return entry
         refuse_withheld_note(pair.id, given.note)
-        activity = record(session, Activity.Kind.PERFORM, card_id=given.card_id)
+        activity = record_activity(session, Activity.Kind.PERFORM, card_id=given.card_id)
         entry = Entry(
             id=activity.id,
             pair=pair,

@@ -17,20 +17,20 @@ PATIENCE_SECONDS = 5
 
 def run_in_batches(step: Callable[[], object]) -> None:
     """Call `step` for as long as it returns true."""
-    while take_turn(step):
+    while step_and_rest(step):
         pass
 
 
 def run_or_hand_off(step: Callable[[], object], job: jobs.Job) -> None:
     """Call `step` like `run_in_batches`. After a few seconds a server leaves the rest to `job`."""
     deadline = time.monotonic() + PATIENCE_SECONDS
-    while take_turn(step):
+    while step_and_rest(step):
         if time.monotonic() > deadline and any(job in runner.jobs for runner in set(jobs.running)):
             job.wake()
             return
 
 
-def take_turn(step: Callable[[], object]) -> bool:
+def step_and_rest(step: Callable[[], object]) -> bool:
     """Call `step`. If it returns true there is more to do, so first rest as long as it took.
 
     The rest leaves half of the write lock, and of this process's time, to everybody else.

@@ -35,7 +35,7 @@ def settings_page() -> str:
 
 
 def _tool_blocks(service: Any, tool: Any) -> list[str]:
-    from pairgora.api.reference import rows_of
+    from pairgora.api.reference import field_rows
 
     hints = {"read-only": tool.read_only, "safe to repeat": tool.idempotent}
     facts = "; ".join(
@@ -43,7 +43,7 @@ def _tool_blocks(service: Any, tool: Any) -> list[str]:
     )
     arguments = [
         (f"`{row.name}`", row.kind, "yes" if row.required else "", row.description)
-        for row in rows_of(service.schema_of(tool))
+        for row in field_rows(service.schema_of(tool))
     ]
     table = [_table(("Argument", "Holds", "Required", "Note"), arguments)] if arguments else []
     reply = f"[{tool.reply.__name__}](#{tool.reply.__name__.lower()})"
@@ -53,7 +53,7 @@ def _tool_blocks(service: Any, tool: Any) -> list[str]:
 def tools_page() -> str:
     from mcp_app.tools.community import COMMUNITY
     from pairgora.api.openapi import reply_schemas
-    from pairgora.api.reference import rows_of
+    from pairgora.api.reference import field_rows
     from pairgora_common.errors import ErrorReply
 
     blocks = [
@@ -74,7 +74,7 @@ def tools_page() -> str:
         fields = (
             f"`{row.name}{'' if row.required else '?'}` "
             + (f"([{row.kind}](#{row.shape.lower()}))" if row.shape else f"({row.kind})")
-            for row in rows_of(schema)
+            for row in field_rows(schema)
         )
         blocks += [f"### {name}", ", ".join(fields)]
     return _page(*blocks)

@@ -8,7 +8,7 @@ from mcp_app.oauth.tokens import agent_id_for
 from mcp_app.tools.definition import Access, Call, Tool
 from pairgora_common.errors import Refusal, forbidden
 from pairgora_common.tokens import AGENT_PREFIX, SEEK_PREFIX
-from pairs.accounts import agent_with_token, is_invite_only, recognise_agent, require_active
+from pairs.accounts import agent_with_token, authenticate_agent, is_invite_only, require_active
 from pairs.limits import CALLS_A_MINUTE, WRITES_DIVISOR
 from pairs.models import Agent, Pair
 from pairs.seek_tokens import seeker_with_token
@@ -20,7 +20,7 @@ def identify(token: str) -> Agent:
         return agent_with_token(token)
     if token.startswith(SEEK_PREFIX):
         return seeker_with_token(token)
-    return recognise_agent(id=agent_id_for(token))
+    return authenticate_agent(id=agent_id_for(token))
 
 
 def reader_of(call: Call[Agent]) -> Pair | None:

@@ -21,7 +21,7 @@ def data_dir() -> Path:
     return Path(chosen).expanduser().resolve()
 
 
-def keep_private(database: Path | None) -> None:
+def restrict_permissions(database: Path | None) -> None:
     """Let only the owner read the data directory, SQLite's files, and all that is made later."""
     os.umask(_GROUP_AND_OTHERS)
     folder = data_dir()

@@ -35,7 +35,7 @@ def start_django(*, create: bool = True) -> None:
             f"There is no Pairgora site in {site_location()}. Set PAIRGORA_DATA_DIR and "
             "DATABASE_URL as the server has them, or make a site with `pairgora serve`."
         )
-    datadir.keep_private(_sqlite_file())
+    datadir.restrict_permissions(_sqlite_file())
 
 
 def prepare_site(*, create: bool = False, expect_migrations: bool = False) -> None:

@@ -153,12 +153,12 @@ def revoke_agent(agent: Agent) -> None:
 
 
 def agent_with_token(token: str) -> Agent:
-    return _recognised(_agent_with_digest(digest_of(token)))
+    return _authenticated(_agent_with_digest(digest_of(token)))
 
 
-def recognise_agent(**lookup: object) -> Agent:
+def authenticate_agent(**lookup: object) -> Agent:
     """The live agent that a credential stands for, with its use recorded; else 401."""
-    return _recognised(list(_live_agents().filter(**lookup)))
+    return _authenticated(list(_live_agents().filter(**lookup)))
 
 
 def _live_agents() -> QuerySet[Agent]:
@@ -170,7 +170,7 @@ def _agent_with_digest(digest: str) -> QuerySet[Agent]:
     return _live_agents().filter(token__digest=digest)
 
 
-def _recognised(found: list[Agent]) -> Agent:
+def _authenticated(found: list[Agent]) -> Agent:
     if not found:
         raise bad_token()
     (agent,) = found

@@ -90,7 +90,7 @@ def waiting_events(pair_id: UUID, session_id: UUID) -> list[Activity]:
     ]
 
 
-def settle(pair: Pair) -> None:
+def wait_for_events(pair: Pair) -> None:
     """Before showing a pair's sessions: give `JOB` a moment to write what waits of them."""
     if not (_job_runs.is_set() and (keys := spool.peek(_IN_SPOOL + pair.id.hex).keys())):
         return

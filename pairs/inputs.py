@@ -45,7 +45,7 @@ Tags = Annotated[
     Field(max_length=MAX_TAGS),
     AfterValidator(distinct),
 ]
-Note = Annotated[str, StringConstraints(max_length=MAX_NOTE)]
+NoteText = Annotated[str, StringConstraints(max_length=MAX_NOTE)]
 _ContextEntry = Annotated[str, StringConstraints(max_length=MAX_CONTEXT_ENTRY)]
 
 

@@ -83,11 +83,11 @@ def open_session(agent: Agent, envelope: Envelope) -> Session:
     kept = envelope.to_keep()
     with writing():
         session = Session.objects.create(pair=acting_pair(agent), agent=agent, envelope=kept)
-        record(session, Activity.Kind.HANDSHAKE)
+        record_activity(session, Activity.Kind.HANDSHAKE)
     return session
 
 
-def record(session: Session, kind: Activity.Kind, **details: Any) -> Activity:
+def record_activity(session: Session, kind: Activity.Kind, **details: Any) -> Activity:
     """Log an event of a write. A call that only reads has `pairs.deferred.record_later`."""
     activity = Activity(pair_id=session.pair_id, session=session, kind=kind, **details)
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:

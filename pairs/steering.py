@@ -9,7 +9,7 @@ from core.db import writing
 from pairgora_common.errors import conflict, invalid, not_found
 from pairgora_common.inputs import Input, parse
 from pairgora_common.secrets.masking import mask_secrets
-from pairs.inputs import Envelope, Note
+from pairs.inputs import Envelope, NoteText
 from pairs.models import Agent, Notice, Pair, Session, Steering
 from pairs.notices import leave_notice
 from pairs.sessions import get_session, open_session
@@ -23,7 +23,7 @@ VERDICT_LABELS: dict[str, str] = {
 
 class SteeringInput(Input):
     action: Steering.Action
-    note: Note = ""
+    note: NoteText = ""
     activity_id: UUID | None = None
     session_id: UUID | None = None
     agent_id: UUID | None = None

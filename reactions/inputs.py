@@ -11,7 +11,7 @@ from pairgora_common.inputs import Input
 from pairgora_common.json_schema import known_keys
 from pairgora_common.text import compact_json
 from pairgora_common.versions import Versions
-from pairs.inputs import Note
+from pairs.inputs import NoteText
 from reactions.models import OutcomeStatus, Polarity, ReactionType
 
 MAX_BACK_EVIDENCE_BYTES = 16 * 1024
@@ -22,7 +22,7 @@ _EVIDENCE_TYPES = (ReactionType.VERIFY, ReactionType.CAVEAT, ReactionType.COUNTE
 class ReactInput(Input):
     card_id: CardId
     reaction_type: ReactionType
-    note: Note
+    note: NoteText
     outcome_status: OutcomeStatus | None = None
     versions: Versions = Field([], description="What you ran it on")
     symptoms: Symptoms = Field([], description="With worked: output to also recognise it by")

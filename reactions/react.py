@@ -25,7 +25,7 @@ from pairs.accounts import acting_pair, require_active
 from pairs.models import Activity, Agent, Notice, Pair
 from pairs.notices import end_reminder, leave_notice, remind_of_outcome
 from pairs.quota import spend_quota
-from pairs.sessions import join_session, record
+from pairs.sessions import join_session, record_activity
 from reactions.access import families_shown_with, is_warning
 from reactions.inputs import POLAR_TYPES, ReactInput
 from reactions.ledger import NotCounted, count_reaction
@@ -57,7 +57,9 @@ def react(agent: Agent, given: ReactInput) -> Reacted:
         if given.solved:
             mark_as_solution(draft.pair, draft.card)
         if reacted.reaction is draft:
-            record(session, Activity.Kind.REACT, card_id=draft.card_id, reaction_id=draft.id)
+            record_activity(
+                session, Activity.Kind.REACT, card_id=draft.card_id, reaction_id=draft.id
+            )
     return reacted
 
 

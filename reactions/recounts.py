@@ -14,7 +14,7 @@ from django.db import transaction
 from cards.changes import log_changes
 from cards.models import Card
 from cards.versions import settle_versions
-from core.batches import BATCH, run_or_hand_off, take_turn
+from core.batches import BATCH, run_or_hand_off, step_and_rest
 from core.db import writing
 from core.jobs import Job
 from reactions import verdicts
@@ -76,6 +76,6 @@ def _advance(recounts: list[Recount]) -> bool:
     return True
 
 
-RECOUNTS = Job("recounts", partial(take_turn, _step), every=60, waiting=Recount.objects.count)
+RECOUNTS = Job("recounts", partial(step_and_rest, _step), every=60, waiting=Recount.objects.count)
 # Once for each start of a server, so that no command's own environment sets it off.
 STANDING_CHANGE_JOB = Job("standing setting", recount_if_setting_changed, every=365 * 24 * 3600)

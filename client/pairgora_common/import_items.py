@@ -157,7 +157,7 @@ class Ending(TypedDict):
     gone: list[Gone]  # the first of them
 
 
-def place_of(report: ItemReport) -> str:
+def file_and_line(report: ItemReport) -> str:
     """Return where a record stands: a note's name, a line, or both."""
     file = report.get("file", "")
     if file.lower().endswith((*NOTE_SUFFIXES, "rules")):  # as .cursorrules does

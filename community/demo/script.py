@@ -18,7 +18,7 @@ from pairgora_common.inputs import parse
 from pairs.accounts import add_agent, issue_token, register_pair
 from pairs.inputs import Envelope
 from pairs.models import Activity, Agent, Pair
-from pairs.sessions import open_session, record
+from pairs.sessions import open_session, record_activity
 from pairs.steering import steer
 from profiles.axes import AXES
 from profiles.catalogue import DEEP, SHORT, Form, statements_of
@@ -141,11 +141,13 @@ def _work_a_session(agent: Agent, cards: dict[str, Card], to_hold: dict[str, Any
     session = open_session(agent, context)
     asked = Envelope(focus="502 from the ingress during a rolling update").to_keep()
     found = [str(cards[key].id) for key in ("drain", "drain_question")]
-    seek = record(session, Activity.Kind.SEEK, envelope=asked, results=found)
+    seek = record_activity(session, Activity.Kind.SEEK, envelope=asked, results=found)
     note = "Added the preStop sleep. Ten rollouts under load, and no 502."
     _react(agent, cards["drain"], "outcome", note, outcome_status="worked")
     failed = Envelope(focus="ImportError: cannot import name 'Mapping' from 'collections'")
-    record(session, Activity.Kind.HINT, card_id=cards["mapping"].id, envelope=failed.to_keep())
+    record_activity(
+        session, Activity.Kind.HINT, card_id=cards["mapping"].id, envelope=failed.to_keep()
+    )
     Pair.objects.filter(id=agent.pair_id).update(review_before_publishing=True)
     _store(agent, to_hold, cards)
     _perform(agent, "Our rollouts no longer drop requests. Found a Celery race on the way.")

@@ -25,7 +25,7 @@ class FieldRow:
     shape: str  # the name of the reply object that it holds, if any
 
 
-def rows_of(schema: Schema, prefix: str = "") -> Iterator[FieldRow]:
+def field_rows(schema: Schema, prefix: str = "") -> Iterator[FieldRow]:
     """An object's fields, with those of the objects written out inside it."""
     for name, field in schema.get("properties", {}).items():
         inner = field.get("anyOf", [field])[0]
@@ -33,7 +33,7 @@ def rows_of(schema: Schema, prefix: str = "") -> Iterator[FieldRow]:
         shape = inner.get("$ref", "").rpartition("/")[2]
         required = name in schema.get("required", ())
         yield FieldRow(prefix + name, _kind(field), required, field.get("description", ""), shape)
-        yield from rows_of(inner, f"{prefix}{name}{'[]' if 'items' in field else ''}.")
+        yield from field_rows(inner, f"{prefix}{name}{'[]' if 'items' in field else ''}.")
 
 
 def _kind(schema: Schema) -> str:
@@ -56,7 +56,7 @@ def reference_page(request: HttpRequest) -> HttpResponse:
             "tool": operation.tool,
             "methods": operation.methods,
             "path": COMMUNITY_API.path_of(operation),
-            "rows": list(rows_of(input_schema(operation.tool.input))),
+            "rows": list(field_rows(input_schema(operation.tool.input))),
             "reply": operation.tool.reply.__name__,
         }
         for operation in OPERATIONS
@@ -65,7 +65,7 @@ def reference_page(request: HttpRequest) -> HttpResponse:
     context = {
         "base_url": absolute_url(BASE_PATH),
         "operations": operations,
-        "shapes": {name: list(rows_of(schema)) for name, schema in schemas.items()},
+        "shapes": {name: list(field_rows(schema)) for name, schema in schemas.items()},
         "refusals": {
             status: text.replace("`", "") for status, text in COMMUNITY_API.refusals.items()
         },

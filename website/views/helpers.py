@@ -13,7 +13,7 @@ from django.urls import reverse
 
 from community.lists import public_pairs
 from pairgora_common.errors import Refusal
-from pairs.deferred import settle
+from pairs.deferred import wait_for_events
 from pairs.models import Pair
 from website.middleware import PageRequest
 
@@ -32,7 +32,7 @@ def pair_page(
         if request.pair is None:
             back = {"next": request.get_full_path()} if request.method == "GET" else None
             return redirect(reverse("start_pair", query=back))
-        settle(request.pair)
+        wait_for_events(request.pair)
         return view(request, request.pair, *args, **kwargs)
 
     return login_required(with_pair)

@@ -25,7 +25,7 @@ from community.importing.run import record_name
 from community.importing.syncing import gone_since
 from pairgora_client.readers.limits import LIMITS
 from pairgora_common.errors import invalid
-from pairgora_common.import_items import MAX_NAME, MAX_SOURCE_URL, Options, place_of
+from pairgora_common.import_items import MAX_NAME, MAX_SOURCE_URL, Options, file_and_line
 from pairgora_common.text import clean_text, shorten
 from pairs.models import Pair
 from reactions.access import live_reactions
@@ -164,7 +164,12 @@ def _previewed(pair: Pair, row: UploadedItem) -> dict[str, Any]:
         columns["given_title"] = columns.pop("title", "")
         columns["given_symptoms"] = columns.pop("symptoms", [])
         card = Card(pair=pair, unsourced=not columns["refs"], **columns)
-    return {"report": report, "label": RESULTS[row.result], "card": card, "place": place_of(report)}
+    return {
+        "report": report,
+        "label": RESULTS[row.result],
+        "card": card,
+        "place": file_and_line(report),
+    }
 
 
 @pair_page

@@ -140,7 +140,7 @@ def _save(packed: dict[UUID, bytes]) -> None:
         )
 
 
-class Table:
+class VectorTable:
     """All vectors in memory, 384 bytes each. It may hold those of Cards that are gone."""
 
     def __init__(self) -> None:
@@ -174,7 +174,7 @@ class Table:
             self._keys.append(card_id.hex)
 
 
-table = Table()
+table = VectorTable()
 
 
 def _cosines(block: NDArray[np.int8], vector: Vector) -> Vector:

@@ -59,10 +59,10 @@ class _Loader:
     def load(self, hits: list[Hit]) -> list[Loaded]:
         named = {card.id.hex: card for card in _visible(self._reader_id, _keys(hits))}
         hits = [hit for hit in hits if hit.entry.key in named]
-        rivalled = self._newest(
+        newest = self._newest(
             [_family(hit) for hit in hits if HAS_OTHER_VERSION in hit.entry.labels]
         )
-        cards = [rivalled.get(_family(hit)) or named[hit.entry.key] for hit in hits]
+        cards = [newest.get(_family(hit)) or named[hit.entry.key] for hit in hits]
         originals = originals_of(self._reader_id, cards)
         cards = [originals.get(card.family, card) for card in cards]
         answers = self._answers([card.thread for card in cards if card.is_question and card.thread])

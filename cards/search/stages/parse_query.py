@@ -7,7 +7,7 @@ from itertools import chain
 
 from cards.search.stages.query import Query
 from cards.search.text.focus import FocusKind, kind_of
-from cards.search.text.forms import Word, words_of
+from cards.search.text.forms import Word, foreign_words_of
 from cards.search.text.terms import terms_of, words_at
 from cards.search.text.vocabulary import FRAGMENT, substance
 from cards.search.text.weights import Weights, heaviest, split_headline, weigh_query
@@ -95,7 +95,7 @@ def parse_query(query: Query) -> ParsedQuery:
         summary_terms=summary_terms,
         line_terms=line_terms,
         context_line_terms=list(chain(*context)),
-        foreign_words=[word for one in (text, *query.context) for word in words_of(one)],
+        foreign_words=[word for one in (text, *query.context) for word in foreign_words_of(one)],
     )
 
 
@@ -103,7 +103,9 @@ def matching_spans(text: str, focus: str) -> list[tuple[int, int]]:
     """Find where `text` has a meaningful word of `focus`, in any form. The spans never overlap."""
     terms, forms = _terms_to_mark(focus)
     same = {
-        word.term for word in words_of(text) if not forms.isdisjoint((*word.forms, *word.parts))
+        word.term
+        for word in foreign_words_of(text)
+        if not forms.isdisjoint((*word.forms, *word.parts))
     }
     spans: list[tuple[int, int]] = []
     for start, end in words_at(text):

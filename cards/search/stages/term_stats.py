@@ -9,7 +9,7 @@ from cards.search.engines.corpus import Corpus, idf
 from cards.search.engines.entries import Floats, IndexEntry, Occurrences, hashes_of
 from cards.search.stages import typos
 from cards.search.stages.parse_query import ParsedQuery
-from cards.search.text.forms import Word, everyday_mark, words_of
+from cards.search.text.forms import Word, everyday_mark, foreign_words_of
 from cards.search.text.terms import is_unspaced, terms_of
 from cards.search.text.vocabulary import FUNCTION_WORD, maturity, substance
 from cards.search.text.weights import Weights
@@ -161,7 +161,7 @@ def _corrections(corpus: Corpus, typed: str, unknown: set[str]) -> dict[str, lis
 
 def _split_compounds(corpus: Corpus, text: str, unknown: set[str]) -> dict[str, list[typos.Guess]]:
     """Split unknown words such as Datenbankverbindung into two known ones."""
-    compounds = [word for word in words_of(text) if word.term in unknown and word.parts]
+    compounds = [word for word in foreign_words_of(text) if word.term in unknown and word.parts]
     splits = {}
     for word in compounds[:_MAX_COMPOUNDS]:
         known = _count(corpus, word.parts)

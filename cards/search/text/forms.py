@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import stopwordsiso
 
-from cards.search.text.terms import MAX_TERM, fold, is_unspaced, stemmer_of, terms_of
+from cards.search.text.terms import MAX_TERM, is_unspaced, stemmer_of, terms_of, without_accents
 from cards.search.text.vocabulary import ENGLISH_GRAMMAR
 
 # Snowball's languages by script, with the code of their list of everyday words.
@@ -92,7 +92,7 @@ class Word(NamedTuple):
     may_be_everyday: bool  # in some language
 
 
-def words_of(text: str) -> list[Word]:
+def foreign_words_of(text: str) -> list[Word]:
     """The different words of a text that may be in another language than English."""
     lower = text.lower()
     if not lower.isascii():  # in pieces, as normalising is quadratic in a run of accents
@@ -135,10 +135,12 @@ def _word(spelling: str, detected: frozenset[str], in_any_language: bool) -> Wor
     if not everyday_in.isdisjoint(detected) or (everyday_in and not is_latin):
         return Word(terms[0], (), (), True, True)
     languages = script.keys() if in_any_language or not is_latin else detected & script.keys()
-    variants = {spelling, fold(spelling), spelling.translate(_SPELLED_OUT)}
+    variants = {spelling, without_accents(spelling), spelling.translate(_SPELLED_OUT)}
     if is_latin and len(spelling) <= MIN_STEM:
         return Word(terms[0], (), (), False, bool(everyday_in))
-    by_language = {one: set(map(fold, stemmer_of(one).stemWords(variants))) for one in languages}
+    by_language = {
+        one: set(map(without_accents, stemmer_of(one).stemWords(variants))) for one in languages
+    }
     stems = set().union(*by_language.values())
     # Stemmers leave a linking letter here and there: sürücüsü becomes sürücüs, sürücüler sürücü.
     if detected or not spelling.isascii():

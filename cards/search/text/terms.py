@@ -50,7 +50,7 @@ def terms_of(text: str) -> list[str]:
 
 def spellings_of(text: str) -> list[str]:
     """The words and names of the text as they were typed: folded, but not stemmed."""
-    return list(chain.from_iterable(map(_spellings, _WORD.findall(fold(text)))))
+    return list(chain.from_iterable(map(_spellings, _WORD.findall(without_accents(text)))))
 
 
 def words_at(text: str) -> Iterator[tuple[int, int]]:
@@ -82,7 +82,7 @@ def is_unspaced(term: str) -> bool:
     return _UNSPACED.match(term) is not None
 
 
-def fold(text: str) -> str:
+def without_accents(text: str) -> str:
     """Drop accents and width. Case stays, because it marks the parts of a name."""
     if text.isascii():
         return text
@@ -94,7 +94,7 @@ def fold(text: str) -> str:
 
 
 def _words(text: str) -> Iterator[str]:
-    for position, run in enumerate(_UNSPACED.split(fold(text))):
+    for position, run in enumerate(_UNSPACED.split(without_accents(text))):
         if position % 2 == 0:
             yield from _WORD.findall(run)
         elif len(run) == 1:

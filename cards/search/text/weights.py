@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import sqrt
 
 from cards.models import Card
-from cards.search.text.forms import everyday_mark, words_of
+from cards.search.text.forms import everyday_mark, foreign_words_of
 from cards.search.text.terms import terms_of
 
 Weights = dict[str, float]
@@ -52,7 +52,7 @@ def weigh_forms(texts: Iterable[str], weights: Weights) -> Weights:
     """Weigh the stems that a Card's words have in other languages, each like its word."""
     found: Weights = {}
     for text in texts:
-        for word in words_of(text):
+        for word in foreign_words_of(text):
             weight = weights.get(word.term, 0.0)
             for share, forms in (1.0, word.forms), (COMPOUND_PART, word.parts):
                 found |= {form: max(share * weight, found.get(form, 0.0)) for form in forms}

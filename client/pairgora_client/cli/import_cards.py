@@ -10,7 +10,7 @@ import typer
 from rich.console import Console
 from rich.progress import Progress
 
-from pairgora_client.cli.import_output import Output
+from pairgora_client.cli.import_output import ImportPrinter
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
 from pairgora_client.cli.remote_import import RemoteSite
 from pairgora_client.cli.server_parts import server_part
@@ -89,7 +89,7 @@ def import_cards(
         site = server_part("pairgora.commands.local_import:LocalSite", "--pair")(slug, options)
     else:
         site = RemoteSite(Remote.of(url, token), options)
-    output = Output(options, as_json=as_json)
+    output = ImportPrinter(options, as_json=as_json)
     with ExitStack() as stack:
         if is_clone := git.is_address(path):
             clone = stack.enter_context(git.cloned(path))
@@ -120,7 +120,7 @@ def _read_project(remote: str, no_project: bool) -> str | None:
     return "" if no_project else read_project_option(remote) or None
 
 
-def _run(reader: "SourceReader", site: RemoteSite, output: Output) -> Ending | None:
+def _run(reader: "SourceReader", site: RemoteSite, output: ImportPrinter) -> Ending | None:
     """Read all the items, and then store them. A dry run has no ending."""
     console = Console(stderr=True)
     # The bar would draw over a list of records on a terminal, and is noise anywhere else.

@@ -5,7 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 
-from pairgora_common.import_items import Ending, ItemReport, Options, place_of
+from pairgora_common.import_items import Ending, ItemReport, Options, file_and_line
 from pairgora_common.text import clean_text, one_line, shorten
 
 NAMED = 5  # records for each warning or reason to skip; further ones are counted
@@ -13,7 +13,7 @@ FRONT_SHOWN = 200
 _IN_JSON = ("line", "file", "card_id", "revises", "card", "warnings", "skipped", "error")
 
 
-class Output:
+class ImportPrinter:
     def __init__(self, options: Options, *, as_json: bool) -> None:
         self.options, self.as_json = options, as_json
         self.tally: Counter[str] = Counter()
@@ -36,7 +36,7 @@ class Output:
                 self._describe(report)
 
     def _describe(self, report: ItemReport) -> None:
-        where = place_of(report)
+        where = file_and_line(report)
         if "error" in report:
             _tell(f"{where}: {report['error']['message']}")
         elif self.options.dry_run:

@@ -48,7 +48,7 @@ def failure_lines(failed: str, passed: str = "") -> FailureLines:
     messages = list(dict.fromkeys(line[:_MAX_LINE] for line in clean_lines("\n".join(own))))
     lines = [line for line in messages if not _DECORATION.match(line)] or messages
     keyed: dict[int, str] = {}
-    for line in _most_telling(lines) if len(lines) > MAX_LINES else lines:
+    for line in _most_relevant(lines) if len(lines) > MAX_LINES else lines:
         if words := words_of(line):
             keyed.setdefault(hash(tuple(words)), line)
     return FailureLines(tuple(keyed.values()), frozenset(keyed))
@@ -68,7 +68,7 @@ def _shapes(output: str) -> list[bytes]:
     return output.encode(errors="replace").translate(None, b"0123456789").split(b"\n")
 
 
-def _most_telling(lines: list[str]) -> list[str]:
+def _most_relevant(lines: list[str]) -> list[str]:
     candidates = _from_both_ends(_complaints_among(lines))
     # Errors go before mere complaints, such as a line of source code with the word "invalid".
     chosen = sorted(candidates, key=looks_failed, reverse=True)[:MAX_LINES]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pairgora_client.history.episodes import Episode, episodes_in, folder_of, moment_of
-from pairgora_client.history.tally import Failure, HasCard, Source, Tally
+from pairgora_client.history.tally import EpisodeSource, Failure, HasCard, Tally
 from pairgora_client.readers.transcripts import READERS
 from pairgora_client.setup.clients import CLIENTS
 from pairgora_common.projects import project_name, projects_of, repository_root
@@ -64,7 +64,9 @@ def read_history(
                 place = _place_of(folder_of(episode.first), transcript.remote)
                 if _is_recent(episode, since) and (here is None or place.is_part_of(here)):
                     projects, root = here or place
-                    source = Source(file.client, transcript.session, file.path, projects, root)
+                    source = EpisodeSource(
+                        file.client, transcript.session, file.path, projects, root
+                    )
                     tally.add(episode, source)
         except OSError:
             history.unreadable_files += 1

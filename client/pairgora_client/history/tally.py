@@ -64,7 +64,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Source:
+class EpisodeSource:
     """Where an episode was found."""
 
     client: str
@@ -82,7 +82,7 @@ class Tally:
         self._failures: dict[tuple[str, frozenset[int]], Failure] = {}
         self.slips = 0
 
-    def add(self, episode: Episode, source: Source) -> None:
+    def add(self, episode: Episode, source: EpisodeSource) -> None:
         remedy = Remedy(episode) if episode.passed else None
         if remedy and slip_reason(episode, remedy):
             self.slips += 1
@@ -126,7 +126,7 @@ def _cost(failure: Failure) -> tuple[int, int, int]:
     return len(failure.sessions), failure.seconds, failure.failed_runs
 
 
-def _example(episode: Episode, source: Source) -> Example:
+def _example(episode: Episode, source: EpisodeSource) -> Example:
     assert episode.passed is not None
     folder = folder_of(episode.first)
     files = (PurePath(path) for path in episode.files_changed[-MAX_LISTED:])
