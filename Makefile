@@ -29,10 +29,10 @@ test-walks: .venv/.dev
 test-hook: .venv/.dev $(HOOK_TOOLS)/oldest/bin/pwsh $(HOOK_TOOLS)/newest/bin/python
 	$(MAKE) --jobs 2 --output-sync test-hook-oldest test-hook-newest
 
-test-hook-oldest: HOOK_TESTS := $(addprefix tests/client/test_,hook.py network.py)
+test-hook-oldest: HOOK_TESTS := tests/client/hook/test_hook.py tests/client/test_network.py
 test-hook-oldest test-hook-newest: test-hook-%:
 	HOOK_PYTHON=$(HOOK_TOOLS)/$*/bin/python PATH="$$PATH:$(HOOK_TOOLS)/oldest/bin" \
-		$(BIN)/pytest tests/client/test_launch.py $(HOOK_TESTS) $(ARGS)
+		$(BIN)/pytest tests/client/setup/test_launch.py $(HOOK_TESTS) $(ARGS)
 
 $(HOOK_TOOLS)/oldest/bin/pwsh:
 	micromamba create --yes --quiet --prefix $(HOOK_TOOLS)/oldest --channel conda-forge python=3.9 powershell

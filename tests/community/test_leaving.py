@@ -13,7 +13,7 @@ from pairgora_common.tokens import SEEK_PREFIX, digest_of, new_token
 from pairs.models import Pair
 from pairs.one_time_links import Purpose, make_link
 from reactions.verdicts import refresh_cards
-from tests.mcp_app.test_oauth import Flow
+from tests.mcp_app.oauth.test_oauth import Flow
 from tests.support.accounts import (
     add_second_factor,
     give_password,

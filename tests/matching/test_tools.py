@@ -9,7 +9,7 @@ from mcp_app.tools.matching import MATCHING
 from pairgora_common.errors import Refusal
 from pairgora_common.text import compact_json
 from tests.matching.support import LEARNER
-from tests.mcp_app.test_oauth import Flow
+from tests.mcp_app.oauth.test_oauth import Flow
 
 TOOLS = {tool.name: tool for tool in MATCHING.tools}
 

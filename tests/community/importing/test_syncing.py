@@ -8,7 +8,7 @@ from community.importing import managing
 from community.importing.models import Import
 from community.pair_export import export_lines
 from pairs.models import Pair
-from tests.client.test_thread_sources import unit
+from tests.client.readers.test_thread_sources import unit
 from tests.community.importing.support import Run, runbook, runbooks, write
 
 BASE = "https://example.com/docs"

@@ -17,7 +17,7 @@ import pytest
 from tests.conftest import POSTGRES
 from tests.support.site import Site
 
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 on_sqlite = pytest.mark.skipif(bool(POSTGRES), reason="It works on SQLite's own file.")
 
 
