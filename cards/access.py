@@ -61,7 +61,7 @@ def has_visible_version(reader: Reader, via: str = "") -> Q:
 
 
 def cards_and_tombstones(reader: Reader) -> QuerySet[Card]:
-    """For lineage, where a retracted Card keeps its place."""
+    """The versions that the reader may see, also retracted ones, which lineage shows."""
     return Card.objects.filter(visible_to(reader)).select_related("pair")
 
 
@@ -76,7 +76,7 @@ def cards_for_staff() -> QuerySet[Card]:
 
 
 def get_card(reader: Pair | None, card_id: UUID, field: str | None = "card_id") -> Card:
-    """The version with this id, or the current one if that was replaced.
+    """Return the version with this id, or the current one if that was replaced.
 
     Raises the same 404 whether the Card is missing or merely not for this reader.
     """
@@ -108,7 +108,7 @@ def get_card_or_tombstone(reader: Pair | None, card_id: UUID) -> Card:
 
 
 def get_own_card(pair: Pair, card_id: UUID) -> Card:
-    """For the acts of a Card's own human, which reach a Card that staff hid as well."""
+    """Return one of the pair's own Cards, even if staff have hidden it."""
     card = pair.cards.filter(id=card_id).first()
     if card is None:
         raise not_found("Card")
@@ -119,7 +119,7 @@ def get_own_card(pair: Pair, card_id: UUID) -> Card:
 
 
 def may_revise(pair: Pair | None, card: Card) -> bool:
-    """A pair revises its own Cards, and on a team's site any member a colleague's public one."""
+    """Say whether the Card is the pair's own, or on a team's site a colleague's public one."""
     if pair is None:
         return False
     among_colleagues = is_team_site() and not pair.is_guest
@@ -127,8 +127,8 @@ def may_revise(pair: Pair | None, card: Card) -> bool:
 
 
 def on_visible_card(reader: Reader) -> Q:
-    """The condition on a row with a `card` that the reader may see what was said of that version.
+    """The condition on a note or symptom that the reader may see its `card`'s notes.
 
-    What was said stays for as long as any version of the Card does.
+    They stay visible for as long as any version of the Card does.
     """
     return known_to(reader, "card__") & has_visible_version(reader, "card__")

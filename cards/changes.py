@@ -7,5 +7,5 @@ from cards.models import Change
 
 
 def log_changes(card_ids: Iterable[UUID]) -> None:
-    """Call inside `core.db.writing`, whenever a Card is stored or a column of it changes."""
+    """Tell search that these Cards are new or have changed. Call under the write lock."""
     Change.objects.bulk_create(Change(card_id=card_id) for card_id in card_ids)

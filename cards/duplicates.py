@@ -37,7 +37,7 @@ def is_folded(reader: Reader) -> Q:
 
 
 def listed_cards(reader: Reader) -> QuerySet[Card]:
-    """What lists and counts show: each Card once, as its current version, and no duplicate."""
+    """The Cards that lists and counts show: current versions, and no duplicates."""
     return current_cards(reader).filter(~is_folded(reader))
 
 
@@ -94,7 +94,7 @@ def duplicates_of(reader: Pair | None, card: Card) -> list[Card]:
 
 @dataclass(frozen=True)
 class Marks:
-    """A pair's marks by family, with each other Card named by its current version."""
+    """Which of a pair's Cards duplicate which. Keys are families, values current versions."""
 
     duplicate_of: dict[UUID, UUID] = field(default_factory=dict)
     duplicates: dict[UUID, list[UUID]] = field(default_factory=dict)
@@ -143,6 +143,7 @@ def forget_duplicates(retracted: Collection[UUID]) -> None:
 
 
 def _remove(marks: QuerySet[Duplicate]) -> None:
+    """Delete these marks, and work out anew where the remaining ones lead."""
     removed = dict(marks.values_list("card", "original"))
     if not removed:
         return

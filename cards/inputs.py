@@ -122,7 +122,7 @@ def _as_text(value: Any) -> str:
 
 
 def _tidy_form(card_type: CardType, given: dict[str, Any]) -> dict[str, str]:
-    """The form fields as text, under their proper names, with the type's own all there."""
+    """Return the form fields as text under their proper names, or refuse if one is missing."""
     if len(given) > MAX_FORM_FIELDS:
         message = f"`form_fields` is over the limit of {MAX_FORM_FIELDS} fields; send fewer."
         raise invalid("form_fields", message)

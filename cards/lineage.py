@@ -1,4 +1,4 @@
-"""The links between Cards. One exists only for a reader who may see both ends."""
+"""The links between Cards. A reader is shown a link only if they may see both its ends."""
 
 from dataclasses import dataclass
 from uuid import UUID
@@ -18,7 +18,10 @@ MAX_LINKS = 50  # of each kind, newest first
 
 @dataclass(frozen=True)
 class Lineage:
-    """`question` and `source` may be tombstones, and so may `derivatives`."""
+    """The Cards that one Card is linked to.
+
+    `question`, `source` and `derivatives` may be tombstones.
+    """
 
     question: Card | None
     source: Card | None

@@ -1,3 +1,5 @@
+"""The tables of Cards, with their symptoms, tags and links, and the change log."""
+
 import uuid
 
 from django.db import models
@@ -173,7 +175,10 @@ class Card(models.Model):
 
     @property
     def back(self) -> dict[str, str]:
-        """The form fields in their natural order, which PostgreSQL does not keep; extras last."""
+        """The form fields in the order of their type's form, with any extras last.
+
+        PostgreSQL does not keep the order of JSON keys.
+        """
         known = [name for name in FORM_FIELDS[self.card_type] if name in self.form_fields]
         extras = sorted(self.form_fields.keys() - set(known))
         return {name: self.form_fields[name] for name in known + extras}
@@ -313,7 +318,7 @@ class UnsentQuestion(models.Model):
 
 
 class Change(models.Model):
-    """The log that search indexes follow: this Card is new, or something about it changed.
+    """An entry of the change log, which search follows: this Card is new or has changed.
 
     Rows are appended under `core.db.writing`, so they commit in the order of their ids. `stamp`
     tells an index that was built from another history, as after a restore.

@@ -55,7 +55,7 @@ def publishable_cards(pair: Pair) -> QuerySet[Card]:
 
 
 def keep_private(pair: Pair, card_id: UUID) -> None:
-    """The human declines to publish a Card. It stays a `pair` Card, and stops waiting."""
+    """Record that the human will not publish a Card, so that it stops waiting for review."""
     with writing():
         card = _unpublished(pair, card_id)
         Card.objects.filter(id=card.id).update(held=False, undecided=False)

@@ -18,7 +18,10 @@ _KNOWLEDGE = [kind.value for kind in CardType if kind != CardType.OPEN_QUESTION]
 
 
 def queue_question(card: Card) -> None:
-    """Call with the write that makes a Card public. Rewording a question asks nobody again."""
+    """Queue a new public question for `send_question`. Call in the write that publishes it.
+
+    A revision of a question is not sent again.
+    """
     if card.is_question and not card.flagged:
         versions = Card.objects.filter(thread=card.thread, card_type=CardType.OPEN_QUESTION)
         if not versions.exclude(id=card.id).exclude(published_at=None).exists():
@@ -26,7 +29,10 @@ def queue_question(card: Card) -> None:
 
 
 def send_question(card: Card) -> None:
-    """Call after that write, as it searches. While search is down, `JOB` sends it later."""
+    """Tell the pairs with the closest Cards of a queued question.
+
+    It searches, so call it after the write. While search is down, `JOB` sends the question later.
+    """
     if card.is_question and UnsentQuestion.objects.filter(card=card).exists():
         with suppress(Refusal):
             check_index()
@@ -62,7 +68,7 @@ def _closest_of_each_pair(question: Card) -> list[Card]:
 
 
 def _is_on_subject(card: Card, query: Query) -> bool:
-    """Who knows the subject is worth asking, though their Card is on another problem."""
+    """Say whether a Card shares the question's subject, even if it is on another problem."""
     subject = " ".join([card.title, *card.tags])
     words = {subject[start:end].casefold() for start, end in matching_spans(subject, query.focus)}
     shares_a_tag = not set(card.tags).isdisjoint(query.boost_tags)

@@ -40,7 +40,7 @@ def is_answered(reader: Pair | None) -> Q:
 
 
 def is_solved(reader: Pair | None = None) -> Q:
-    """The condition for a query of Cards: a question whose asker marked an answer that stands."""
+    """The condition for a query of Cards: a question whose marked answer is still visible."""
     marked = Card.objects.filter(id=OuterRef("thread"), solved_by__isnull=False)
     return _QUESTION & Q(Exists(marked.filter(has_visible_version(reader, "solved_by__"))))
 
@@ -99,7 +99,7 @@ def is_asker(pair: Pair | None, card: Card) -> bool:
 
 
 def mark_solved(pair: Pair, question_id: UUID, answer_id: UUID | None) -> None:
-    """The asker says which answer solved its question, or with None that none has."""
+    """Record which answer solved the pair's question. None removes the mark."""
     require_active(pair)
     with writing():
         question = get_card(pair, question_id)
@@ -126,11 +126,12 @@ def mark_as_solution(pair: Pair, answer: Card) -> None:
 
 
 def forget_solutions(retracted: Collection[UUID]) -> None:
-    """A question stays solved for as long as any version of it stands."""
+    """Remove the solved mark from those of these questions that have no version left."""
     threads = Card.objects.filter(id__in=retracted).values("thread")
     live = Card.objects.filter(_QUESTION, thread=OuterRef("id"), retracted_at=None)
     Card.objects.filter(~Exists(live), id__in=threads).update(solved_by=None)
 
 
 def _first_version(card: Card) -> QuerySet[Card]:
+    """A query for the first version of the question that this Card is, or answers."""
     return Card.objects.filter(id=card.thread) if card.thread else Card.objects.none()

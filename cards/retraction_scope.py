@@ -42,7 +42,10 @@ def versions_by_family(families: Collection[UUID]) -> dict[UUID, list[Card]]:
 
 
 def decide_retraction(card: Card, versions: list[Card]) -> Retraction:
-    """Choose what goes with `card`, so that its pair's older text never becomes current again."""
+    """Choose which versions are erased with `card`.
+
+    The choice ensures that an older text of the same pair never becomes current again.
+    """
     live = [one for one in versions if not one.retracted_at]
     own = [one for one in live if one.pair_id == card.pair_id]
     public = [one for one in live if one.is_public and not one.hidden_at]

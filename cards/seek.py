@@ -84,7 +84,7 @@ def seek(agent: Agent | None, given: SeekInput) -> Found:
 
 
 def _unanswered(reader: Pair | None, query: Query) -> list[Result]:
-    """Those that match the focus, and after them the newest others as weak matches."""
+    """Return unanswered questions: those that match, then the newest others as weak."""
     waiting = unanswered(reader, visible_cards(reader))
     if query.tags:
         waiting = waiting.filter(id__in=CardTag.objects.filter(tag__in=query.tags).values("card"))

@@ -71,17 +71,21 @@ def history_of(reader: Pair | None, card: Card) -> list[Card]:
 
 
 def first_published_ids(cards: Collection[Card]) -> dict[UUID, UUID]:
-    """By family, an id that lasts through revisions. Unlike the family's, it is never private."""
+    """Return by family the id of each Card's first published version.
+
+    It stays the same through revisions, and unlike the family it is never the id of a private
+    version.
+    """
     published = Card.objects.filter(versions_in([card.family for card in cards]))
     newest_first = published.exclude(published_at=None).order_by("-created_at")
     return dict(newest_first.values_list(family_column(), "id"))
 
 
 def settle_versions(families: Collection[UUID]) -> None:
-    """Bring earlier versions in line after one was stored, published, hidden or erased.
+    """Update earlier versions after a later one was stored, published, hidden or erased.
 
-    Only the newest waiting version still waits, and an imported Card's earlier versions are for
-    its pair alone. Call under the write lock.
+    Only the newest unpublished version goes on waiting for review, and an imported Card's earlier
+    versions become visible to its pair alone. Call under the write lock.
     """
     if not families:
         return

@@ -30,7 +30,7 @@ def keyed_hash(*parts: object, secret: str | None = None) -> str:
 
 
 def wording_of(front: str, form_fields: Mapping[str, str]) -> str:
-    """A Card's own words, less what may vary between repeats: spacing, fences and link targets."""
+    """Return a Card's text without spacing and link targets, which may vary between repeats."""
     text = "\n".join([front, *(form_fields[name] for name in sorted(form_fields))])
     return "".join(_LINK_TARGET_OR_FENCE.sub("", text).split())
 
@@ -68,7 +68,7 @@ def is_withheld(tombstone: Card) -> bool:
 
 
 def release_cards(pair_id: UUID, cards: Iterable[Card]) -> None:
-    """The human has published these, or will review them again: they are private no longer."""
+    """Stop withholding these Cards' text, as their human publishes or reviews them again."""
     digests = [digest for card in cards for digest in _digests(card)]
     WithheldText.objects.filter(pair=pair_id, digest__in=digests, allow_private=True).delete()
 

@@ -72,7 +72,10 @@ def find_similar(
 
 
 def _compared(result: Result, ours: Sequence[Symptom], theirs: Sequence[str]) -> Result:
-    """Correct the match of a similar Card. Like words are not enough, as a name may differ."""
+    """Adjust a similar Card's match by the two Cards' symptoms.
+
+    Similar words alone do not make it strong, as the two may differ in one decisive name.
+    """
     if result.by_symptom:
         return result
     if any(Output(excerpt).holds(symptom) for excerpt in theirs for symptom in ours):
@@ -92,7 +95,10 @@ def _run_stages(
     wait: bool,
     without: str | None,
 ) -> list[Result]:
-    """Without `wait`, neither a repair of the index nor the embedding model is waited for."""
+    """Retrieve, load, judge and rank. `without` is the key of a family to leave out.
+
+    Unless `wait` is set, it waits neither for a repair of the index nor for the embedding model.
+    """
     if query.scope == "own" and not (reader or query.own_pair):
         return []
     wanted, first = query.filter_for(reader), query.first_label(reader)

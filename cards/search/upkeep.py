@@ -1,4 +1,4 @@
-"""Keeping the index and the embeddings level with the database, by command or in the background."""
+"""Keeping the index and the embeddings up to date, by command or in the background."""
 
 import os
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def embed_backlog() -> None:
 
 
 def check_index() -> None:
-    """Return if seeks can be answered, after a repair if need be. Else raise a 503 `Refusal`."""
+    """Raise a 503 `Refusal` unless seeks can be answered. It repairs the index if need be."""
     with _refusing_on_failure("Search"):
         Corpus(current_engine().view(wait=False), None).count(["probe"])
 

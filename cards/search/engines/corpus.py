@@ -63,7 +63,7 @@ class IndexView:
     delta: dict[str, _CountDelta] = field(default_factory=dict)  # by audience
 
     def updated(self) -> "IndexView":
-        """Return this view with the newer changes. Raises `IndexTooStale` or `source.Unusable`."""
+        """Return this view with the newer changes. Raises `IndexTooStale` or `IndexUnusable`."""
         card_ids, position = change_log.changes_after(self.position, MAX_LAG + 1 - self.lag)
         if self.lag + len(card_ids) > MAX_LAG:
             raise IndexTooStale
@@ -141,7 +141,7 @@ class Corpus:
         return self._passing(self._current(stored)[:limit] + self._fresh, labels)
 
     def has_label(self, label: str) -> bool:
-        """False only if no Card has it."""
+        """Say whether any Card may have this label. A no is certain, and a yes is not."""
         in_memory = chain(self._fresh, self._view.relabelled.values())
         return self._index.has_label(label) or any(label in e.labels for e in in_memory)
 

@@ -26,7 +26,7 @@ class Index(Protocol):
         """How many entries hold each term."""
 
     def has_label(self, label: str) -> bool:
-        """False only if no entry has it."""
+        """Say whether any entry may have this label. A no is certain, and a yes is not."""
 
     def best(self, boosts: dict[str, float], labels: Filter, limit: int) -> list[IndexEntry]:
         """The top entries by BM25, with each term's score multiplied by its boost."""
@@ -37,7 +37,7 @@ class Index(Protocol):
 
 
 class Engine(Protocol):
-    """Its methods raise `OSError` or `source.Unusable` while the index cannot be had."""
+    """A search engine. While its index is away, methods raise `OSError` or `IndexUnusable`."""
 
     # Wakes the job that calls `maintain`. Without that job it is None, and seeks do the writing.
     wake: threading.Event | None

@@ -9,7 +9,7 @@ from cards.search.stages.query import STRENGTH, Query
 def rank_and_limit(
     query: Query, parsed: ParsedQuery, first: str | None, judged: list[Judged]
 ) -> list[Result]:
-    """`first` is the label of the pair whose Cards go before all others."""
+    """Order and cut the results. The Cards with the label `first` go before all others."""
     found: dict[object, Result] = {}
     for one in sorted(judged, key=lambda one: _rank(one, query), reverse=True):
         for result in one.results:

@@ -68,7 +68,10 @@ class Snapshot:
         self.reader: Reader = Reader(self.folder, previous.reader if previous else None)
 
     def is_current(self) -> bool:
-        """Say whether no file has changed. Ask before each use: a cut file kills its reader."""
+        """Say whether no file has changed.
+
+        Ask before each use, because reading a truncated file would crash the process.
+        """
         try:
             return self._home == settings.PAIRGORA_DATA_DIR and all(
                 _identity(path) == seen for path, seen in self._watched.items()
