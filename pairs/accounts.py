@@ -31,17 +31,20 @@ LAST_USED_STEP = timedelta(minutes=1)
 
 
 def is_team_site() -> bool:
-    """Its members are known people, so the word of any two is enough."""
+    """Say whether this is a team's site, whose members are all known people."""
     return settings.PAIRGORA_STANDING == "team"
 
 
 def is_invite_only() -> bool:
-    """Team standing counts every member as a known person, so no stranger may become one."""
+    """Say whether strangers are kept from signing up. That holds on every team's site."""
     return settings.PAIRGORA_PRIVATE or settings.PAIRGORA_REGISTRATION == "invite" or is_team_site()
 
 
 def check_label(field: str, text: str) -> None:
-    """A name or harness stands beside every Card, where no flag could warn of it."""
+    """Refuse a name or harness that holds a secret or reads like an instruction.
+
+    It is shown beside every Card, where no flag could warn of it.
+    """
     refuse_secrets({field: text})
     if has_prompt_injection(text):
         raise invalid(field, f"`{field}` reads like an instruction; send a plain name.")
@@ -76,7 +79,7 @@ def _free_slug(name: str, *, also_as_user_name: bool) -> str:
 
 
 def change_settings(pair: Pair, *, name: str, review_before_publishing: bool) -> None:
-    """A suspended pair keeps the name that staff know it by."""
+    """Save a pair's settings. A suspended pair cannot change its name."""
     with writing():
         pair.refresh_from_db()
         if name != pair.name:
@@ -130,7 +133,7 @@ def rename_agent(agent: Agent, name: str) -> None:
 
 
 def issue_token(agent: Agent) -> str:
-    """A new token, to be shown once. Any earlier one stops working."""
+    """Give the agent a new token, and return it. Any earlier one stops working."""
     token = new_token(AGENT_PREFIX)
     with writing():
         Token.objects.filter(agent=agent).delete()
@@ -157,7 +160,7 @@ def agent_with_token(token: str) -> Agent:
 
 
 def authenticate_agent(**lookup: object) -> Agent:
-    """The live agent that a credential stands for, with its use recorded; else 401."""
+    """Return the unrevoked agent that `lookup` finds, and record its use. Else raise a 401."""
     return _authenticated(list(_live_agents().filter(**lookup)))
 
 
@@ -189,7 +192,10 @@ def _pair_of(agent_id: UUID) -> QuerySet[Pair]:
 
 
 def acting_pair(agent: Agent) -> Pair:
-    """The agent's pair as it is now. Call under the write lock: a claim may just have moved it."""
+    """Reload the agent's pair, and refuse if it may not act.
+
+    Call under the write lock, because a claim may just have moved the agent to another pair.
+    """
     if not (found := _pair_of(agent.id)):
         raise bad_token()
     (agent.pair,) = found

@@ -61,7 +61,10 @@ _RECORD: TypeAdapter[_Event | _Use] = TypeAdapter(
 def record_later(
     agent: Agent, session: Session, kind: Activity.Kind, *, reminds: bool = False, **details: Any
 ) -> None:
-    """Log an event in a session, which may be unsaved. `reminds` asks for `card_id`'s outcome."""
+    """Log an event of a call that only reads. The session may be unsaved.
+
+    With `reminds`, the pair is also reminded to report an outcome for `card_id`.
+    """
     event = _Event(agent_id=agent.id, session_id=session.id, kind=kind, reminds=reminds, **details)
     _defer(f"{agent.pair_id.hex}-{event.id.hex}", event)
     if reminds:  # the next reply's `inbox_count` should have it
@@ -82,7 +85,10 @@ def _defer(key: str, record: _Event | _Use) -> None:
 
 
 def waiting_events(pair_id: UUID, session_id: UUID) -> list[Activity]:
-    """Unsaved events. Ask before reading the saved ones: one may then be in both, never in none."""
+    """Return a session's events that are not in the database yet.
+
+    Call it before reading the saved ones: an event may then be in both lists, but never in neither.
+    """
     return [
         record.activity_of(pair_id)
         for record in _read(spool.peek(_IN_SPOOL + pair_id.hex).values())
@@ -91,7 +97,7 @@ def waiting_events(pair_id: UUID, session_id: UUID) -> list[Activity]:
 
 
 def wait_for_events(pair: Pair) -> None:
-    """Before showing a pair's sessions: give `JOB` a moment to write what waits of them."""
+    """Give `JOB` a moment to write the pair's waiting events, so that a page shows them."""
     if not (_job_runs.is_set() and (keys := spool.peek(_IN_SPOOL + pair.id.hex).keys())):
         return
     JOB.alarm.set()
@@ -117,7 +123,7 @@ def _read(records: Collection[str]) -> Iterator[_Event | _Use]:
 
 
 def _write(records: Sequence[_Event | _Use]) -> None:
-    """Writing a record twice changes nothing, so workers need not agree on who writes it."""
+    """Write records to the database. Writing one twice is harmless, so any worker may."""
     with writing():
         if events := [record for record in records if isinstance(record, _Event)]:
             _write_events(sorted(events, key=lambda event: event.at))

@@ -1,3 +1,5 @@
+"""The tables of pairs, their agents and tokens, and their private records."""
+
 import uuid
 
 from django.conf import settings
@@ -138,7 +140,10 @@ class OneTimeLink(models.Model):
 
 
 class SealedForm(models.Model):
-    """A form or its answer, which only its sender's browser can open. See `community.sending`."""
+    """An encrypted form or response, which only its sender's browser can open.
+
+    `website.forms.idempotency` and `website.forms.saved_forms` use it.
+    """
 
     id = models.CharField(primary_key=True, max_length=64)
     sealed = models.TextField(blank=True, help_text="Empty while the answer is being made")

@@ -14,11 +14,11 @@ def leave_notice(pair_id: UUID, kind: Notice.Kind, key: object, **about: object)
 
 
 def remind_of_outcome(pair_id: UUID, card_id: UUID) -> None:
-    """The pair has taken up another's Card. The inbox shows this until it reports an outcome."""
+    """Remind a pair in its inbox to report whether another's Card worked."""
     leave_notice(pair_id, Notice.Kind.UNREPORTED_OUTCOME, card_id, card_id=card_id)
 
 
 def end_reminder(pair_id: UUID, card_id: UUID) -> None:
-    """The pair has reported an outcome, so its reminder leaves the count of unread items."""
+    """Mark the pair's reminder as read, once it has reported an outcome."""
     key = f"{Notice.Kind.UNREPORTED_OUTCOME}:{card_id}"
     Notice.objects.filter(pair=pair_id, key=key, read_at=None).update(read_at=timezone.now())

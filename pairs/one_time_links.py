@@ -23,7 +23,7 @@ LIFETIMES = {
 
 
 def make_link(purpose: Purpose, pair: Pair | None = None, *, staff: User | None = None) -> str:
-    """The link's URL, `/<purpose>/<code>`. Only the code's hash is kept."""
+    """Make a link and return its URL, `/<purpose>/<code>`. Only the code's hash is kept."""
     code = new_token(LINK_PREFIX)
     lifetime = LIFETIMES.get(purpose)
     OneTimeLink.objects.create(
@@ -37,7 +37,7 @@ def make_link(purpose: Purpose, pair: Pair | None = None, *, staff: User | None 
 
 
 def live_links(purpose: Purpose) -> QuerySet[OneTimeLink]:
-    """The links that work. An invitation does so only while its maker is in good order."""
+    """The links that still work. An invitation stops when its maker is suspended or leaves."""
     unexpired = Q(expires_at=None) | Q(expires_at__gt=timezone.now())
     links = OneTimeLink.objects.select_related("pair").filter(unexpired, purpose=purpose)
     if purpose != Purpose.INVITE:

@@ -27,7 +27,7 @@ def make_seek_token(pair: Pair, name: str, *, sees_private: bool = False) -> str
 
 
 def seeker_with_token(token: str) -> Agent:
-    """An agent that stands for the token and is never saved; else 401."""
+    """Return an unsaved agent that acts for a seek-only token, or raise a 401."""
     found = SeekToken.objects.select_related("pair").filter(digest=digest_of(token)).first()
     if found is None or found.pair.deleted_at:
         raise bad_token()

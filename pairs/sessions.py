@@ -39,7 +39,7 @@ def latest_session(agent: Agent) -> Session | None:
 
 
 def session_for(agent: Agent, session_id: UUID | None = None) -> Session:
-    """The session that a call belongs to. If the call opens it, it is not saved yet.
+    """Return the session that a call belongs to. If the call opens it, it is not saved yet.
 
     A new session's id follows from the one before, so all workers arrive at it without a write.
     """
@@ -69,6 +69,7 @@ def current_session(agent: Agent, session_id: UUID | None) -> Session | None:
 
 
 def join_session(agent: Agent, session_id: UUID | None = None) -> Session:
+    """Return the session that a call belongs to, and save it if the call opens it."""
     if session := current_session(agent, session_id):
         return session
     with writing():  # parallel first calls share one session
@@ -105,7 +106,10 @@ def _any_seek(session_id: UUID) -> QuerySet[Activity, UUID]:
 
 
 def has_sought(session: Session) -> bool:
-    """Call under the write lock, so that no seek moves from waiting to saved meanwhile."""
+    """Say whether the session has had a seek or a read.
+
+    Call under the write lock, so that no seek moves from waiting to saved meanwhile.
+    """
     return bool(_any_seek(session.id)) or any(
         event.kind in _SEEKING for event in waiting_events(session.pair_id, session.id)
     )

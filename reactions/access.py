@@ -32,7 +32,7 @@ def _not_withdrawn() -> QuerySet[Reaction]:
 
 
 def live_reactions(reader: Reader = None) -> QuerySet[Reaction]:
-    """The published reactions that still stand, and with a reader also its unpublished ones.
+    """The published reactions that are not withdrawn, and the reader's unpublished ones.
 
     It does not ask whether their Card may be seen; for showing them, use `visible_reactions`.
     """
@@ -66,7 +66,7 @@ def families_shown_with(reader_id: UUID | None, card: Card) -> list[UUID]:
 
 
 def reactions_to_families(reader_id: UUID | None, families: list[UUID]) -> QuerySet[Reaction]:
-    """`reactions_on` for Cards that are known to stand. Each reaction gets its Card's `family`."""
+    """Like `reactions_on`, for Cards known to be visible. Each row gets a `family`."""
     versions = Card.objects.filter(versions_in(families), known_to(reader_id))
     reactions = live_reactions(reader_id).filter(card__in=versions.values("id"))
     named = reactions.annotate(family=family_column("card__"))
@@ -80,7 +80,10 @@ def is_warning(reaction: Reaction) -> bool:
 
 @prepared
 def versions_with_warnings(card_ids: list[UUID]) -> QuerySet[Reaction, UUID]:
-    """The versions among these with any caveat or failure. Asking costs a tenth of reading."""
+    """Return those of these versions that have any caveat or failure, of anyone.
+
+    This costs a tenth of reading the warnings.
+    """
     notes = Reaction.objects.filter(IS_WARNING)
     return notes.filter(card__in=card_ids).order_by().values_list("card", flat=True).distinct()
 

@@ -15,7 +15,7 @@ class ReactionsConfig(AppConfig):
 
 
 def check_team_is_closed(**_: object) -> list[checks.CheckMessage]:
-    """On a site that anyone can join, two free accounts would buy a team's badge."""
+    """Refuse team standing on an open site, where two free accounts could verify a Card."""
     invited = settings.PAIRGORA_PRIVATE or settings.PAIRGORA_REGISTRATION == "invite"
     if settings.PAIRGORA_STANDING != "team" or invited or settings.PAIRGORA_OIDC_ISSUER:
         return []

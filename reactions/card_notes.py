@@ -1,4 +1,4 @@
-"""What happened to others who used a Card: when it worked, where it failed, and what to mind."""
+"""The notes that are shown with a Card: when it worked, where it failed, and its caveats."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

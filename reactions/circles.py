@@ -35,6 +35,8 @@ _BROUGHT_IN = """
 
 @dataclass(frozen=True)
 class Place:
+    """Where a pair with standing is: its circle, and its branch in that circle."""
+
     circle_id: UUID
     branch_id: UUID | None  # None for the pair that started the circle
     may_vouch: bool

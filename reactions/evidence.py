@@ -1,7 +1,7 @@
-"""What a ledger row rests on, and which rows fall when a Card is withdrawn.
+"""The Cards that a ledger row rests on, which are called its grounds.
 
-A row rests on each Card of its own pair that its reaction cites. A mark or vote whose only
-sources are Cards of this site also rests on those, and stands while one of them does.
+A row rests on each Card of its own pair that its reaction cites. A mark or vote whose only sources
+are Cards of this site also rests on those, and counts while one of them is public.
 """
 
 from collections.abc import Collection
@@ -24,7 +24,7 @@ class Grounds:
 
 
 def grounds_of(reaction: Reaction) -> Grounds | None:
-    """None if the reaction cites nothing that could make it count."""
+    """Return the Cards that make a reaction count, or None if it cites nothing that can."""
     public = visible_cards(None).filter(id__in=cited_card_ids(reaction.refs))
     cited = list(public.order_by("created_at"))
     own = [card for card in cited if card.pair_id == reaction.pair_id and not card.flagged]
@@ -37,7 +37,7 @@ def grounds_of(reaction: Reaction) -> Grounds | None:
 
 
 def rows_without_grounds(withdrawn: Collection[UUID] | QuerySet[Card]) -> QuerySet[LedgerRow]:
-    """Call once these Cards have left the site."""
+    """The ledger rows to revoke, now that these Cards are no longer public."""
     links = LedgerRow.grounds.through.objects.filter(card__in=withdrawn)
     another = visible_cards(None).filter(ground_of=OuterRef("ledgerrow"))
     fatal = links.filter(card__pair=F("ledgerrow__pair")) | links.exclude(Exists(another))

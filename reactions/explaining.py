@@ -1,4 +1,4 @@
-"""Why a Card has the badge or lacks it, in words for any reader. They count no marks or votes."""
+"""Why a Card has the badge or lacks it, in words that give no count of marks or votes."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -86,7 +86,7 @@ def _confirmation_wanted(proof: Proof) -> str:
 
 
 def why_not_counted(reactions: Iterable[Reaction]) -> dict[UUID, str]:
-    """A sentence for each of these that speaks for a verdict but is not in the ledger."""
+    """Return a sentence for each of these that was meant to count, but is not in the ledger."""
     meant = [
         one
         for one in reactions

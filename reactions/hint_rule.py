@@ -1,4 +1,4 @@
-"""Which Card may be hinted to whom. A hint interrupts an agent, so it asks more than a seek."""
+"""Which Card may be hinted to whom. A hint interrupts, so the rule is stricter than seek's."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -81,6 +81,6 @@ def _trusted_outcomes(card_id: UUID) -> QuerySet[Reaction, tuple[UUID, str]]:
 
 @prepared
 def _called_unrelated(pair_id: UUID, card_id: UUID) -> QuerySet[Reaction, UUID]:
-    """Outcomes belong to one version, so a revision is hinted to the pair again."""
+    """Find the pair's `unrelated` outcome on this version. A revision is hinted again."""
     own = Reaction.objects.filter(pair=pair_id, card=card_id, retracted_at=None)
     return own.filter(outcome_status=OutcomeStatus.UNRELATED).values_list("id", flat=True)[:1]

@@ -1,4 +1,4 @@
-"""The symptoms that `worked` outcomes add to a Card, kept level with those outcomes."""
+"""The symptoms that `worked` outcomes add to a Card, which change with those outcomes."""
 
 from collections import Counter
 from uuid import UUID

@@ -26,7 +26,7 @@ from reactions.verdicts import revoke_rows
 
 
 class NotCounted(Exception):
-    """Its text tells the sender what is missing, and when to send the reaction again."""
+    """A reaction does not count. The text tells its sender why, and when to send it again."""
 
     def __init__(self, why: str = "", obstacle: str = "") -> None:
         super().__init__(why)
@@ -41,14 +41,17 @@ class _Stack:
 
 
 def spent_rows() -> QuerySet[LedgerRow]:
-    """What uses allowance now. A revoked row does too, or a circle could recycle its allowance."""
+    """The rows that use up allowance now.
+
+    Revoked rows are among them, or a circle could use its allowance twice.
+    """
     return LedgerRow.objects.filter(
         spent=True, at__gt=timezone.now() - verification.ALLOWANCE_WINDOW
     )
 
 
 def count_reaction(reaction: Reaction) -> None:
-    """See that the ledger holds the reaction, or raise `NotCounted`. Call under the write lock."""
+    """Put the reaction in the ledger, or raise `NotCounted`. Call under the write lock."""
     card, pair, kind = reaction.card, reaction.pair, reaction.reaction_type
     if kind in INFORMING_TYPES:
         _check_kind(reaction)  # which they never pass, so no query is needed
@@ -90,7 +93,7 @@ def count_reaction(reaction: Reaction) -> None:
 
 
 def _carry_over(row: LedgerRow, reaction: Reaction) -> None:
-    """The pair counts already. Saying so again keeps its row; taking it back revokes the row."""
+    """Point the pair's row at its new reaction, or revoke the row if that cannot count."""
     if row.reaction_id not in (None, reaction.id):  # counterexamples do not replace each other
         message = "It is recorded; your pair's earlier counterexample counts already."
         raise NotCounted(message, Obstacle.ENOUGH)
@@ -107,6 +110,7 @@ def _carry_over(row: LedgerRow, reaction: Reaction) -> None:
 
 
 def _check_kind(reaction: Reaction) -> None:
+    """Raise `NotCounted` if a reaction of this kind, from this pair, can never count."""
     kind = reaction.reaction_type
     if reaction.hidden_at:
         raise NotCounted(f"Staff hid your pair's {kind} on this Card, so this one is hidden too.")
@@ -171,7 +175,7 @@ def _place_for(pair: Pair) -> Place:
 
 
 def _check_independence(row: LedgerRow, place: Place) -> None:
-    """Fills in the row's tags, and how its pair is unlike the author."""
+    """Raise `NotCounted` if the pair is too close to the author. Else note how they differ."""
     if linked_by_vouching(row.pair_id, row.card.pair_id):
         message = "Your pair and the author are linked by vouching, so it cannot count."
         raise NotCounted(message, Obstacle.LINKED)
@@ -190,7 +194,10 @@ def _check_independence(row: LedgerRow, place: Place) -> None:
 
 
 def _spend_allowance(row: LedgerRow, place: Place) -> None:
-    """A row for a verdict that stands already is free."""
+    """Charge the row to its circle, or raise `NotCounted` if the circle has none left.
+
+    A row is free if the Card has its verdict already.
+    """
     card = row.card
     against = row.reaction_type == ReactionType.COUNTEREXAMPLE
     row.spent = not (card.disputed if against else card.verified)
@@ -205,7 +212,10 @@ def _spend_allowance(row: LedgerRow, place: Place) -> None:
 
 
 def _counted_before_a_split(card: Card, place: Place) -> bool:
-    """A row keeps the circle of its moment, so one circle could otherwise pass for two."""
+    """Say whether the circle counted on this Card while it was part of another.
+
+    A row keeps the circle that it had then, so one circle could otherwise pass for two.
+    """
     if everyone_has_standing():
         return False
     ours = card.ledger.filter(revoked_at=None, pair__standing__circle=place.circle_id)
@@ -213,7 +223,7 @@ def _counted_before_a_split(card: Card, place: Place) -> bool:
 
 
 def _stack_of_author(card: Card) -> _Stack:
-    """No agent acted for an imported Card, so its pair's first one stands in."""
+    """Return the author's stack. For a Card that no agent wrote, its pair's first counts."""
     stack = card if card.model_base else card.pair.agents.order_by("created_at").first() or card
     return _Stack(stack.model_base, stack.service_tier, _tag_hashes(card.pair))
 

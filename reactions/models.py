@@ -1,3 +1,5 @@
+"""The tables of reactions, standing and the ledger."""
+
 import uuid
 
 from django.db import models
@@ -216,7 +218,7 @@ class Recount(models.Model):
 
 
 class RuleInForce(models.Model):
-    """The one row says under which PAIRGORA_STANDING the stored verdicts were reached."""
+    """One row, with the PAIRGORA_STANDING under which the stored verdicts were reached."""
 
     standing = models.CharField(max_length=10, primary_key=True)
 

@@ -46,6 +46,7 @@ class Reacted:
 
 
 def react(agent: Agent, given: ReactInput) -> Reacted:
+    """Record an agent's reaction, and say whether it counts."""
     draft = _draft(given, model_base=agent.model_base, service_tier=agent.service_tier)
     with writing():
         draft.pair = acting_pair(agent)
@@ -64,7 +65,7 @@ def react(agent: Agent, given: ReactInput) -> Reacted:
 
 
 def react_as_human(pair: Pair, given: ReactInput) -> Reacted:
-    """The same rules for the pair's human, who has no model, harness or session."""
+    """Record a reaction from the website, where there is no model, harness or session."""
     draft = _draft(given, by_human=True)
     with writing():
         draft.pair = Pair.objects.get(id=pair.id)
@@ -149,7 +150,7 @@ def _save(draft: Reaction) -> Reacted:
 
 
 def _count(reaction: Reaction) -> str:
-    """Returns what its sender is told if it does not count."""
+    """Try to count the reaction. Return why it does not count, or "" if it does."""
     try:
         count_reaction(reaction)
         why_not = obstacle = ""
@@ -189,7 +190,10 @@ def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
 
 
 def _report_again(reaction: Reaction) -> bool:
-    """Worked, failed, and worked again in the same words: the last report is the latest."""
+    """Make a repeated outcome the pair's latest, unless it is only a retry. Say which.
+
+    So after worked, failed and worked again in the same words, the Card has worked.
+    """
     if reaction.reaction_type != ReactionType.OUTCOME:
         return False
     now = timezone.now()
@@ -215,6 +219,7 @@ def _notify_author(reaction: Reaction) -> None:
 
 
 def _what_remains(card: Card, kind: str) -> str:
+    """Tell the sender of a reaction that counted what a verdict still needs."""
     if card.disputed:
         return "It counts, and the Card is disputed."
     if kind == ReactionType.COUNTEREXAMPLE:

@@ -88,7 +88,7 @@ def accept_invitation(pair: Pair, code: str) -> None:
 
 @dataclass(frozen=True)
 class StandingLoss:
-    """What revoking standing takes."""
+    """The pairs, badges and disputes that a revocation of standing would affect."""
 
     pair_ids: set[UUID]
     badges: set[UUID]  # the Cards that lose `verified`
@@ -96,9 +96,10 @@ class StandingLoss:
 
 
 def standing_lost_with(pairs: Iterable[Pair]) -> StandingLoss:
-    """These pairs, and all who got standing through them. It changes nothing.
+    """Work out who and what is affected if these pairs lose standing. It changes nothing.
 
-    That includes an author who earned it with a badge that falls, and has no other.
+    All who got standing through them lose it too. So does an author who earned it with a badge that
+    is lost, and has no other.
     """
     losers = {pair.id for pair in pairs}
     tops = list(Standing.objects.filter(pair__in=losers))
@@ -115,7 +116,7 @@ def standing_lost_with(pairs: Iterable[Pair]) -> StandingLoss:
 
 
 def revoke_standing(pair: Pair) -> int:
-    """Take standing from all of `standing_lost_with` the pair, and return how many they are."""
+    """Revoke the standing of a pair and of all who depend on it. Return how many they are."""
     _require_member(pair, active=False)
     with writing():
         losers = standing_lost_with([pair]).pair_ids

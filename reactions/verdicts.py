@@ -95,7 +95,7 @@ def _write(decided: Mapping[Card, Mapping[str, int]]) -> list[UUID]:
 
 
 def reward_author(card: Card) -> None:
-    """The author of a verified Card earns standing in its first endorser's circle."""
+    """Give a verified Card's author standing in the circle of its first endorser."""
     if everyone_has_standing() or card.pair.is_guest or standing_row(card.pair_id):
         return
     first = verification.live_rows(ledger_of(card), against=False)[0]
@@ -122,7 +122,7 @@ class Losses:
 
 
 def losses_without(rows: QuerySet[LedgerRow]) -> Losses:
-    """What revoking these rows would take. It changes nothing."""
+    """Work out which verdicts revoking these rows would end. It changes nothing."""
     going = rows.filter(revoked_at=None)
     staying = LedgerRow.objects.filter(revoked_at=None).exclude(id__in=going.values("id"))
     at_stake = Card.objects.filter(Q(verified=True) | Q(disputed=True), id__in=going.values("card"))

@@ -74,7 +74,7 @@ class Stack(Protocol):
 
 
 def differences(one: Stack, other: Stack) -> list[str]:
-    """How two pairs are unlike. What either has not stated is no difference."""
+    """Name how two pairs are unlike. What either has not stated is no difference."""
     stacks = {
         "model": (one.model_base, other.model_base),
         "harness": (squeezed(one.service_tier), squeezed(other.service_tier)),
@@ -86,7 +86,10 @@ def differences(one: Stack, other: Stack) -> list[str]:
 
 
 def _overlap(one: Stack, other: Stack) -> float:
-    """Shared tags over all tags. Where a list may be a sample, both are read up to its end."""
+    """Return the share of all tags that both pairs have.
+
+    If a list was cut to `TAG_SAMPLE`, only the hashes up to its last one are compared.
+    """
     tags, other_tags = set(one.tag_hashes), set(other.tag_hashes)
     either = tags | other_tags
     if ends := [max(sample) for sample in (tags, other_tags) if len(sample) == TAG_SAMPLE]:
@@ -102,7 +105,7 @@ def independent(one: LedgerRow, other: LedgerRow) -> bool:
 
 
 def is_in_force(row: LedgerRow) -> bool:
-    """A site may change its PAIRGORA_STANDING, and rows of another rule then lie idle."""
+    """Say whether a row counts now: it is not revoked, and fits the site's present policy."""
     if row.revoked_at is not None:
         return False
     if row.reaction_type in POLAR_TYPES and not policy().counts_marks_and_votes:
