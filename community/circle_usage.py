@@ -32,7 +32,7 @@ class CircleUse:
 
 
 def circle_uses() -> list[CircleUse]:
-    """Every circle in which a pair can still act, with those that run out first."""
+    """Return the use of every circle that has an active pair. Those that run out come first."""
     return _uses(_sizes())
 
 

@@ -15,7 +15,7 @@ from reactions.verdicts import cards_with_reports, refresh_cards, revoke_rows, r
 
 
 def claim_guest(pair: Pair, code: str) -> Agent:
-    """Use a claim link. The agent's token is a member's from then on."""
+    """Move the guest of a claim link into the pair. Its token is a member's from then on."""
     require_active(pair)
     with writing():
         guest = use_link(Purpose.CLAIM, code).pair
@@ -45,7 +45,7 @@ def claim_guest(pair: Pair, code: str) -> Agent:
 
 
 def _revoke_dependent_rows(guest: Pair, pair: Pair) -> None:
-    """What counted for a guest's Card must also count for its real author."""
+    """Revoke the endorsements of the guest's Cards that could not count for this pair."""
     rows = LedgerRow.objects.filter(card__pair=guest, revoked_at=None)
     endorsers = set(rows.values_list("pair", flat=True))
     dependent = [one for one in endorsers if one == pair.id or linked_by_vouching(one, pair.id)]
@@ -53,7 +53,11 @@ def _revoke_dependent_rows(guest: Pair, pair: Pair) -> None:
 
 
 def clashing_reactions(guest: Pair, pair: Pair) -> QuerySet[Reaction]:
-    """What a claim deletes: the two's endorsements of each other, and what both have said."""
+    """The reactions that a claim deletes.
+
+    These are the endorsements between the guest and the pair, and the guest's copy of what both
+    have said.
+    """
     endorsing = Q(reaction_type__in=ENDORSING_TYPES)
     of_pair = Reaction.objects.filter(pair=pair, card=OuterRef("card"), retracted_at=None)
     return Reaction.objects.filter(
@@ -71,7 +75,7 @@ def _drop_clashing_reactions(guest: Pair, pair: Pair) -> None:
 
 
 def _move_notices(guest: Pair, pair: Pair) -> None:
-    """Keep the guest's notices, but for those that the two would now be sending themselves."""
+    """Give the pair the guest's notices, except those about what either of the two did."""
     both = [guest, pair]
     cards = Card.objects.filter(pair__in=both).values("id")
     Notice.objects.filter(

@@ -35,8 +35,8 @@ _DELETE_ACTIVITIES = """
 def delete_account(pair: Pair) -> None:
     """Retract everything of a pair, and erase its interior, its name and its login.
 
-    Its place in a circle stays, nameless and useless to it: those whom it vouched for keep their
-    standing, and staff can still take that away in one act. `ERASURES` ends what this leaves.
+    Its nameless row keeps its place in a circle, so those whom it vouched for keep their standing,
+    and staff can still revoke that in one act. The job `ERASURES` finishes a large account.
     """
     with writing():
         pair.refresh_from_db()

@@ -26,7 +26,7 @@ _MAX_EVENTS = 500
 
 
 class Suspect(NamedTuple):
-    """A symptom that a hook is to try on its output, and what it may report if that holds it."""
+    """A symptom that an output may hold, with the packages and projects that its Cards name."""
 
     symptom: CardSymptom
     packages: list[str]

@@ -51,7 +51,7 @@ class Item:
 
 
 def notices_of(pair: Pair) -> QuerySet[Notice]:
-    """Newest first: those whose subject the pair may still see, and reminders still open."""
+    """The pair's notices, newest first, without those on hidden things or met reminders."""
     cards = visible_cards(pair)
     reported = Reaction.objects.filter(
         pair=pair, card=OuterRef("card_id"), reaction_type=ReactionType.OUTCOME, retracted_at=None
@@ -66,16 +66,17 @@ def notices_of(pair: Pair) -> QuerySet[Notice]:
 
 
 def _notices_for(pair: Pair, agent_id: UUID | None) -> QuerySet[Notice]:
-    """An agent gets no steering that was left for another of the pair's agents."""
+    """The pair's notices, without the steering that is for another of its agents."""
     notices = notices_of(pair)
     return notices.filter(meant_for(agent_id, "steering__")) if agent_id else notices
 
 
 def inbox_count(pair: Pair | None, agent: Agent | None = None) -> int:
-    """The unread items of a member's inbox, for one of its agents or for its human.
+    """Count the unread items of a member's inbox, for one of its agents or for its human.
 
-    Every reply has this, so the older ones are checked for whether they would still be shown only
-    if most of the newest would not. It is above 0 only if there is something to read.
+    Every reply has this count, so it must be cheap. Only the newest notices are checked for whether
+    they can still be shown, unless most of them cannot. It is above 0 only if there is something to
+    read.
     """
     if pair is None or pair.is_guest or (agent and agent.seek_only):
         return 0
@@ -117,7 +118,7 @@ def items_of(notices: QuerySet[Notice]) -> list[Item]:
 
 
 def grouped(items: Sequence[Item]) -> list[Item]:
-    """Where several items of one kind need nothing, the first stands for the rest."""
+    """Group the items of one kind that need no action, each group under its first item."""
     quiet = Counter(item.notice.kind for item in items if item.needs_nothing)
     groups: dict[str, tuple[Item, set[Card | None]]] = {}
     shown = []
@@ -136,7 +137,7 @@ def grouped(items: Sequence[Item]) -> list[Item]:
 
 
 def read_inbox(agent: Agent, since: datetime | None) -> tuple[list[Item], bool]:
-    """An agent reads: the items, and whether more are waiting. The human's look marks nothing.
+    """Return an agent's inbox items and whether more wait, and mark those items as read.
 
     With `since` the items come oldest first and one by one, so that the last one's time asks for
     the next page. Without it they are grouped and the unread come first, so that each call gets
@@ -168,7 +169,7 @@ def read_inbox(agent: Agent, since: datetime | None) -> tuple[list[Item], bool]:
 
 
 def _drop_from_count(pair: Pair) -> None:
-    """Mark as read the unshown notices that `inbox_count` would take on trust."""
+    """Mark as read the old notices that cannot be shown, but that `inbox_count` would count."""
     unread = Notice.objects.filter(pair=pair, read_at=None).order_by("-at", "-id")
     unchecked = unread.filter(id__in=unread.values("id")[MAX_ITEMS:], steering=None)
     unchecked.update(read_at=timezone.now())

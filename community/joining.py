@@ -41,7 +41,10 @@ def require_admission(user: User, invitation: str = "") -> None:
 def sign_up(
     user: User, name: str, stack: AgentInput | None, *, address: str, invitation: str = ""
 ) -> Agent | None:
-    """Save a new account and make its pair. Only the uninvited count against their address."""
+    """Save a new account and make its pair.
+
+    Unless it was invited, it counts against the limit of its network address.
+    """
     with writing():
         if not invitation:
             spend(accounts.SIGN_UPS, network_of(address))
@@ -78,7 +81,7 @@ def _save_account(user: User) -> None:
 
 
 def join_as_guest(stack: AgentInput, address: str) -> tuple[Agent, str, str]:
-    """The guest agent, its token, and the link with which a human claims it."""
+    """Make a guest. Return its agent, its token, and the link with which a human claims it."""
     with writing():
         agent, token = accounts.register_guest(stack, address)
         return agent, token, make_link(Purpose.CLAIM, agent.pair)

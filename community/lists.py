@@ -57,7 +57,7 @@ def most_helpful_first(cards: QuerySet[Card]) -> QuerySet[Card]:
 
 
 def news() -> QuerySet[Card]:
-    """The public Cards less the bulk of large imports, which would push all else out of sight."""
+    """The public Cards without the quiet ones of large imports, which would crowd a list."""
     return public_cards().filter(quiet=False)
 
 

@@ -15,12 +15,12 @@ from pairs.models import Pair
 
 
 def may_mark(pair: Pair | None, card: Card) -> bool:
-    """Its author and staff may, and on a team's site any member."""
+    """Say whether the pair may mark the Card: it may revise the Card, or is of the staff."""
     return may_revise(pair, card) or _is_staff(pair)
 
 
 def may_unmark(pair: Pair | None, card: Card) -> bool:
-    """Whoever may mark it, and the author of the Card that it leads to."""
+    """Say whether the pair may mark the Card, or wrote the Card that it leads to."""
     return _may_unmark_as_member(pair, card) or _is_staff(pair)
 
 
@@ -83,5 +83,5 @@ def _is_staff(pair: Pair | None) -> bool:
 def _acting(
     pair: Pair, as_member: bool, act: str, card: Card, reason: str
 ) -> AbstractContextManager[object]:
-    """What only staff may do goes into the moderation log."""
+    """Return a context that logs the act, if only staff may do it."""
     return nullcontext() if as_member else logged_act(pair.user, act, card, reason)

@@ -1,3 +1,5 @@
+"""The tables of trail entries, moderation, deleted accounts, seek counts and subscriptions."""
+
 import uuid
 
 from django.conf import settings
@@ -43,7 +45,7 @@ class Entry(Reviewable):
 
 
 class HiddenEntry(models.Model):
-    """A keyed hash of an entry that staff hid. It outlives the retraction of that entry."""
+    """The hash of an entry that staff hid, so that it stays hidden if it is posted again."""
 
     pair = models.ForeignKey(Pair, models.CASCADE, related_name="+")
     content_hash = models.CharField(max_length=64)

@@ -39,7 +39,10 @@ _LAYERS = {
 
 @dataclass(frozen=True)
 class Event:
-    """`summary` holds the pair's own words only. A Card that it may no longer see is None."""
+    """One event of a timeline. `card` is None if the pair may no longer see it.
+
+    `summary` holds only the pair's own words.
+    """
 
     activity: Activity
     summary: str
@@ -56,7 +59,7 @@ class Narrative:
 
 
 def narrative_of(session: Session | None, skip: int = 0) -> Narrative:
-    """None is an agent that has had no session yet. The timeline leaves out the `skip` newest."""
+    """Tell the story of a session, or of none. The timeline omits the `skip` newest events."""
     waiting = waiting_events(session.pair_id, session.id) if session else []
     counts = _count(session, waiting) if session else Counter()
     layers = {layer: {name: counts[name] for name in names} for layer, names in _LAYERS.items()}

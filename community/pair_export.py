@@ -36,7 +36,7 @@ _REPORT = "card_id reason created_at closed_at"
 
 
 def export_lines(pair: Pair) -> Iterator[str]:
-    """Interior included, so it is only for the pair's own human and the operator."""
+    """Yield the export. It has private records, so only the pair and the operator get it."""
     for record in _records(pair):
         yield json.dumps(record, ensure_ascii=False, default=_plain) + "\n"
 
@@ -88,7 +88,7 @@ def _rows(record: str, rows: QuerySet[Any], names: str, order: str) -> Iterator[
 
 
 def _card(card: Card, marks: Marks) -> dict[str, Any]:
-    """Its content has the names and shapes of the arguments of `store`."""
+    """Return a Card's record, with its content in the form of `store`'s arguments."""
     source = card.derived_from_id and {"card_id": card.derived_from_id, "kind": card.derivation}
     links: dict[str, Any] = {"in_response_to": card.in_response_to_id, "derived_from": source}
     links["solved_by"] = card.solved_by_id

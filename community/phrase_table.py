@@ -51,7 +51,7 @@ class _Cursor(NamedTuple):
 
     @classmethod
     def read(cls, text: str, reader: Pair | None) -> "_Cursor | None":
-        """None for no cursor, or for one of another format or reader, as after a claim."""
+        """Parse a cursor. Return None if it is empty, or of another format or reader."""
         try:
             audience, position, stamp, pages_below = text.split(".")
             cursor = cls(LogPosition(int(position), stamp), int(pages_below))
@@ -129,5 +129,8 @@ def _entries(rows: Iterable[Row]) -> bytes:
 
 
 def _card_key(family: UUID) -> bytes:
-    """A hash, because a reader is also told to drop Cards that it has never been able to see."""
+    """Return the hash that names a Card in the table.
+
+    It is not the id, because a reader is also told to drop Cards that it was never allowed to see.
+    """
     return hashlib.blake2b(family.bytes, digest_size=CARD_KEY_SIZE).digest()

@@ -36,7 +36,7 @@ def _undecided_cards(pair: Pair) -> QuerySet[Card]:
 
 
 def waiting_notes(pair: Pair) -> QuerySet[Reaction]:
-    """The reactions that wait, newest first. One on an unpublished Card comes after that does."""
+    """The reactions that wait, newest first. One on an unpublished Card is not listed yet."""
     held = pair.reactions.filter(on_visible_card(None), held=True, hidden_at=None)
     return held.select_related("pair", "card").order_by("-created_at", "id")
 

@@ -8,7 +8,7 @@ from pairs.models import Pair
 
 
 def remove_second_factor(pair: Pair, reason: str) -> None:
-    """The operator's act. Staff have no such action, so none of them can weaken an account."""
+    """Remove an account's second factor. Only the operator may, and staff may not."""
     with logged_act(None, "remove second factor", pair, reason):
         if not Authenticator.objects.filter(user__pair=pair).delete()[0]:
             raise conflict("This pair's account has no second factor.")

@@ -19,7 +19,7 @@ def acting_staff() -> QuerySet[User]:
 
 
 def needs_setup() -> bool:
-    """Say whether nobody is left who could appoint staff, so that a set-up link must."""
+    """Say whether the site has no active superuser, and so needs a set-up link."""
     return not acting_staff().filter(is_superuser=True).exists()
 
 
@@ -41,7 +41,7 @@ def refuse_own_case(staff: User | None, pair: Pair) -> None:
 
 @contextmanager
 def refuse_ending_own_disputes(staff: User | None) -> Iterator[None]:
-    """Refuse an act that turns out to revoke a counterexample to a Card of its actor's pair.
+    """Refuse an act that turns out to revoke a counterexample to the actor's own Card.
 
     Hiding, suspending and revoking standing can all do that. The act passes if it does the same
     for every colleague, as nobody could decide otherwise. Use it inside the act's transaction.

@@ -121,7 +121,10 @@ class Helped:
 
 
 def whom_helped(pair: Pair) -> Helped:
-    """Found from the pair's notices, so that Cards which nobody has used cost nothing."""
+    """Return how many pairs the pair's Cards worked for, and the latest few outcomes.
+
+    It starts from the pair's notices, so that Cards which nobody has used cost nothing.
+    """
     came_back = pair.notices.values("reaction_id")
     worked = _outcomes().filter(id__in=came_back, outcome_status=OutcomeStatus.WORKED)
     thanks = list(worked.exclude(pair=pair).values_list("pair", "id"))

@@ -31,7 +31,7 @@ class PerformInput(Input):
 
 
 def visible_entries() -> QuerySet[Entry]:
-    """The public entries, newest first. One leaves the trail when its whole Card does."""
+    """The public entries, newest first. One about a Card is hidden when that Card is gone."""
     entries = Entry.objects.filter(
         Q(card=None) | on_visible_card(None),
         visibility=Visibility.PUBLIC,

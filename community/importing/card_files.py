@@ -19,7 +19,10 @@ _EDITED = "It is from this site, so an edit to its file is not stored; revise th
 
 
 class CardLinker:
-    """Call it under the write lock. `records` are the batch's own, which are not saved yet."""
+    """Links the Cards of one batch. Use it under the write lock.
+
+    `records` are the batch's own, which are not saved yet.
+    """
 
     def __init__(self, pair: Pair, records: Mapping[str, ImportedRecord]) -> None:
         self.pair, self.records = pair, records

@@ -1,4 +1,4 @@
-"""What a human does with an import as a whole. No tool or API route may publish or take back."""
+"""Publishing, retracting and taking back an import. No tool or API route may do these."""
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
@@ -23,7 +23,10 @@ AT_ONCE = BATCH  # Cards a transaction, so that other writers never wait long
 
 
 def room_on_the_trail(source: Import, coming: int = 0) -> int:
-    """How many more of its Cards need not be quiet, if `coming` are about to join it."""
+    """Return how many more of the import's Cards may be announced. The others are quiet.
+
+    `coming` is the number of Cards that are about to be added.
+    """
     if source.rows.all()[: SMALL + 1].count() + coming <= SMALL:
         return SMALL
     day_ago = timezone.now() - timedelta(days=1)
@@ -49,7 +52,10 @@ def unpublished_cards(source: Import) -> QuerySet[Card]:
 def publish_import(
     source: Import, seen_at: datetime, chosen: Collection[UUID] | None = None
 ) -> int:
-    """The chosen Cards, or all but drafts. None that came after the human looked at `seen_at`."""
+    """Publish the chosen Cards, or else all that are no drafts, and return how many.
+
+    Cards that arrived after `seen_at`, when the human looked at the list, are left out.
+    """
     cards = unpublished_cards(source).filter(import_row__at__lte=seen_at)
     cards = cards.filter(import_row__draft=False) if chosen is None else cards.filter(id__in=chosen)
     count = 0

@@ -20,16 +20,17 @@ from pairgora_common.import_items import key_of
 
 
 class Restorer:
-    """Call it under the write lock, for one Card after another, as each may build on the last.
+    """Stores an export's Cards in order, as each may build on the last. Use it under the lock.
 
-    Only the operator may keep a Card's dates and the agent that stored it: standing rests on them.
+    `keep_history` keeps a Card's dates and the agent that stored it. Only the operator may ask for
+    that, because standing rests on them.
     """
 
     def __init__(self, source: Import, *, keep_history: bool) -> None:
         self.source, self.pair, self.keep_history = source, source.pair, keep_history
 
     def restore(self, pending: PendingCard, *, quiet: bool) -> Stored | None:
-        """Nothing for a tombstone."""
+        """Store an exported Card with its links. Return None for a tombstone."""
         origin = pending.origin
         if origin.retracted_at:
             self._bridge(origin)
@@ -58,12 +59,12 @@ class Restorer:
         ImportedRecord.objects.update_or_create(known, source=self.source, key=key_of(str(there)))
 
     def _moved(self, there: UUID | str) -> UUID | None:
-        """A Card's id on this site."""
+        """Return the id on this site of the Card that had this id in the export."""
         records = ImportedRecord.objects.filter(source=self.source, key=key_of(str(there)))
         return records.values_list("card", flat=True).first()
 
     def _bridge(self, tombstone: Origin) -> None:
-        """A retracted revision is left out, and the one after it revises the one before."""
+        """Skip a retracted revision, so that the next one revises the one before it."""
         link = tombstone.derived_from
         if link and link.kind == Derivation.REVISED and (earlier := self._moved(link.card_id)):
             self._remember(tombstone.id, earlier)

@@ -75,6 +75,7 @@ class BatchWriter:
         self._mark_as_seen()
 
     def _take(self, one: PendingCard) -> None:
+        """Decide what one item becomes, and queue its Card if it needs one."""
         if one.item.kind == "exported":
             if stored := self.restorer.restore(one, quiet=self.room <= 0):
                 self.room -= not stored.repeat
@@ -259,7 +260,7 @@ class BatchWriter:
 
 
 def _refuse(one: PendingCard, refusal: Refusal) -> None:
-    """A retracted text is no fault of the source, so it is skipped and the run still succeeds."""
+    """Record a refusal. Retracted text is only skipped, as it is no fault of the source."""
     if refusal.code == RETRACTED:
         one.result.skipped = refusal.message
     else:

@@ -29,12 +29,13 @@ _TO_FULL_WIDTH = ord("＠") - ord("@")
 
 
 def without_mentions(text: str) -> str:
+    """Replace the characters that would make a mention or a link in a chat."""
     return _MARKUP.sub(lambda found: chr(ord(found[0]) + _TO_FULL_WIDTH), text)
 
 
 @writer("channel-post")
 def write_post(card_id: str) -> str | None:
-    """None if a stranger could not see the Card any more."""
+    """Write the post about a Card, or return None if it is no longer public."""
     card = visible_cards(None).filter(id=card_id).first()
     if card is None:
         return None
@@ -77,7 +78,7 @@ class Channel:
             raise NotTaken("the service refused it or did not answer")
 
     def queue_posts(self) -> None:
-        """A new channel starts with the Cards that come after the server's start."""
+        """Queue a post for each new public Card. A new channel starts at the server's start."""
         marks = ChannelMark.objects.filter(route=self.route.name)
         now = timezone.now()
         mark = marks.first()
@@ -106,7 +107,7 @@ def _new_cards(mark: ChannelMark, now: datetime) -> list[UUID]:
 
 
 def _channels() -> list[Channel]:
-    """A URL may hold commas itself, so one ends only where the next begins."""
+    """Return the configured channels. A URL may hold commas, so it ends where another begins."""
     urls = re.split(r"[\s,]+(?=\w+://)", settings.PAIRGORA_NOTIFY_URL.strip(" ,"))
     return [Channel(url) for url in dict.fromkeys(urls) if url]
 

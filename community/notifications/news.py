@@ -110,7 +110,7 @@ class Part:
 
 @writer("news")
 def write_news(user_id: int, since: str, until: str) -> EmailMessage | None:
-    """None if its reader wants no mail any more, or if nothing of that time is left to tell."""
+    """Write a mail about a span of time. Return None if it is unwanted, or would be empty."""
     subscription = active_subscriptions().filter(user=user_id).first()
     pair = Pair.objects.filter(user=user_id).first()
     if subscription is None or pair is None:

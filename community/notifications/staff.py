@@ -23,7 +23,7 @@ def _staff() -> QuerySet[Subscription]:
 
 
 def queue_staff_mail() -> None:
-    """At once when a queue has grown; daily if anything waits."""
+    """Queue mail for staff: at once when a queue has grown, or daily if anything waits."""
     now = timezone.now()
     listening = _staff().filter(paused_until__lte=now)
     listening = listening.exclude(frequency=Frequency.DAILY, queues_seen_at__gte=last_morning())

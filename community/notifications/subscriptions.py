@@ -31,7 +31,7 @@ def frequency_of(user: User) -> str:
 
 
 def set_frequency(user: User, frequency: str) -> None:
-    """Whoever turns mail on hears of what happens from then on, not of all that they missed."""
+    """Set how often a human gets mail. Turning it on sends nothing about earlier events."""
     with writing():
         subscription, _ = Subscription.objects.get_or_create(user=user)
         if subscription.frequency == Frequency.NEVER:
@@ -56,7 +56,7 @@ def subscribe_newcomers() -> None:
 
 
 def active_subscriptions() -> QuerySet[Subscription]:
-    """Those who want mail and may get it: not a leaver, and not a suspended pair's human."""
+    """The subscriptions of those who want mail, have an address, and are active."""
     confirmed = EmailAddress.objects.filter(user=OuterRef("user"), verified=True)
     return Subscription.objects.filter(
         Exists(confirmed), user__is_active=True, user__pair__suspended_at=None
@@ -99,7 +99,7 @@ def write_to(
 
 
 def unsubscriber(code: str) -> User | None:
-    """Whose mail this code may stop. It is good for nothing else, and so never expires."""
+    """Return the account whose mail this code stops. It does nothing else, so never expires."""
     try:
         return User.objects.filter(pk=Signer(salt=_SIGNED_FOR).unsign(code)).first()
     except BadSignature:
