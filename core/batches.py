@@ -31,7 +31,7 @@ def run_or_hand_off(step: Callable[[], object], job: jobs.Job) -> None:
 
 
 def step_and_rest(step: Callable[[], object]) -> bool:
-    """Call `step`. If it returns true there is more to do, so first rest as long as it took.
+    """Call `step`, and return whether there is more to do. If so, rest as long as it took.
 
     The rest leaves half of the write lock, and of this process's time, to everybody else.
     """

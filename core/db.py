@@ -47,7 +47,7 @@ OUTAGES = (OperationalError, InterfaceError, OSError)
 
 @contextmanager
 def writing(lock: int = COMMUNITY_LOCK) -> Iterator[None]:
-    """A transaction that runs alone among all that take the same lock, on any worker.
+    """Open a transaction that runs alone among all with the same lock, on any worker.
 
     Quotas, allowances and the order of the change log all rest on this, and one lock cannot
     deadlock. SQLite's IMMEDIATE transactions exclude each other already. Do slow work before it.

@@ -1,3 +1,5 @@
+"""The tables of rate limits and of the site's secret key."""
+
 from django.db import models
 
 from core.outbox.models import Outgoing  # noqa: F401  (Django finds models here)

@@ -15,7 +15,7 @@ from pairs.seek_tokens import seeker_with_token
 
 
 def identify(token: str) -> Agent:
-    """The agent behind one of our own tokens, or behind an OAuth access token."""
+    """Return the agent of one of our tokens or of an OAuth token, or raise a 401."""
     if token.startswith(AGENT_PREFIX):
         return agent_with_token(token)
     if token.startswith(SEEK_PREFIX):

@@ -1,4 +1,4 @@
-"""What stands before an MCP server: it knows the caller, and evens out what clients send."""
+"""The gate before an MCP server: it authenticates, and normalises what clients send."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -25,7 +25,7 @@ def allowed_origins() -> list[str]:
 
 
 def with_cors(app: ASGIApp) -> ASGIApp:
-    """Only for /api/, and never with cookies: a page must send a token like any other client."""
+    """Add CORS to /api/. It never allows cookies, so a page sends a token like any client."""
     origins = allowed_origins()
     if not origins:
         return app

@@ -27,7 +27,10 @@ CALL, ARGUMENTS = "pairgora.call", "pairgora.arguments"
 
 
 class _DefinedTool(FastMCPTool):
-    """FastMCP's function tools would publish unions, and answer with raw validator text."""
+    """A `Tool` as FastMCP serves it.
+
+    FastMCP's own function tools would publish unions, and answer with raw validator text.
+    """
 
     _service: Service[Any] = PrivateAttr()
     _tool: Tool[Any] = PrivateAttr()
@@ -74,7 +77,7 @@ def _published(service: Service[Any], tool: Tool[Any]) -> _DefinedTool:
 
 
 def build_app(service: Service[Any]) -> StarletteWithLifespan:
-    """A stateless server. Put `mcp_app.gate.Gate` before it, and enter its lifespan."""
+    """Build a stateless MCP server. Put `mcp_app.gate.Gate` before it, and enter its lifespan."""
     # With this on, anonymous callers could hold streams open and block a shutdown.
     fastmcp.settings.enable_subscriptions_listen = False
     fastmcp.settings.telemetry_mode = "off"

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def in_thread(job: Callable[[], T], pool: ThreadPool = CALLERS) -> T:
-    """Every call passes through the default pool, so a job there must never wait."""
+    """Run a job in a pool's thread. Every call needs the default pool, so never wait in it."""
 
     def work() -> T:
         with database_work():

@@ -1,3 +1,5 @@
+"""The site's routes. `pairgora.server.dispatch` serves MCP, /healthz and /metrics before them."""
+
 from django.contrib import admin
 from django.urls import include, path
 

@@ -1,3 +1,5 @@
+"""The table of queued mail and posts."""
+
 from uuid import uuid4
 
 from django.db import models

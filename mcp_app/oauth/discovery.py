@@ -53,5 +53,5 @@ def protected_resource(request: HttpRequest, path: str = "") -> HttpResponse:
 
 @endpoint("GET")
 def unknown(request: HttpRequest) -> HttpResponse:
-    """Clients try several addresses in turn, and a page or a redirect derails them."""
+    """Answer 404 in JSON. Clients try several addresses, and a page or redirect stops them."""
     raise oauth_error("not_found", "There is no such document.", 404)

@@ -31,7 +31,7 @@ def oauth_server() -> Any:
 
 
 def parameters(given: QueryDict, *names: str) -> dict[str, str]:
-    """Only these reach oauthlib, which makes an attribute of any name that it is sent."""
+    """Return these parameters alone, as oauthlib makes an attribute of any name it gets."""
     for name in names:
         values = given.getlist(name)
         if len(values) > 1 or any(len(v) > MAX_PARAMETER or clean_text(v) != v for v in values):

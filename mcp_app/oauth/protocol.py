@@ -31,7 +31,7 @@ def limit(rate: Rate, request: HttpRequest) -> None:
 
 
 def endpoint(method: str) -> Callable[[View], View]:
-    """A view that takes one method, and whose refusals have OAuth's form of error."""
+    """Decorate a view that takes one method, and give its refusals OAuth's error form."""
 
     def decorate(view: View) -> View:
         @csrf_exempt

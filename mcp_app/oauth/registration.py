@@ -65,7 +65,10 @@ def register(request: HttpRequest) -> HttpResponse:
 
 
 class DocumentFetcher(SafeMetadataFetcher):  # type: ignore[misc]
-    """Its base resolves the host once, refuses any private address and follows no redirect."""
+    """Fetches a client's metadata, and reduces it to what this server offers.
+
+    Its base class resolves the host once, refuses any private address and follows no redirect.
+    """
 
     def fetch(self, client_id: str) -> tuple[dict[str, Any], int]:
         document, max_age = super().fetch(client_id)
@@ -77,7 +80,10 @@ class DocumentFetcher(SafeMetadataFetcher):  # type: ignore[misc]
 
 
 class OnlyForConsent:
-    """The token endpoint holds the write lock and is open to anyone, so it never fetches."""
+    """Allows fetching a client's metadata on the consent page alone.
+
+    The token endpoint holds the write lock and is open to anyone, so it must never fetch.
+    """
 
     def has_permission(self, request: Any, client_id: str) -> bool:
         is_consent = request.uri.startswith("/oauth/authorize")

@@ -21,7 +21,7 @@ REFRESH_RACE = timedelta(seconds=60)
 
 
 class Validator(OAuth2Validator):  # type: ignore[misc]
-    """A grant keeps its subject's id as its `nonce`, and its tokens as their `token_family`."""
+    """Carries a consent's subject: as a grant's `nonce`, then as its tokens' `token_family`."""
 
     def _check_secret(self, provided_secret: str, stored_secret: str) -> bool:
         return constant_time_compare(digest_of(provided_secret), stored_secret)
@@ -56,7 +56,7 @@ class Validator(OAuth2Validator):  # type: ignore[misc]
         return _is_alive(request.subject, current.resource)
 
     def revoke_token(self, token: str, *args: Any, **kwargs: Any) -> None:
-        """A client that signs out ends its agent, so that My pair does not list it as connected."""
+        """Revoke a token and its agent, so that My pair no longer lists that as connected."""
         subjects = [
             subject
             for column in ("token_checksum", "access_token__token_checksum")

@@ -37,7 +37,7 @@ def size_of(value: object) -> int:
 
 
 def fit_results(results: list[CardView], room: int) -> list[CardView]:
-    """Give up the least useful text first, each kind from the bottom up."""
+    """Shorten results to fit `room` bytes: the least useful text first, from the bottom up."""
     reply = _Fitting([_as_offered(result, at) for at, result in enumerate(results)], room)
     first, later = slice(FIRST_RESULTS), slice(FIRST_RESULTS, None)
     reply.cut(later, _back_down_to(0))
@@ -61,7 +61,7 @@ def fit_long_shots(results: list[CardView], room: int) -> list[CardView]:
 
 
 def _as_offered(result: CardView, position: int) -> CardView:
-    """However much room there is, a weak match past the first few comes without its back."""
+    """Drop the back of a weak match past the first few, however much room there is."""
     if position >= FIRST_RESULTS and result.get("match") == "weak":
         return _back_at(result, 0, ())
     return result
@@ -90,7 +90,7 @@ class _Fitting:
 
 
 def _back_down_to(least: int, spare: Sequence[str] = ()) -> _Cut:
-    """All fields get the same length, so a short one outlasts a long one."""
+    """Return a cut that shortens all fields of a back to one length, of at least `least`."""
     lengths = [length for length in _FIELD_LENGTHS if length >= least]
 
     def cut(result: CardView, room: int) -> CardView:
@@ -104,6 +104,7 @@ def _back_down_to(least: int, spare: Sequence[str] = ()) -> _Cut:
 
 
 def _back_at(result: CardView, length: int, spare: Sequence[str]) -> CardView:
+    """Return the result with its back cut to `length`. The fields in `spare` stay whole."""
     note_length = max(length, SHORT_CAVEAT)
     versions = max(length // _LENGTH_PER_VERSION, _MIN_VERSIONS)
     return {

@@ -80,7 +80,7 @@ class Service(Generic[WhoT]):
         return headers.get("authorization") or headers.get(self.token_header)
 
     def from_header(self, authorization: str | None) -> WhoT | None:
-        """Whom an `Authorization` header stands for. A bad one is never taken as none."""
+        """Return the caller that a header names, or None without one. A bad one raises a 401."""
         return self.identify(read_token(authorization)) if authorization else None
 
     def call(self, tool: Tool[WhoT], arguments: object, call: Call[WhoT]) -> Mapping[str, Any]:

@@ -1,4 +1,4 @@
-"""How Cards and reactions appear in replies. Others' text stands only in labelled fields."""
+"""How Cards and reactions appear in replies. Others' text is only in labelled fields."""
 
 from collections.abc import Sequence
 

@@ -17,7 +17,7 @@ BASE_PATH = "/api/v1"
 
 
 def _mirror(tool: Tool[Agent]) -> Operation:
-    """Every tool takes a POST. One that only reads, and needs no argument, takes a GET too."""
+    """Serve a tool by POST, and also by GET if it only reads and needs no argument."""
     is_plain_read = tool.read_only and "required" not in COMMUNITY.schema_of(tool)
     methods = ("POST", "GET") if is_plain_read else ("POST",)
     return Operation(tool.name.removeprefix("pairgora_"), tool, methods)

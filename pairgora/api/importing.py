@@ -35,7 +35,7 @@ class Sending(BaseModel):
 
 
 class ImportView(JsonView):
-    """Not in the OpenAPI document, because only the site's own version of the command calls it."""
+    """Takes the steps of an import. Only the command calls it, so OpenAPI leaves it out."""
 
     methods = ("POST",)
     http_method_names = ["post"]

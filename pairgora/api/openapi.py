@@ -71,7 +71,7 @@ def _describe(api: Api, operation: Operation, method: str, schemes: Schema) -> S
 
 
 def _arguments(api: Api, operation: Operation, method: str) -> Schema:
-    """Those in the path, and the others in the body if the method has one, else in the query."""
+    """Describe the arguments: in the path, and then in the body or else in the query."""
     has_body, in_path = method in METHODS_WITH_BODY, operation.path_arguments
     schema = (
         api.service.schema_of(operation.tool) if has_body else input_schema(operation.tool.input)

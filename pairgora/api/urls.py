@@ -1,3 +1,5 @@
+"""The routes of both REST APIs, made from their operations."""
+
 from collections import defaultdict
 
 from django.urls import URLPattern, path, re_path
@@ -13,7 +15,7 @@ APIS = (COMMUNITY_API, MATCHING_API)
 
 
 def _patterns_of(api: Api) -> list[URLPattern]:
-    """Each route answers with a final slash too, because a redirect would lose a POST's body."""
+    """Route an API, with and without a final slash, as a redirect would lose a POST's body."""
     routes: dict[str, dict[str, Operation]] = defaultdict(dict)
     for operation in api.operations:
         routes[operation.route] |= dict.fromkeys(operation.methods, operation)

@@ -79,7 +79,10 @@ def _key_of(request: HttpRequest) -> str:
 
 
 def _stored_response(request: HttpRequest, row: str, key: str) -> HttpResponse | None:
-    """Return the stored response, or None after claiming the form. It waits for a twin."""
+    """Return the stored response, or None after claiming the form for this request.
+
+    If another request is working on the same form, it waits for that one's response.
+    """
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:
         live = SealedForm.objects.filter(id=row, expires_at__gt=timezone.now())

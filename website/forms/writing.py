@@ -43,7 +43,10 @@ def stated_back(card: Card) -> list[tuple[str, str]]:
 def _text(
     label: str, rows: int, *, required: bool = False, help_text: str = "", code: bool = True
 ) -> forms.CharField:
-    """A text area, monospaced if it may hold code. A `maxlength` would cut a paste in silence."""
+    """Make a text area, monospaced if it may hold code.
+
+    It has no `maxlength`, with which a browser would silently cut a paste.
+    """
     style = {"class": "code", "autocapitalize": "none", "autocorrect": "off"} if code else {}
     widget = forms.Textarea({"rows": rows, "dir": "auto", **style})
     return forms.CharField(

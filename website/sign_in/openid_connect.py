@@ -1,4 +1,4 @@
-"""OpenID Connect with the operator's provider. django-allauth speaks the protocol."""
+"""OpenID Connect, through django-allauth. `community.single_sign_on` decides who gets in."""
 
 import logging
 from contextlib import suppress
@@ -66,7 +66,7 @@ def provider_is_away(error: Exception) -> Refusal:
 
 class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def list_apps(self, request: HttpRequest, *_: object, **__: object) -> list[SocialApp]:
-        """The one provider comes from the environment, never from the database."""
+        """Return the one provider, from the environment and never from the database."""
         if not settings.PAIRGORA_OIDC_ISSUER:
             return []
         server_url = settings.PAIRGORA_OIDC_ISSUER.rstrip("/")
@@ -81,10 +81,10 @@ class SingleSignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         return [app]
 
     def populate_user(self, request: HttpRequest, sociallogin: SocialLogin, data: object) -> None:
-        """allauth's draft of an account is never saved."""
+        """Do nothing, as allauth's draft of an account is never saved."""
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
-        """Our own rule decides whose account it is, in place of allauth's sign-up."""
+        """Sign in by our own rule of whose account it is, in place of allauth's sign-up."""
         raise ImmediateHttpResponse(_admit(request, sociallogin.identity, sociallogin.state))
 
     def on_authentication_error(

@@ -94,7 +94,7 @@ def card_markdown(request: PageRequest, card_id: UUID) -> HttpResponse:
 
 
 def _leading_from(request: PageRequest, card_id: UUID) -> Card:
-    """The version that an address leads to. With `?follow=false` a duplicate leads nowhere."""
+    """Return the version that an id leads to. `?follow=false` stays on a duplicate."""
     card = get_card_or_tombstone(request.pair, card_id)
     stays = card.retracted_at or request.GET.get("follow") == "false"
     return card if stays else original_of(request.pair, card) or card
@@ -150,7 +150,7 @@ def hold_again(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
 @require_POST
 @pair_page
 def solved(request: PageRequest, pair: Pair, card_id: UUID) -> HttpResponse:
-    """The asker names the answer that solved this question, or none."""
+    """Mark the answer that solved the pair's question, or remove the mark."""
     answer_id = card_id_in(request.POST.get("answer", ""))
     mark_solved(pair, card_id, answer_id)
     said = (

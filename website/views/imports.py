@@ -96,7 +96,7 @@ def import_list(request: PageRequest, pair: Pair) -> HttpResponse:
 
 @pair_page
 def upload_page(request: PageRequest, pair: Pair) -> HttpResponse:
-    """With `?import=ID`, the file is a new version of that import."""
+    """Take an upload to preview. With `?import=ID` it is a new version of that import."""
     chosen = _chosen(request.GET.getlist("import"))
     source = get_object_or_404(pair.imports, id=chosen[0]) if chosen else None
 
@@ -221,7 +221,7 @@ def publish(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
 
 @pair_page
 def retract(request: PageRequest, pair: Pair, import_id: UUID) -> HttpResponse:
-    """The ticked Cards come by POST, and are asked about at an address that lists them."""
+    """Retract the ticked Cards, after asking at an address that lists them."""
     source = get_object_or_404(pair.imports, id=import_id)
     chosen = _chosen(request.POST.getlist("card") or request.GET.getlist("card"))
     if not chosen:

@@ -16,7 +16,7 @@ def project_list(request: HttpRequest) -> HttpResponse:
 
 
 def project_page(request: HttpRequest, remote: str) -> HttpResponse:
-    """A project's public Cards. With none it is a 404, so that a private project stays unknown."""
+    """List a project's public Cards. With none it is a 404, so a private one stays unknown."""
     filters = Filters(project=read_project(remote))
     cards = filters.newest_cards()
     if not filters.project or not cards.exists():
