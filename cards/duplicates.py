@@ -112,7 +112,7 @@ def marks_of(pair: Pair) -> Marks:
     return marks
 
 
-# Call these under the write lock.
+# Call the functions below under the write lock.
 
 
 def leads_to(card: Card, other: Card) -> bool:

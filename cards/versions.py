@@ -97,8 +97,8 @@ def settle_versions(families: Collection[UUID]) -> None:
     overtaken = versions.filter(Exists(successors.filter(own, _NOT_DECIDED)), held=True)
     overtaken.update(held=False, undecided=True)
 
-    # A colleague's revision replaces a version only while it is shown. The pair's own does so
-    # for good, so that neither hiding nor retracting it brings back what it took out.
+    # A colleague's revision replaces a version only while that revision is visible. The pair's own
+    # replaces it for good, so hiding or retracting it does not bring back the text that it removed.
     shown = Q(hidden_at=None, retracted_at=None, pair__suspended_at=None)
     replacing = _later(Card.objects.filter(public, own | shown))
     imported = versions.filter(imported__isnull=False).values_list(family_column())

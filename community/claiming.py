@@ -28,7 +28,7 @@ def claim_guest(pair: Pair, code: str) -> Agent:
         _revoke_dependent_rows(guest, pair)
         _drop_clashing_reactions(guest, pair)
         _move_notices(guest, pair)
-        # Where both stored the same Card, both stay; the pair's own answers a repeat.
+        # If both stored the same Card, both copies stay, and a repeat finds the pair's own.
         guest.cards.filter(content_hash__in=pair.cards.values("content_hash")).update(
             content_hash=""
         )

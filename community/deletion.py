@@ -25,7 +25,7 @@ from reactions.models import Standing
 from reactions.withdrawal import WITHDRAWN, withdraw_pair
 
 _PLAIN_BATCH = 4 * BATCH  # for rows that only need deleting
-# These are by far the most, and Django would load each one before deleting it.
+# Activities are by far the most rows, and Django would load each one before deleting it.
 _DELETE_ACTIVITIES = """
     DELETE FROM pairs_activity
     WHERE id IN (SELECT id FROM pairs_activity WHERE pair_id = %s LIMIT 500)
@@ -52,7 +52,7 @@ def _close(pair: Pair) -> None:
     remember_sanctions(pair)
     Erasure.objects.create(pair=pair, suspended_at=pair.suspended_at)
     pair.name, pair.slug = "Deleted pair", f"deleted-{secrets.token_hex(6)}"
-    # Every reader passes over what a suspended pair wrote, so it is one until all that is erased.
+    # Nobody sees what a suspended pair wrote, so it stays suspended until all of that is erased.
     pair.user, pair.deleted_at, pair.suspended_at = None, now, now
     pair.save()
     withdraw_pair(pair, WITHDRAWN)
@@ -89,7 +89,7 @@ def _erase_some(pair: Pair) -> bool:
     if ids := next_batch(pair.reactions.filter(retracted_at=None)):
         erase_reactions(ids)
         return True
-    # In this order no batch takes many other rows with it.
+    # In this order, no deletion cascades to many other rows.
     return (
         _delete_some([pair.entries.all(), pair.notices.all(), pair.steerings.all()])
         or _delete_some_activities(pair)

@@ -54,7 +54,7 @@ def count_reaction(reaction: Reaction) -> None:
     """Put the reaction in the ledger, or raise `NotCounted`. Call under the write lock."""
     card, pair, kind = reaction.card, reaction.pair, reaction.reaction_type
     if kind in INFORMING_TYPES:
-        _check_kind(reaction)  # which they never pass, so no query is needed
+        _check_kind(reaction)  # always raises for these, which spares the query below
     own_rows = list(LedgerRow.objects.filter(card=card, pair=pair, reaction_type=kind))
     for row in own_rows:
         if verification.is_in_force(row):

@@ -175,7 +175,7 @@ def _insert(reaction: Reaction, earlier: list[Reaction]) -> None:
         families = families_shown_with(reaction.pair_id, reaction.card)
         refuse_withheld_note(reaction.pair_id, reaction.note, families)
     spend_quota(reaction.pair, "react")
-    # Neither rewording nor retracting evades what staff hid.
+    # If staff hid an earlier one of this type, this one is hidden too, whatever its words.
     reaction.hidden_at = max((one.hidden_at for one in earlier if one.hidden_at), default=None)
     for replaced in earlier:
         if replaced.reaction_type in ENDORSING_TYPES and not replaced.retracted_at:

@@ -77,5 +77,5 @@ def _advance(recounts: list[Recount]) -> bool:
 
 
 RECOUNTS = Job("recounts", partial(step_and_rest, _step), every=60, waiting=Recount.objects.count)
-# Once for each start of a server, so that no command's own environment sets it off.
+# Runs once as a server starts. A command never runs it, as its environment may lack the setting.
 STANDING_CHANGE_JOB = Job("standing setting", recount_if_setting_changed, every=365 * 24 * 3600)

@@ -126,7 +126,7 @@ def losses_without(rows: QuerySet[LedgerRow]) -> Losses:
     going = rows.filter(revoked_at=None)
     staying = LedgerRow.objects.filter(revoked_at=None).exclude(id__in=going.values("id"))
     at_stake = Card.objects.filter(Q(verified=True) | Q(disputed=True), id__in=going.values("card"))
-    # Either verdict needs two rows, so most Cards are settled without reading their ledgers.
+    # A verdict needs two rows, so only the ledgers of Cards that keep two have to be read.
     two_stay = Exists(staying.filter(card=OuterRef("id"))[1:])
     facts = at_stake.annotate(two_stay=two_stay).values_list(
         "id", "pair", "verified", "disputed", "two_stay"

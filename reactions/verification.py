@@ -16,7 +16,7 @@ from reactions.models import LedgerRow, ReactionType
 ALLOWANCE_WINDOW = timedelta(days=7)
 BRANCH_ALLOWANCE = 10
 MAX_TAG_OVERLAP = 0.5
-# Rows that spend nothing, of one circle on one Card. Without it a ring could swell a ledger.
+# The most rows of one circle on one Card that spend no allowance, so that a ledger stays small.
 MAX_FREE_ROWS = 25
 # A ledger row keeps this many of its pair's tags: those with the lowest hashes.
 TAG_SAMPLE = 128

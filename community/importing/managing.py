@@ -62,7 +62,7 @@ def publish_import(
     oldest_first = list(cards.order_by("created_at").values_list("id", flat=True))
     for ids in slices(oldest_first, AT_ONCE):
         with writing():
-            # Those that were stored and not published have taken no room.
+            # Cards that were never published give back their room on the trail.
             source.rows.filter(shown_at__isnull=False, card__published_at=None).update(
                 shown_at=None
             )

@@ -42,7 +42,7 @@ def queue_news() -> bool:
     subscribe_newcomers()
     now = timezone.now()
     ahead = Subscription.objects.filter(told_until__gt=now + timedelta(minutes=1))
-    if ahead.exists():  # a clock that was ahead must not silence them until then
+    if ahead.exists():  # a clock that ran ahead set these, and would hold mail back
         ahead.update(told_until=now, paused_until=now)
     settled = now - SETTLE
     until = {Frequency.AT_ONCE: settled, Frequency.DAILY: min(last_morning(), settled)}

@@ -125,7 +125,7 @@ def _owner_of(email: str) -> User | None:
     """Find the account that has confirmed this address. Anyone can type an unconfirmed one."""
     if not email:
         return None
-    # Confirmed or not: a leaver does not start again as a newcomer.
+    # A leaver's address counts even if unconfirmed, so that they cannot start again as new.
     has_it = Q(user__email__iexact=email) | Q(user__emailaddress__email__iexact=email)
     if leaver := Pair.objects.filter(has_it, user__is_active=False).first():
         logger.warning(

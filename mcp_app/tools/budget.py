@@ -11,7 +11,7 @@ from pairgora_common.text import shorten
 MIN_REPLY_BYTES = 10_000
 BYTES_PER_RESULT = 1_000
 LONG_SHOT_BYTES = 1_500  # for raw output that matches no Card better than weakly
-FIRST_RESULTS = 3  # whose cure is the last thing to be cut
+FIRST_RESULTS = 3  # the fix of these is cut last
 CURES = ("fix", "practice")
 SHORT_FRONT = 300
 SHORTEST_FRONT = 140

@@ -24,7 +24,7 @@ from core.outbox import ACCOUNT_HEADER, queue_mail
 from pairgora_common.errors import conflict, forbidden
 from website.forms.saved_forms import remember_sender, waiting_form_url
 
-# The page that follows says these already.
+# allauth's messages that are left out, because the next page says the same.
 _UNSAID = ("logged_in.txt", "logged_out.txt")
 
 BY_LOGIN_LINK = "login_link"

@@ -182,7 +182,7 @@ def _read_families(firsts: list[Card]) -> dict[str, IndexEntry | None]:
                 is_public = vars(card)["for_anyone"]
                 by_audience[entries.PUBLIC if is_public else card.pair_id.hex].append(card)
         if public := by_audience.get(entries.PUBLIC):
-            # The notes on a version outlive its text, and still find the Card.
+            # Notes on a retracted or replaced version still help to find the Card.
             gone = [
                 one for one in family if one.published_at and (one.retracted_at or one.replaced)
             ]

@@ -55,9 +55,8 @@ class IndexView:
     position: change_log.LogPosition
     lag: int = 0  # changes since the index was written
     fresh: dict[str, IndexEntry] = field(default_factory=dict)
-    outdated: dict[str, IndexEntry] = field(
-        default_factory=dict
-    )  # entries of the index that no longer hold
+    # Entries of the index that have been replaced or removed since.
+    outdated: dict[str, IndexEntry] = field(default_factory=dict)
     # Entries whose terms are right in the index, but whose labels or trust have changed.
     relabelled: dict[str, IndexEntry] = field(default_factory=dict)
     delta: dict[str, _CountDelta] = field(default_factory=dict)  # by audience
