@@ -23,7 +23,7 @@ class _Exported:
 
 @dataclass
 class MarkdownFolder:
-    """It changes only files that an export wrote, and that nobody has edited since."""
+    """A folder of exported Cards. Only files that an export wrote and nobody edited change."""
 
     path: Path
     counts: Counter[str] = field(default_factory=Counter)

@@ -78,7 +78,7 @@ class Item(BaseModel):
 
 
 class Alignment(NamedTuple):
-    """How the paths of a run become those of its import: `here` stands for `there`.
+    """How the paths of a run map to those of its import: the prefix `here` becomes `there`.
 
     They differ when a run reads a part of the source, or the folder above it.
     """

@@ -197,7 +197,7 @@ def _unknown_key(key: str, known: Iterable[str], path: str) -> Refusal:
 
 
 def _field_name(path: str) -> str:
-    """An item of a list of plain values is reported as its list."""
+    """Name the argument that an error is about. For an item of a plain list, name the list."""
     return re.sub(r"\[\d+\]$", "", path)
 
 

@@ -12,7 +12,7 @@ from pairgora_common.inputs import Input
 
 
 class PlainSchema(GenerateJsonSchema):
-    """Without titles, and with "optional" meaning "leave it out": clients trip over unions."""
+    """Generates schemas without titles, and without unions with null, which trip clients."""
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])

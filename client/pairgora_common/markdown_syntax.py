@@ -63,7 +63,10 @@ _AFTER_MARK = rf"(?=[.,:;!?)\]\"'”’»…]*+(?:\s|$)|['’]s\b|[—–{_UNSPA
 
 
 def _marked(mark: str, text: str) -> re.Pattern[str]:
-    """Marks count only around whole words, unlike those of `dist/*.so` and `f(*a, **b)`."""
+    """Build the pattern for text between two marks.
+
+    Marks count only around whole words, unlike those of `dist/*.so` and `f(*a, **b)`.
+    """
     mark = re.escape(mark)
     return re.compile(
         rf"{_BEFORE_MARK}(?P<mark>{mark})(?P<text>{text})(?<![\s*~/\\]){mark}{_AFTER_MARK}"
@@ -114,7 +117,7 @@ def is_command(line: str) -> bool:
 
 
 def is_comment(line: str, neighbour: str) -> bool:
-    """A script's comment, or a command after root's prompt, looks like a heading."""
+    """Say whether a line that looks like a heading is a script's comment or a root prompt."""
     if not line.startswith("# "):
         return False
     sign = _SIGN_OR_TOOL if neighbour.strip() else _SIGN  # "# git bisect" alone is a title

@@ -36,7 +36,7 @@ _RULE = re.compile(r"[-*_= ]{3,}$")
 
 @lru_cache(maxsize=512)  # every reply and list asks, mostly of the same Cards
 def title_of(front: str) -> str:
-    """The first sentence."""
+    """Return a text's first sentence, as a title."""
     return _shortened(_plain(_first_sentence(front)[0]), MAX_TITLE)
 
 
@@ -59,7 +59,7 @@ def code_spans(line: str) -> list[re.Match[str]]:
 
 
 def without_code_marks(line: str) -> str:
-    """For where a title is nothing but text, as in a browser's tab."""
+    """Drop a title's backticks, for places that show plain text, such as a browser's tab."""
     return markdown_syntax.CODE_SPAN.sub(
         lambda span: markdown_syntax.code_of(span) if markdown_syntax.is_markup(span) else span[0],
         line,
@@ -89,7 +89,7 @@ def _first_sentence(front: str) -> tuple[str, str]:
 
 
 def _is_numbered_title(lines: list[str]) -> bool:
-    """As a decision record has: a number that starts no list."""
+    """Say whether the text starts with a numbered title, as a decision record does."""
     item = markdown_syntax.LIST_ITEM.match(lines[0])
     goes_on = any(line[:1].isspace() or markdown_syntax.LIST_ITEM.match(line) for line in lines[1:])
     return bool(item and item["number"]) and not goes_on and "```" not in lines[0]
@@ -129,7 +129,7 @@ def _sentence_end(text: str) -> int:
 
 
 def _without_inner_stops(text: str) -> str:
-    """No sentence ends inside code, a link, quotes or emphasis, except at the very end of them."""
+    """Hide the stops inside code, links, quotes and emphasis, which end no sentence."""
     for opening, pattern in _UNBROKEN:
         if opening in text:
             text = pattern.sub(lambda span: _INNER_STOP.sub("_", span[0]), text)
@@ -160,7 +160,7 @@ def _text_lines(text: str) -> Iterator[str]:
 
 
 def _without_markers(line: str) -> str:
-    """A step's number is kept: it reads well in a line."""
+    """Drop a line's block markers, but keep a step's number, which reads well."""
     line = line.strip()
     while (
         marker := markdown_syntax.QUOTE.match(line)
@@ -177,7 +177,7 @@ def _bullet(line: str) -> re.Match[str] | None:
 
 
 def _plain(text: str) -> str:
-    """Links and emphasis give way to their text. Code is set aside meanwhile, as on a page."""
+    """Replace links and emphasis with their text, and leave code as it is."""
     code: list[str] = []
 
     def set_aside(span: re.Match[str]) -> str:
@@ -194,7 +194,7 @@ def _plain(text: str) -> str:
 
 
 def _shortened(line: str, length: int, between_words: bool = False) -> str:
-    """A cut inside code closes that code."""
+    """Shorten a line. If the cut falls inside code, close that code."""
     if len(line) <= length:
         return line
     short = shorten(line, length)

@@ -20,7 +20,7 @@ def new_token(prefix: str) -> str:
 
 
 def digest_of(token: str) -> str:
-    """A fast hash is enough, because a token is too long to guess."""
+    """Hash a token. A fast hash is enough, because a token is too long to guess."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 

@@ -131,7 +131,7 @@ def _admits(range_: _Range, version: Version) -> bool | None:
 
 
 def _same_package(one: str, other: str) -> bool:
-    """Maven's group may be left out on one side."""
+    """Say whether two names are of one package. Maven's group may be left out of one."""
     return one == other or one.endswith(f":{other}") or other.endswith(f":{one}")
 
 
@@ -259,7 +259,7 @@ def _clause(clause: str) -> list[_Bound]:
 
 
 def _below_next(series: tuple[int, ...]) -> _Bound:
-    """Up to the end of a series, such as every 3.12.x."""
+    """Return the upper bound of a series, such as that of every 3.12.x."""
     following = (*series[:-1], series[-1] + 1)
     return _Bound("<", Version(".".join(map(str, following)) + ".dev0"))
 

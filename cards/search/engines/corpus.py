@@ -145,7 +145,7 @@ class Corpus:
         return self._index.has_label(label) or any(label in e.labels for e in in_memory)
 
     def existing(self, terms: Sequence[str]) -> list[str]:
-        """Some of `terms` that Cards hold, commonest first. Faster than `count` for many."""
+        """Return some of the `terms` that Cards hold, commonest first. Faster than `count`."""
         hashes, entries = hashes_of(terms), list(self._fresh)
         if names := self._names(hashes):
             entries += self._current(self._index.holding_any(names, _TYPO_SAMPLE))

@@ -159,7 +159,7 @@ def _known_address(clients: list[Client]) -> str:
 
 
 def _joining_setups(clients: list[Client], given: Setup) -> dict[Client, Setup]:
-    """Each client's setup. One that has the plugin is left alone, and one on OAuth stays on it."""
+    """Return each client's setup. One with the plugin is left alone, and OAuth is kept."""
     setups = {}
     for client in clients:
         if client.plugin_install and client.has_plugin(read_settings(client.settings_file())):

@@ -77,7 +77,7 @@ def _focus(words: list[str]) -> str:
 
 
 def _shown(card: dict[str, Any]) -> str:
-    """Others wrote this text, so it is cleaned of whatever would steer a terminal."""
+    """Lay out one Card. Others wrote its text, so terminal control codes are removed."""
     counts = card["outcomes"]
     marks = [name for name in ("verified", "disputed", "flagged") if card[name]]
     marks += [f"{name} for {counts[name]}" for name in ("worked", "failed") if counts[name]]

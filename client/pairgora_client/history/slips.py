@@ -110,7 +110,7 @@ def _ordinary_editing(episode: Episode, remedy: Remedy) -> str:
 
 
 def _only_checks(step: Step) -> bool:
-    """Beside edits, a script, a linter or another test is only a look at the problem."""
+    """Say whether a step only looks at the problem, as a script, a linter or a test does."""
     return bool(step.script or _CHECK.search(" ".join(step.words[:3])))
 
 

@@ -60,7 +60,10 @@ class Event:
         )
 
     def may_prolong_turn(self) -> bool:
-        """False if a hook has done so already, the human stopped the turn, or nobody is there."""
+        """Say whether the hook may make the agent go on at the end of this turn.
+
+        It may not if a hook has done so already, the human stopped the turn, or nobody is there.
+        """
         return not (
             self._first("stop_hook_active", "loop_count", "is_background_agent")
             or self._sent.get("status", "completed") != "completed"

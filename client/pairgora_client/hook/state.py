@@ -23,7 +23,7 @@ def checksum(text: str) -> str:
 
 
 class Memory:
-    """Marks under one key, such as a client session's id."""
+    """Flags that the hook keeps between runs under one key, such as a client session's id."""
 
     def __init__(self, key: str) -> None:
         self.folder = os.path.join(folder(), checksum(key))

@@ -19,7 +19,10 @@ _CHECKSUM_SIZE = 4
 
 
 class Table:
-    """A table that is missing or damaged starts empty, so that the site sends all of it again."""
+    """The hook's table of hashed phrases.
+
+    One that is missing or damaged starts empty, so that the site sends all of it again.
+    """
 
     def __init__(self, url: str, token: str) -> None:
         self._memory = Memory(f"table {url} {token}")

@@ -127,7 +127,7 @@ class _Cursor:
             self.move_to(last_break if last_break > 0 else end)
 
     def leave_array(self, braces: int) -> None:
-        """Go past its bracket, and past the ends of the objects that it stood in."""
+        """Move past the array's closing bracket, and past the ends of the objects around it."""
         end = self.at + 1
         tokens = _BRACKET_OR_STRING.finditer(self.text, end)
         while braces and (token := next(tokens, None)):

@@ -21,7 +21,7 @@ _MAX_WAIT = 4 * MAX_SECONDS
 
 @dataclass
 class Findings:
-    """What reading gave, beside the items."""
+    """What the reading of an upload reports beside its items."""
 
     warnings: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)

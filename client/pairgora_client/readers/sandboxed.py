@@ -25,7 +25,7 @@ from pairgora_common.text import clean_text
 
 
 class _OutOfTime(BaseException):
-    """No `Exception`, so that no parser takes it for an error of its own."""
+    """The CPU time is used up. It is no `Exception`, so that no parser catches it."""
 
 
 def _read(path: Path, name: str, items: Path) -> Findings:

@@ -96,7 +96,7 @@ def hook_sources() -> dict[str, str]:
 
 
 def _source_of(name: str) -> str | None:
-    """None if the name is not a module's, but that of something inside a module."""
+    """Return a module's source, or None if the name is that of something inside a module."""
     try:
         spec = find_spec(name)
     except ModuleNotFoundError:

@@ -21,7 +21,7 @@ class _Member(NamedTuple):
 
 
 def parse(text: str, comments: bool) -> Any:
-    """With `comments`, also the comments and trailing commas that editors accept."""
+    """Parse JSON, and with `comments` also the comments and trailing commas that editors accept."""
     return json.loads(_blanked(_TRAILING_COMMA, _blanked(_COMMENT, text)) if comments else text)
 
 
@@ -36,7 +36,7 @@ def with_line_ends_of(original: str, text: str) -> str:
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
-    """Spaces in place of each match but its first group, so that all positions stay."""
+    """Replace each match, but for its first group, with spaces, so that all positions stay."""
     return pattern.sub(lambda found: found[1] or re.sub(r".", " ", found[0]), text)
 
 

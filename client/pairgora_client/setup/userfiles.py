@@ -55,7 +55,7 @@ def git_would_add(path: Path) -> bool:
 
 
 def _is_repository(folder: Path) -> bool:
-    """`.git` is a file in a worktree or a submodule. An empty folder of that name is nothing."""
+    """Say whether a folder has a real `.git`: a file, or a folder that is not empty."""
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 
@@ -69,7 +69,7 @@ def _parsed(path: Path, raw: bytes | None, parse: Callable[[str], T]) -> T:
 
 
 class Changes:
-    """What files should hold, or with None that they should not exist.
+    """Planned changes to files: what each should hold, or None if it should not exist.
 
     Nothing is written before `apply`, so one file that cannot be read leaves all as they are.
     """

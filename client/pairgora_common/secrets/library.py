@@ -5,7 +5,7 @@ from importlib import import_module
 
 
 def patterns_of(detector: str) -> list[str]:
-    """Of a detector such as `aws.AWSKeyDetector`. The library is slow to import, so it waits."""
+    """Return the patterns of a detector such as `aws.AWSKeyDetector`, importing it only now."""
     module, name = detector.split(".")
     patterns = getattr(import_module(f"detect_secrets.plugins.{module}"), name).denylist
     return [f"(?{'i' if one.flags & re.I else ''}:{one.pattern})" for one in patterns]

@@ -55,7 +55,7 @@ _LONGEST_NAME = 60
 
 
 def is_filled_in(value: str) -> bool:
-    """For a value in a provider's format: whether it is more than an example of that format."""
+    """Say whether a value in a provider's format is more than an example of that format."""
     return not (
         re.search(_STAND_IN, value)
         or re.search(_FILLER, value.rstrip("=")[-_TAIL:])
@@ -65,13 +65,13 @@ def is_filled_in(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
-    """For a value of no known format: whether it is neither words, nor an id, a path or code."""
+    """Say whether a value of no known format is neither words, nor an id, a path or code."""
     start = value[:200]
     return not _is_words(start) and not re.search(_NO_SECRET, start) and is_filled_in(value)
 
 
 def is_password(value: str, user: str) -> bool:
-    """For a place that holds nothing but passwords, where a weak one counts too."""
+    """Say whether a value in a password's place is a real one, however weak."""
     rest = value.replace(user, "") if len(user) > 2 else value
     if value == user or any(re.fullmatch(_PASSWORD_STAND_IN, one) for one in (value, rest)):
         return False

@@ -129,7 +129,10 @@ class _Converter(_Untyped):  # type: ignore[misc]
         return str(super().convert_hN(n, el, text, parent_tags))
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        """Use the number that `to_markdown` gave it: the library's count takes quadratic time."""
+        """Write a list item with the number that `to_markdown` gave it.
+
+        The library's own counting takes quadratic time.
+        """
         marker = f"{el['value']}. " if el.has_attr("value") else "- "
         first, *others = text.strip().split("\n")
         lines = [marker + first, *(line and " " * len(marker) + line for line in others)]

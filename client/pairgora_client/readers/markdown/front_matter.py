@@ -62,7 +62,7 @@ class FrontMatter:
 
 
 def split_front_matter(text: str) -> FrontMatter:
-    """Separate a note from its front matter. Text between two rules with no keys is not any."""
+    """Separate a note from its front matter. A block with no keys stays in the note."""
     found = FrontMatter(text)
     for _ in range(_MAX_BLOCKS):
         preamble = _PREAMBLE.match(found.body)

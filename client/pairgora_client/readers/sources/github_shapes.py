@@ -82,7 +82,7 @@ class Post(BaseModel):
 
     @property
     def is_comment(self) -> bool:
-        """GraphQL's events have no `event`, and no text either."""
+        """Whether it is a comment. GraphQL's events lack `event` too, but they have no text."""
         return self.event == "commented" and "body" in self.model_fields_set
 
     @property

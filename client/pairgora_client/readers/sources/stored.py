@@ -14,7 +14,7 @@ def claims(value: dict[str, Any]) -> bool:
 
 
 def labels(value: dict[str, Any]) -> list[str]:
-    """An export's other records tell of a history that happened on another site."""
+    """Pass on a Card, and skip an export's other records, which belong to the other site."""
     kind = value.get("record")
     if kind == "export" and value.get("version") not in range(1, EXPORT_VERSION + 1):
         message = "This export is from a newer Pairgora; upgrade this site to import it."

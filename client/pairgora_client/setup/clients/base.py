@@ -56,7 +56,7 @@ class Client:
     has_marketplace = True
 
     def locate(self, place: str) -> Path:
-        """The real path of one of its places."""
+        """Return the real path of one of the client's files or folders."""
         if moved := os.environ.get(self.home_variable):
             for folder in self.moved_folders:
                 if f"{place}/".startswith(f"{folder}/"):

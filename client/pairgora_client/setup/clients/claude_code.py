@@ -52,7 +52,7 @@ class ClaudeCode(Client):
             yield f"It asks before each tool; `claude -p` needs --allowedTools {tools}."
 
     def read_result(self, result: "Any", arguments: "Json") -> tuple[str, bool | None]:
-        """A failure has an event of its own, so a command that has ended here has passed."""
+        """Read a command's result. It has passed, as a failure has an event of its own."""
         output, failed = super().read_result(result, arguments)
         if isinstance(result, str) or failed is not None:
             return output, failed
@@ -60,5 +60,5 @@ class ClaudeCode(Client):
         return output, None if is_running else False
 
     def is_unattended(self, event: "Json") -> bool:
-        """`claude -p`, and programs that are built on its SDK."""
+        """Say whether this is `claude -p`, or a program that is built on its SDK."""
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")

@@ -66,7 +66,7 @@ class Codex(Client):
             yield f"`codex exec` cancels store and react unless you set {setting}."
 
     def is_unattended(self, event: "Json") -> bool:
-        """`codex exec` says so in the first line of its transcript."""
+        """Say whether this is `codex exec`, which the first line of its transcript tells."""
         try:
             with Path(event.get("transcript_path") or "").open("rb") as transcript:
                 return bool(re.search(rb'"source": ?"exec"', transcript.readline(4096)))

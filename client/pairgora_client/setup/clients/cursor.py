@@ -27,7 +27,7 @@ class Cursor(Client):
     has_flat_hooks = True
 
     def read_result(self, result: "Any", arguments: "Json") -> tuple[str, bool | None]:
-        """It sends the result as JSON inside a string."""
+        """Read a command's result, which Cursor sends as JSON inside a string."""
         is_json = isinstance(result, str) and result.startswith("{")
         return super().read_result(json.loads(result) if is_json else result, arguments)
 

@@ -66,7 +66,10 @@ class GeminiCli(Client):
         return super().hook_handler(command) | {"name": SERVER_NAME, "timeout": HOOK_TIMEOUT * 1000}
 
     def read_result(self, result: "Any", arguments: "Json") -> tuple[str, bool]:
-        """It puts lines of its own around the output, and names only an exit code above 0."""
+        """Read a command's result out of the lines that Gemini CLI puts around it.
+
+        It names the exit code only if that is above 0.
+        """
         text = super().read_result(result, arguments)[0].strip()
         text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>")
         output, failed = text.strip().removeprefix("Output: "), False

@@ -4,7 +4,7 @@ from pairgora_client.setup.clients.base import Client
 
 
 class OpenCode(Client):
-    """Its entry has the form of its version 1, which version 2 reads too. It has no hooks."""
+    """OpenCode, which has no hooks. The entry has version 1's form, which version 2 reads too."""
 
     key = "opencode"
     name = "OpenCode"
