@@ -25,3 +25,10 @@ def test_every_link_in_the_docs_leads_somewhere():
             if not target.exists() or (anchor and anchor not in anchors_of(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
+
+
+def test_every_path_that_contributors_are_given_exists():
+    page = (ROOT / "docs" / "contributing.md").read_text(encoding="utf-8")
+    paths = re.findall(r"`(\w+/[\w/]+(?:\.py|/))`", page)
+    assert "cards/access.py" in paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
