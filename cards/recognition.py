@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from uuid import UUID
 
 from django.db import connection
@@ -24,6 +25,7 @@ from pairgora_common.symptoms import Output, Symptom
 from pairgora_common.versions import package_names
 from pairs.models import Pair
 
+MAX_TRIED = 2000  # excerpts that one output is compared with, so that a flood costs little
 MAX_RECOGNISED = 200  # symptoms of one output that lead to Cards; the best are kept
 _BATCH = 512
 
@@ -48,7 +50,8 @@ def recognise(reader: Pair | None, output: Output) -> list[CardSymptom]:
         if second in phrases and third in phrases
     }
     candidates = _load_visible(reader, likely)
-    symptoms = map(_parsed, {row.text for row in candidates})
+    oldest_first = dict.fromkeys(row.text for row in sorted(candidates, key=lambda row: row.id))
+    symptoms = map(_parsed, islice(oldest_first, MAX_TRIED))
     fits = {symptom.text: output.fit(symptom) for symptom in symptoms if output.holds(symptom)}
     held = [row for row in candidates if row.text in fits]
     return sorted(held, key=lambda row: (fits[row.text], row.id), reverse=True)

@@ -20,6 +20,7 @@ COSINE_SHARE = 0.7  # of the fused score
 SHORT_COSINE, LONG_COSINE, LONG_TERMS = 0.4, 0.52, 20
 # This share of the text score is on topic whatever the cosine, as the model knows no rare names.
 SURE_SHARE, SURE_SHARE_OF_OUTPUT = 0.25, 0.1
+OUTPUT_WORDS = 60
 NEIGHBOURS = 50
 _NEIGHBOURS_READ = 300  # at first; some are for other readers, or fail the filters
 # A seek embeds the Cards of this many latest changes itself, where the background has not yet.
@@ -32,7 +33,9 @@ class FocusVector:
     """A focus's vector, and its cosine with each Card's."""
 
     def __init__(self, parsed: ParsedQuery) -> None:
-        self._vector = vectors.vector_of(parsed.text)
+        # The model reads only the start of a text, and output tells at its end what went wrong.
+        text = parsed.text if parsed.summary else " ".join(parsed.text.split()[-OUTPUT_WORDS:])
+        self._vector = vectors.vector_of(text)
         length = min(len(parsed.focus) / LONG_TERMS, 1)
         self._enough = SHORT_COSINE + (LONG_COSINE - SHORT_COSINE) * length**2
         self._sure = SURE_SHARE if parsed.is_written else SURE_SHARE_OF_OUTPUT
