@@ -3,18 +3,23 @@
 import json
 import sys
 import textwrap
+import time
 from shutil import get_terminal_size
 from typing import Annotated, Any, Literal
 
 import typer
 
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
+from pairgora_client.hook.lookup import Lookup
+from pairgora_client.hook.site import Site
 from pairgora_client.redact import masked
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.projects import UNKNOWN_PROJECT, projects_of
 from pairgora_common.text import clean_text, one_line, start_and_end
 
-MAX_SENT = 150_000  # characters; in any script, so many still fit in a request
+MAX_SENT = 4_000  # characters of the output
+_MAX_SYMPTOMS = 10
+_SECONDS_FOR_TABLE = 30
 _CURES = ("root_cause", "fix", "practice", "seeking")
 _COLOURS = {"strong": "green", "related": "yellow"}
 
@@ -36,8 +41,9 @@ def seek(
 ) -> None:
     """Print the best Cards for some words, or for an error: `make 2>&1 | pairgora seek`."""
     site = Remote.of(url, token)
-    envelope = {"focus": _focus(words or [])}
-    if projects := _projects_to_send(site, project):
+    text, projects = _text_to_seek(words or []), _projects_to_send(site, project)
+    envelope = {"focus": _focus(text, site, projects)}
+    if projects:
         envelope["project"] = " ".join(projects)
     reply = site.call("seek", {"envelope": envelope, "limit": limit, "min_match": min_match})
     if as_json:
@@ -60,8 +66,8 @@ def _projects_to_send(site: Remote, remote: str) -> list[str]:
     return [name for name in own if name in known] or [UNKNOWN_PROJECT]
 
 
-def _focus(words: list[str]) -> str:
-    """Return the words or the piped output, masked. The site looks for symptoms in all of it."""
+def _text_to_seek(words: list[str]) -> str:
+    """Return the words, or else the piped output."""
     if words and words != ["-"]:
         text = " ".join(words)
     elif sys.stdin.isatty():
@@ -69,11 +75,30 @@ def _focus(words: list[str]) -> str:
     else:
         piped = sys.stdin.buffer.read()
         text = piped.decode(json.detect_encoding(piped), "replace")  # PowerShell logs in UTF-16
-    # Colours go first, as one may split a secret. The exact cut comes last, for the same reason.
-    focus = start_and_end(masked(clean_text(start_and_end(text, 2 * MAX_SENT))), MAX_SENT)
-    if not focus.strip():
+    if not clean_text(text).strip():
         raise invalid("words", "Give words to seek, or pipe in output: make 2>&1 | pairgora seek")
-    return focus.strip()
+    return text
+
+
+def _focus(text: str, remote: Remote, projects: list[str]) -> str:
+    """Return what is sent of the text: its start and its end, masked.
+
+    The rest of a long output stays here. It is searched for symptoms as the hook does, and those
+    that it holds are added in the site's own words.
+    """
+    # Colours go first, as one may split a secret. The exact cut comes last, for the same reason.
+    sent = start_and_end(masked(clean_text(start_and_end(text, 20 * MAX_SENT))), MAX_SENT).strip()
+    if len(text) <= MAX_SENT:
+        return sent
+    site = Site(remote.url, remote.token)
+    site.end_pause()
+    lookup = Lookup(site, time.monotonic() + _SECONDS_FOR_TABLE, projects)
+    try:
+        symptoms = lookup.symptoms_in(text)[:_MAX_SYMPTOMS]
+    except OSError as error:
+        typer.echo(f"Only the output's start and end were looked up. {error}", err=True)
+        return sent
+    return "\n".join([sent, *symptoms])
 
 
 def _shown(card: dict[str, Any]) -> str:

@@ -62,6 +62,12 @@ class Lookup:
         }
         return self._site.ask("hint", asked, self._deadline)
 
+    def symptoms_in(self, text: str) -> "list[str]":
+        """Return the text of the symptoms that the output holds, the best first."""
+        parts = self._read(text)
+        held = _held_by(parts, self._fetch_suspects(parts) or [])
+        return list(dict.fromkeys(symptom["text"] for symptom in held))
+
     def refresh(self) -> bool:
         """Bring the table up to date, and say whether the site answered."""
         return self._fetch_suspects([]) is not None

@@ -12,6 +12,7 @@ from pairgora_client.cli import build_app
 from pairgora_client.cli.remote import Remote
 from tests.support.hook_forms import InstalledHook
 from tests.support.official import OfficialClient
+from tests.support.samples import card
 
 ERROR = "QuillError: cannot open ledger 'marmalade': the inkwell is sealed"
 OUTPUT = f'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\n{ERROR}\n'
@@ -77,6 +78,19 @@ def test_seek_finds_its_site_in_the_environment_or_in_a_connected_client(server,
     run("connect", "cursor", "--url", server.url)
     assert card_id in run("seek", "sealed inkwell")
     assert run("seek", "xylophonic wombats") == "No Card matches.\n"
+
+
+def test_seek_recognises_the_middle_of_a_long_log_without_sending_it(server, monkeypatch):
+    card_id = server.client(guest_of(server)).ok(
+        "pairgora_store", **card("Oil it.", symptoms=["GimbalError: the … spindle seized in 3 s"])
+    )["card_id"]
+    noise = "".join(f"Compiling module_{number} of the observatory\n" for number in range(300))
+    log = f"{noise}for zqcustomer\nGimbalError: the zqname spindle seized in 9 s\n{noise}"
+    calls, call = [], Remote.call
+    monkeypatch.setattr(Remote, "call", lambda *a, **k: calls.append(a[1:]) or call(*a, **k))
+    first = json.loads(run("seek", "--json", "--url", server.url, input=log))["results"][0]
+    assert (first["card_id"], first["match"]) == (card_id, "strong")
+    assert "zq" not in str(calls)
 
 
 def test_seek_masks_a_log_in_utf16(monkeypatch):
