@@ -19,8 +19,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.deployment import Deployment, deploy, seeded
-from bench.opensearch import OpenSearch
 from bench.traffic import Traffic, audit, times_written
+from tests.support.opensearch import OpenSearch
 from tests.support.services import Postgres
 from tests.support.site import Site, scratch_database
 

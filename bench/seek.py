@@ -12,9 +12,9 @@ from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 
-from bench.opensearch import OpenSearch
 from bench.seek_baseline import baseline
 from bench.seek_data import focus_of, load_once, read_rows, seconds, seek, sites_folder
+from tests.support.opensearch import OpenSearch
 from tests.support.site import LAST_RELEASE, Client, Json, Site, released
 
 TIMED_QUERIES = 200

@@ -10,8 +10,8 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from bench.opensearch import OpenSearch
 from bench.seek_data import focus_of, read_rows, seconds, seek, sites_folder
+from tests.support.opensearch import OpenSearch
 from tests.support.site import Site
 
 TIMED_QUERIES = 200

@@ -11,7 +11,7 @@ from typing import Self
 
 from bench.deployment import CLIENTS, Deployment
 from bench.seek_data import UNKNOWN, focus_of
-from tests.support.site import Client, Json, Site
+from tests.support.site import Client, Json, Site, client_of_each_worker
 
 SEEK_SHARE, STORE_SHARE = 0.8, 0.1  # the rest react
 RETRY_PAUSE = 0.5
@@ -94,22 +94,6 @@ class Traffic:
 
 def ids_in(reply: Json) -> list[str]:
     return [result["card_id"] for result in reply["results"]]
-
-
-def client_of_each_worker(site: Site) -> list[Client]:
-    """Connects until it holds a connection to every worker process."""
-    held: dict[int, Client] = {}
-    deadline = time.monotonic() + 120
-    while time.monotonic() < deadline:
-        client = site.client()
-        client.call("pairgora_quota")
-        port = client.connection.sock.getsockname()[1]
-        for process in site.worker_processes():
-            if any(link.raddr and link.raddr.port == port for link in process.net_connections()):
-                held.setdefault(process.pid, client)
-        if len(held) == site.workers:
-            return list(held.values())
-    raise SystemExit("One worker never took a connection.")
 
 
 def times_written(site: Site) -> Counter[str]:

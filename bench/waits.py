@@ -18,10 +18,9 @@ from urllib.parse import urlsplit
 
 from bench.deployment import Deployment, deploy, seeded
 from bench.seek_data import focus_of
-from bench.traffic import client_of_each_worker
 from bench.waits_data import plant
 from tests.support.human import Human, field_of
-from tests.support.site import Client, Json, write_lock
+from tests.support.site import Client, Json, client_of_each_worker, write_lock
 
 TARGET = 3
 SIZES = {"activities": 50_000, "pairs": 200, "notices": 5_000, "revisions": 500}

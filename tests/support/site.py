@@ -225,3 +225,19 @@ def _is_running(process: psutil.Process) -> bool:
         return bool(process.status() != psutil.STATUS_ZOMBIE)
     except psutil.NoSuchProcess:
         return False
+
+
+def client_of_each_worker(site: Site) -> list[Client]:
+    """Connects until it holds a connection to every worker process."""
+    held: dict[int, Client] = {}
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
+        client = site.client()
+        client.call("pairgora_quota")
+        port = client.connection.sock.getsockname()[1]
+        for process in site.worker_processes():
+            if any(link.raddr and link.raddr.port == port for link in process.net_connections()):
+                held.setdefault(process.pid, client)
+        if len(held) == site.workers:
+            return list(held.values())
+    raise SystemExit("One worker never took a connection.")

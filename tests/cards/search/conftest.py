@@ -3,13 +3,13 @@ import uuid
 
 import pytest
 
-from bench.opensearch import PREFIX, OpenSearch
 from cards.changes import log_changes
 from cards.models import Card, CardSymptom
 from cards.search import Query, catch_up, find
 from cards.search.engines.choice import current_engine
 from cards.symptoms import own_rows, work_out_symptoms
 from pairs.accounts import register_pair
+from tests.support.opensearch import PREFIX, OpenSearch
 
 FRONTS = [
     "Redis connections time out under load",

@@ -9,11 +9,10 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from bench.traffic import client_of_each_worker
 from core import thread_pools
 from tests.support.human import Human
 from tests.support.samples import card
-from tests.support.site import write_lock
+from tests.support.site import client_of_each_worker, write_lock
 
 TOKEN = "an-example-token"
 
