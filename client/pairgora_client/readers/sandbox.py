@@ -29,7 +29,7 @@ class Findings:
 
 
 def read_upload(path: Path, name: str, items: Path) -> Findings:
-    """Write an upload's items into a file, for a `Spool`. Raises a `Refusal` past any limit."""
+    """Write an upload's items into a file, for a `ItemFile`. Raises a `Refusal` past any limit."""
     # The process needs none of the site's settings, and so gets none of its secrets.
     kept = ("SYSTEMROOT", "LD_LIBRARY_PATH")
     env = {key: os.environ[key] for key in kept if key in os.environ}

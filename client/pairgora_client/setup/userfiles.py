@@ -55,7 +55,7 @@ def git_would_add(path: Path) -> bool:
 
 
 def _is_repository(folder: Path) -> bool:
-    """Say whether a folder has a real `.git`: a file, or a folder that is not empty."""
+    """Say whether a folder has a real `.git`: a worktree's file, or a folder with `HEAD`."""
     return (folder / ".git").is_file() or (folder / ".git" / "HEAD").exists()
 
 

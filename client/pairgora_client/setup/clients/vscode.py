@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 class VsCode(Client):
-    """It shares its hooks and skills with Copilot's command line, which reads other replies."""
+    """VS Code. Copilot's command line shares its hooks and skills, but reads other replies."""
 
     key = "vscode"
     name = "VS Code"
