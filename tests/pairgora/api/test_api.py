@@ -253,7 +253,7 @@ def test_paging_loses_and_repeats_nothing_and_takes_a_fixed_number_of_queries(ow
 def test_the_reference_shows_every_operation_and_loads_nothing_from_outside(client):
     served = client.get("/api/v1/openapi.json").json()
     page = client.get("/api/v1/docs").text
-    assert len(served["paths"]) == len(OPERATIONS)
+    assert len(served["paths"]) == len({operation.route for operation in OPERATIONS})
     assert all(path in page for path in served["paths"])
     assert set(re.findall(r'href="#(\w+)"', page)) <= set(re.findall(r'id="(\w+)"', page))
     assert not re.search(r'(src|href)="(https?:)?//(?!127\.0\.0\.1)', page)
