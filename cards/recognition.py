@@ -67,7 +67,10 @@ def symptoms_by_id(reader: Pair | None, ids: Sequence[int]) -> list[CardSymptom]
 
 
 def _load_visible(reader: Pair | None, card_of: dict[int, UUID]) -> list[CardSymptom]:
-    """Load the rows with these ids, through their Cards: a prepared query takes no numbers."""
+    """Load those of these symptoms that the reader may see.
+
+    They are looked up by their Cards, because a prepared query takes no list of numbers.
+    """
     return [
         row
         for card_ids in slices(list(set(card_of.values())), _BATCH)
