@@ -12,6 +12,7 @@ from cards.models import Card, CardType, Visibility
 from cards.projects import project_counts
 from cards.questions import unanswered
 from cards.symptoms import own_symptoms
+from community.lists import own_cards
 from mcp_app.auth import no_credential, reader_of
 from mcp_app.tools.definition import Call
 from mcp_app.tools.replies import (
@@ -51,7 +52,6 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
     if not is_public and call.who is None:
         raise no_credential()
     filters = {
-        "visibility": given.visibility,
         "card_type__in": given.card_type,
         "tag_rows__tag": given.tag,
         "pair__slug": given.pair,
@@ -60,9 +60,8 @@ def _cards(call: Call[Agent], given: CardsInput) -> CardPage:
     }
     reader = reader_of(call)
     # A pair's unpublished revision does not take its public Card off the public list.
-    cards = listed_cards(None if is_public else reader).filter(
-        **{k: v for k, v in filters.items() if v}
-    )
+    cards = listed_cards(None) if is_public else own_cards(call.known.pair, Visibility.PAIR)
+    cards = cards.filter(hidden_at=None, **{k: v for k, v in filters.items() if v})
     if given.unanswered:
         cards = unanswered(reader, cards)
     rows, cursor = page_of(given, (cards, "published_at" if is_public else "created_at"))

@@ -130,6 +130,7 @@ def import_and_subscribe(pair):
 
 def leave_work_waiting(pair, staff):
     """Rows that a running site holds only for a moment, or with a setting, are put there."""
+    from allauth.account.models import EmailAddress
     from django.utils import timezone
 
     from cards.models import Card, Embedding, UnsentQuestion
@@ -145,7 +146,10 @@ def leave_work_waiting(pair, staff):
     entry = Entry.objects.first()
     moderation.hide(staff, entry, "An example act.")
     retract_entry(entry.pair, entry.id)
-    delete_account(leaver := register_pair("Example leaver"))
+    leaver = register_pair("Example leaver")
+    EmailAddress.objects.create(user=leaver.user, email="leaver@example.org", verified=True)
+    moderation.suspend(staff, leaver, "An example act.")
+    delete_account(leaver)
     Erasure.objects.create(pair=leaver)
     Recount.objects.create(pair=pair)
     question = Card.objects.filter(card_type="open_question").first()
