@@ -1,11 +1,12 @@
 """Write transactions, and the care of connections outside Django's request cycle."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.db import (
@@ -105,12 +106,27 @@ def rows_of(sql: str, parameters: Sequence[Any] | Mapping[str, Any]) -> list[Any
     This is for the busiest paths, where building and planning a query cost more than running it.
     """
     database = connections[DEFAULT_DB_ALIAS]
+    is_observed = database.queries_logged or database.execute_wrappers
+    if database.vendor == "sqlite" and database.connection and not is_observed:
+        # Django's cursor costs as much as a look-up by index does.
+        database.validate_no_broken_transaction()
+        with database.wrap_database_errors:
+            return list(database.connection.execute(_in_sqlites_style(sql), parameters))
     with database.cursor() as cursor:
         if database.vendor == "postgresql":
             # Django's cursor writes the values into the SQL. With this one the server keeps a plan.
             cursor.cursor = database.Database.Cursor(database.connection)  # type: ignore[attr-defined]
         cursor.execute(sql, parameters)
         return list(cursor.fetchall())
+
+
+@lru_cache(maxsize=512)
+def _in_sqlites_style(sql: str) -> str:
+    """Turn the placeholders `%s` and `%(name)s` into `?` and `:name`."""
+    names = re.findall(r"%\((\w+)\)s", sql)
+    if names:
+        return sql % {name: f":{name}" for name in names}
+    return sql % (("?",) * sql.replace("%%", "").count("%s"))
 
 
 @contextmanager

@@ -5,14 +5,34 @@ model's `__init__` and its signals do not run, and rows that name one related ob
 """
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import Model
+from django.db.models import BooleanField, DateTimeField, JSONField, Model, UUIDField
 from django.db.models.base import ModelState
+from django.db.models.expressions import Col
 from django.db.models.query import FlatValuesListIterable, ModelIterable, ValuesListIterable
+from pydantic_core import from_json
 
 Row = Sequence[Any]
+Converter = Callable[[Any], Any]
+
+
+def _aware(stored: datetime | str) -> datetime:
+    moment = stored if isinstance(stored, datetime) else datetime.fromisoformat(stored)
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+# For a table's own columns these give what Django's converters give, in a fraction of the time.
+_CONVERTERS: dict[type, Converter] = {
+    BooleanField: bool,
+    DateTimeField: _aware,
+    JSONField: from_json,
+    UUIDField: lru_cache(maxsize=1024)(UUID),
+}
 
 
 def row_reader(queryset: Any, compiler: Any) -> Callable[[list[Row]], list[Any]]:
@@ -35,18 +55,31 @@ class _Columns:
     """Some columns of a row, as Python values."""
 
     def __init__(self, compiler: Any, places: Sequence[int]) -> None:
-        self._places, self._connection = places, compiler.connection
+        self._places = places
         found = compiler.get_converters([compiler.select[place][0] for place in places])
         self._converters = [
-            (at, convert, column) for at, (steps, column) in found.items() for convert in steps
+            (at, _converter(column, steps, compiler.connection))
+            for at, (steps, column) in found.items()
         ]
 
     def of(self, row: Row) -> list[Any]:
         values = [row[place] for place in self._places]
-        for at, convert, column in self._converters:
+        for at, convert in self._converters:
             if values[at] is not None:
-                values[at] = convert(values[at], column, self._connection)
+                values[at] = convert(values[at])
         return values
+
+
+def _converter(column: Any, steps: list[Callable[..., Any]], connection: Any) -> Converter:
+    """Return the function that converts a column's values. `steps` are Django's converters."""
+
+    def convert(value: Any) -> Any:
+        for step in steps:
+            value = step(value, column, connection)
+        return value
+
+    is_plain = isinstance(column, Col)
+    return _CONVERTERS.get(type(column.output_field), convert) if is_plain else convert
 
 
 class _Objects:
