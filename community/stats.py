@@ -31,7 +31,8 @@ _IN_SPOOL = "seek-"  # the start of a count's key
 
 def count_seek(*, strong: bool) -> None:
     """Count a seek for the charts. The count goes through the spool, so that no seek waits."""
-    spool.put(_IN_SPOOL + uuid4().hex, f"{timezone.now().date()} {strong:d}")
+    # The key says it all, as a record without text is the cheapest.
+    spool.put(f"{_IN_SPOOL}{timezone.now().date()}_{strong:d}_{uuid4().hex}", "")
 
 
 def save_seek_counts() -> None:
@@ -40,8 +41,8 @@ def save_seek_counts() -> None:
         return
     with writing():
         waiting = spool.peek(_IN_SPOOL)  # under the lock, so that no two workers add the same
-        for record, seeks in Counter(filter(None, waiting.values())).items():
-            day, strong = record.split()
+        counts = Counter(tuple(key.removeprefix(_IN_SPOOL).split("_")[:2]) for key in waiting)
+        for (day, strong), seeks in counts.items():
             SeekCount.objects.get_or_create(day=day)
             more = {"seeks": F("seeks") + seeks, "strong": F("strong") + seeks * int(strong)}
             SeekCount.objects.filter(day=day).update(**more)

@@ -33,18 +33,20 @@ def put(key: str, record: str) -> None:
         )
         return
     folder = _folder()
-    unfinished = folder / f".{uuid4().hex}"
+    # A record gets its name once it is whole, which an empty one is at once.
+    path = folder / (f".{uuid4().hex}" if record else key)
     try:
         try:
-            unfinished.write_bytes(record.encode())
+            path.write_bytes(record.encode())
         except FileNotFoundError:
             folder.mkdir(0o700, exist_ok=True)
-            unfinished.write_bytes(record.encode())
-        unfinished.replace(folder / key)
+            path.write_bytes(record.encode())
+        if record:
+            path.replace(folder / key)
     except OSError as error:  # a full disk costs the record, and not the caller's answer
         logger.warning("A record could not be spooled: %s", type(error).__name__)
         with suppress(OSError):
-            unfinished.unlink()
+            path.unlink()
 
 
 def peek(prefix: str, most: int | None = None) -> dict[str, str]:
