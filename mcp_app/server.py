@@ -10,6 +10,7 @@ from fastmcp.server.dependencies import get_http_request
 from fastmcp.server.http import StarletteWithLifespan
 from fastmcp.tools import Tool as FastMCPTool
 from fastmcp.tools import ToolResult
+from fastmcp.utilities.versions import VersionSpec
 from mcp.types import TextContent, ToolAnnotations
 from pydantic import PrivateAttr
 from pydantic_core import to_json
@@ -57,6 +58,16 @@ class _DefinedTool(FastMCPTool):
         )
 
 
+class _Server(fastmcp.FastMCP):
+    """A server whose tools are the same for every caller, and never change."""
+
+    tools_by_name: dict[str, _DefinedTool]
+
+    async def get_tool(self, name: str, version: VersionSpec | None = None) -> FastMCPTool | None:
+        """Look a tool up, without the tasks in which FastMCP would ask its providers."""
+        return self.tools_by_name.get(name)
+
+
 def _published(service: Service[Any], tool: Tool[Any]) -> _DefinedTool:
     # No output schema: the npm clients throw when an error result does not match it.
     published = _DefinedTool(
@@ -81,14 +92,16 @@ def build_app(service: Service[Any]) -> StarletteWithLifespan:
     # With this on, anonymous callers could hold streams open and block a shutdown.
     fastmcp.settings.enable_subscriptions_listen = False
     fastmcp.settings.telemetry_mode = "off"
-    server = fastmcp.FastMCP(
+    tools = {tool.name: _published(service, tool) for tool in service.tools}
+    server = _Server(
         service.name,
         service.instructions,
         version=version("pairgora"),
-        tools=[_published(service, tool) for tool in service.tools],
+        tools=list(tools.values()),
         mask_error_details=True,
         dereference_schemas=False,
     )
+    server.tools_by_name = tools
     for prompt in service.prompts:
         server.prompt(prompt)
     return server.http_app(
