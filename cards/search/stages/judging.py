@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, pairwise
-from statistics import fmean
 from uuid import UUID
 
 from cards.models import Card
@@ -158,7 +157,8 @@ class _Judge:
     def _held_words(self, hit: Hit) -> float:
         """Count the summary's meaningful words in the Card. A part of a word counts in part."""
         held = (hit.weights > 0).tolist()
-        return sum(weight * fmean([held[at] for at in ats]) for ats, weight in self._summary_words)
+        words = self._summary_words
+        return sum(weight * (sum([held[at] for at in ats]) / len(ats)) for ats, weight in words)
 
     def _words_of(self, hit: Hit) -> tuple[list[str], list[str]]:
         """The rarest words that the Card has and lacks, of the summary or of its closest line."""
@@ -170,8 +170,9 @@ class _Judge:
             text += "\n" + parsed.lines[sums.index(max(sums))]
         matched: list[str] = []
         missing: list[str] = []
+        in_card = set(hit.weights.nonzero()[0].tolist())
         for word, columns in self._rarest_words(text):
-            (matched if hit.weights[columns].all() else missing).append(word)
+            (matched if in_card.issuperset(columns) else missing).append(word)
         return matched[:WORDS_SHOWN], missing[:WORDS_SHOWN]
 
     def _rarest_words(self, text: str) -> list[tuple[str, list[int]]]:
@@ -203,15 +204,16 @@ class _Judge:
     @cached_property
     def _summary_words(self) -> list[tuple[list[int], float]]:
         """For each word of the summary, the columns of its terms and how much the word counts."""
-        stats = self._stats
+        stats, substances = self._stats, self._stats.substances.tolist()
         words = {terms[0]: terms for terms in _spellings(self._parsed.summary).values()}
         return [
-            (stats.columns(terms), stats.substances[main].max())
+            (stats.columns(terms), max([substances[at] for at in main]))
             for terms in words.values()
             if (main := stats.columns(terms[:1]))
         ]
 
 
+@lru_cache(maxsize=1)  # a seek asks twice about its summary
 def _spellings(text: str) -> dict[str, list[str]]:
     """The text's words as they were written, each with its terms."""
     words = dict.fromkeys(text[start:end] for start, end in words_at(text))

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 
 from cards.access import family_column, versions_in, visible_cards
 from cards.duplicates import originals_of
-from cards.models import Card, CardType
+from cards.models import Card, CardType, Duplicate
 from cards.ranking import trust_in
 from cards.search.engines.entries import (
     HAS_OTHER_VERSION,
@@ -63,8 +63,9 @@ class _Loader:
             [_family(hit) for hit in hits if HAS_OTHER_VERSION in hit.entry.labels]
         )
         cards = [newest.get(_family(hit)) or named[hit.entry.key] for hit in hits]
-        originals = originals_of(self._reader_id, cards)
-        cards = [originals.get(card.family, card) for card in cards]
+        if marked := [card for card in cards if vars(card)["is_duplicate"]]:
+            originals = originals_of(self._reader_id, marked)
+            cards = [originals.get(card.family, card) for card in cards]
         answers = self._answers([card.thread for card in cards if card.is_question and card.thread])
         loaded = []
         for hit, card in zip(hits, cards, strict=True):
@@ -109,7 +110,8 @@ def _family(hit: Hit) -> UUID:
 
 @prepared
 def _visible(reader_id: UUID | None, card_ids: list[UUID]) -> QuerySet[Card]:
-    return visible_cards(reader_id).filter(id__in=card_ids)
+    is_duplicate = Exists(Duplicate.objects.filter(card=family_column(outer=True)))
+    return visible_cards(reader_id).filter(id__in=card_ids).annotate(is_duplicate=is_duplicate)
 
 
 @prepared

@@ -1,7 +1,7 @@
 """What a query's terms are worth among the Cards that one reader may see."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, repeat
+from itertools import accumulate, chain, repeat
 
 import numpy as np
 
@@ -84,8 +84,8 @@ class TermStats:
         order = (-weights).argsort(kind="stable")
         if not (best := order[: min(np.count_nonzero(weights), SEARCH_TERMS)].tolist()):
             return {}
-        walked = np.cumsum(self.counts[best])
-        best = best[: max(int(np.searchsorted(walked, MAX_WALKED)), _FEWEST_SEARCH_TERMS)]
+        walked = self.counts[best].cumsum()
+        best = best[: max(int(walked.searchsorted(MAX_WALKED)), _FEWEST_SEARCH_TERMS)]
         commonest_last = sorted(self._forms, key=self._form_counts.__getitem__)
         form_of = {self._forms[form]: form for form in commonest_last}
         names = [(self.terms[at], at) for at in best]
@@ -117,7 +117,7 @@ class TermStats:
         if not passages:
             return np.zeros((len(table), 0))
         columns = np.fromiter(chain.from_iterable(passages), np.intp)
-        starts = np.cumsum([0, *map(len, passages[:-1])])
+        starts = [0, *accumulate(map(len, passages[:-1]))]
         return np.add.reduceat(table[:, columns], starts, axis=1)
 
     def _passages(self, texts: Iterable[list[str]]) -> list[list[int]]:

@@ -4,7 +4,7 @@ Each term of a query is evidence, the more the rarer and more meaningful it is. 
 if it holds enough of the evidence of one passage: the summary, a line, or the whole focus.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from math import log10
 from typing import NamedTuple
 
@@ -58,23 +58,26 @@ class Evidence:
     def __init__(self, stats: TermStats, table: Floats) -> None:
         self._stats = stats
         known = stats.certainty * (stats.counts > 0)
-        self._held = (table > 0) * (stats.evidence * known)
-        self._asked = stats.evidence * (1 + UNKNOWN_EXTRA * maturity(stats.size) * (1 - known))
+        held = (table > 0) * (stats.evidence * known)
+        asked = stats.evidence * (1 + UNKNOWN_EXTRA * maturity(stats.size) * (1 - known))
+        # A row for each entry, and two for the query itself, so that one sum serves them all.
+        self._rows = np.concatenate([held, [asked, stats.evidence]])
         self._share = SHARE + SHARE_PER_TENFOLD * log10(max(stats.size, 1))
 
-    def on_topic(self, passages: Iterable[list[str]], demand: Demand) -> NDArray[np.bool_]:
+    def on_topic(self, passages: Sequence[list[str]], demand: Demand) -> NDArray[np.bool_]:
         """For each entry, whether it holds enough of any passage."""
-        held, totals = self._sums(passages, self._asked)
-        if not totals.size:
-            return np.zeros(len(held), bool)
+        if not any(passages):
+            return np.zeros(len(self._rows) - 2, bool)
+        held, totals, _ = self._sums(passages)
         needed = (demand.factor * self._share * totals**GROWTH).clip(demand.at_least)
         return np.asarray((held >= np.minimum(needed, demand.at_most_share * totals)).any(axis=1))
 
-    def coverage(self, passages: Iterable[list[str]]) -> Floats:
+    def coverage(self, passages: Sequence[list[str]]) -> Floats:
         """For each entry, the largest share that it holds of a passage."""
-        held, totals = self._sums(passages, self._stats.evidence)
+        held, _, totals = self._sums(passages)
         return np.asarray((held / totals).max(axis=1, initial=0))
 
-    def _sums(self, passages: Iterable[list[str]], asked: Floats) -> tuple[Floats, Floats]:
-        sums = self._stats.sum_by_passage(np.vstack([self._held, asked]), passages)
-        return sums[:-1], sums[-1]
+    def _sums(self, passages: Sequence[list[str]]) -> tuple[Floats, Floats, Floats]:
+        """By passage: what each entry holds, what is asked of it, and all the evidence."""
+        sums = self._stats.sum_by_passage(self._rows, passages)
+        return sums[:-2], sums[-2], sums[-1]

@@ -100,6 +100,8 @@ def _read_names(text: str) -> "list[str]":
 
 
 def _read_name(name: str) -> "list[str]":
+    if name.isalpha() and "tmp" not in name:  # it can hold neither a number nor a hash
+        return [name.casefold()]
     if _CODE.fullmatch(name):
         return [name.replace("-", "").lower()]
     words = []
