@@ -13,11 +13,11 @@ from django.db import (
     DEFAULT_DB_ALIAS,
     InterfaceError,
     OperationalError,
-    close_old_connections,
     connection,
     connections,
     transaction,
 )
+from django.db.backends.base.base import BaseDatabaseWrapper
 from filelock import FileLock
 
 from pairgora_common.errors import unavailable
@@ -135,10 +135,11 @@ def database_work() -> Iterator[None]:
 
     Gives the connection back afterwards, and turns an outage into a 503 `Refusal`.
     """
+    database = connections[DEFAULT_DB_ALIAS]
     if time.monotonic() - getattr(_thread, "worked_at", 0) < _TRUSTED_SECONDS:
-        connection.health_check_done = True
+        database.health_check_done = True
     else:
-        _release_connection()
+        _release(database)
     try:
         yield
         _thread.worked_at = time.monotonic()
@@ -146,9 +147,9 @@ def database_work() -> Iterator[None]:
         logger.warning("Storage is unavailable: %s", type(error).__name__)
         raise unavailable("Storage") from error
     finally:
-        _release_connection()
+        _release(database)
 
 
-def _release_connection() -> None:
-    if not connection.in_atomic_block:
-        close_old_connections()
+def _release(database: BaseDatabaseWrapper) -> None:
+    if not database.in_atomic_block:
+        database.close_if_unusable_or_obsolete()

@@ -162,6 +162,8 @@ def _related_versions(
     """For each Card, its earlier versions and its duplicates' versions that have any reaction."""
     original_of = dict(folded_into(reader_id, [card.family for card in cards]))
     families = [*original_of, *(card.family for card in cards if card.first_version)]
+    if not families:
+        return {}, {}
     own, folded = defaultdict(list), defaultdict(list)
     for family, version, created_at in _versions_with_reactions(reader_id, families):
         own[family].append((version, created_at))

@@ -92,6 +92,7 @@ class _Judge:
     ) -> None:
         self._query, self._parsed, self._stats, self._loaded = query, parsed, found.stats, loaded
         self._best, self._second, *_ = *found.shares, 0.0, 0.0
+        self._table = found.table
         self._rarest: dict[str, list[tuple[str, list[int]]]] = {}
 
     def results_of(self, one: Loaded) -> list[Result]:
@@ -156,7 +157,7 @@ class _Judge:
 
     def _held_words(self, hit: Hit) -> float:
         """Count the summary's meaningful words in the Card. A part of a word counts in part."""
-        held = (hit.weights > 0).tolist()
+        held = (self._table[hit.row] > 0).tolist()
         words = self._summary_words
         return sum(weight * (sum([held[at] for at in ats]) / len(ats)) for ats, weight in words)
 
@@ -165,12 +166,12 @@ class _Judge:
         parsed, stats = self._parsed, self._stats
         text = parsed.summary
         if parsed.lines and (hit.symptom or not parsed.is_written):
-            held = ((hit.weights > 0) * stats.evidence).tolist()
+            held = ((self._table[hit.row] > 0) * stats.evidence).tolist()
             sums = [sum(held[at] for at in columns) for columns in self._line_columns]
             text += "\n" + parsed.lines[sums.index(max(sums))]
         matched: list[str] = []
         missing: list[str] = []
-        in_card = set(hit.weights.nonzero()[0].tolist())
+        in_card = set(self._table[hit.row].nonzero()[0].tolist())
         for word, columns in self._rarest_words(text):
             (matched if in_card.issuperset(columns) else missing).append(word)
         return matched[:WORDS_SHOWN], missing[:WORDS_SHOWN]

@@ -44,7 +44,7 @@ class Hit:
     share: float  # its text score, as a share of what a Card with every term of the focus would get
     summary: float  # the share of the focus's summary that it holds
     cosine: float | None
-    weights: Floats  # of each term of `TermStats` in it
+    row: int  # in `Retrieved.table`
     copies: list[UUID] = field(default_factory=list)
 
 
@@ -53,6 +53,7 @@ class Retrieved:
     hits: list[Hit]  # the best first
     stats: TermStats
     shares: list[float]  # the two highest among all candidates
+    table: Floats  # the weight of each term of `stats` in each candidate
 
 
 def retrieve(
@@ -81,7 +82,7 @@ def retrieve(
     if without:
         entries = [entry for entry in entries if entry.family != without]
     if not entries or not stats.terms:
-        return Retrieved([], stats, [])
+        return Retrieved([], stats, [], np.zeros(0))
 
     table = stats.table(entries)
     saturated = _saturated(corpus, entries, table)
@@ -121,14 +122,16 @@ def retrieve(
         else {}
     )
     columns = (column.tolist() for column in (kept, relevance, shares, summaries))
+    rows = enumerate(zip(entries, *columns, cosines, strict=True))
     hits = [
-        Hit(entry, ranks.get(entry.key, 0), score * entry.trust, *others)
-        for entry, is_kept, score, *others in zip(entries, *columns, cosines, table, strict=True)
+        Hit(entry, ranks.get(entry.key, 0), score * entry.trust, share, summary, cosine, row)
+        for row, (entry, is_kept, score, share, summary, cosine) in rows
         if is_kept or entry.key in ranks
     ]
     hits.sort(key=lambda h: (first not in h.entry.labels, -h.symptom, -h.score, h.entry.key))
     originals = [labels.ORIGINAL in entry.labels for entry in entries]
-    return Retrieved(_fold_copies(hits, wanted), stats, sorted(shares[originals].tolist())[:-3:-1])
+    best_shares = sorted(shares[originals].tolist())[:-3:-1]
+    return Retrieved(_fold_copies(hits, wanted), stats, best_shares, table)
 
 
 def _on_topic(

@@ -55,7 +55,8 @@ def words_and_gaps(line: str, *, keep_last_folder: bool) -> "list[str]":
     them apart, so `keep_last_folder` says whether to keep the end of such a path.
     """
     if _DIGIT.search(line):
-        line = _HTTP_STATUS.sub(r"\1 http\2", _TIME_OR_UNIT.sub(" ", line))
+        line = _TIME_OR_UNIT.sub(" ", line)
+        line = _HTTP_STATUS.sub(lambda status: f"{status[1]} http{status[2]}", line)
     words: list[str] = []
     for token in line.split():
         if token.isalpha() and token.isascii():
