@@ -23,7 +23,8 @@ _UNSEEN = re.compile(
 
 def clean_text(text: str) -> str:
     """Drop what cannot be stored or seen, and write every line break as a newline."""
-    text = _UNSEEN.sub("", _TERMINAL_CODES.sub("", text))
+    if not (text.isascii() and text.replace("\n", "").isprintable()):
+        text = _UNSEEN.sub("", _TERMINAL_CODES.sub("", text))
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

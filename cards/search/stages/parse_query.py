@@ -128,7 +128,9 @@ def _terms_to_mark(focus: str) -> tuple[set[str], set[str]]:
 
 
 def _without_places(text: str) -> str:
-    return _PLACE.sub("", _PATH.sub(_end_of_path, text))
+    if "/" in text or "\\" in text:
+        text = _PATH.sub(_end_of_path, text)
+    return _PLACE.sub("", text)
 
 
 def _end_of_path(path: re.Match[str]) -> str:

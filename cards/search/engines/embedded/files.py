@@ -16,6 +16,7 @@ from cards.search.engines.interface import MAX_CACHED_AUDIENCES, EngineError
 WRITER_BYTES = 32_000_000
 _MAX_KEPT_ENTRIES = 10_000  # about 25 MB. Reading one costs more than scoring it
 _MAX_KEPT_COUNTS = 20_000
+_FEW_TERMS = 32  # these are quicker to look up one by one than to compile into a set
 # Each read leaves about 64 KB of the file in this process's memory, until the file is mapped anew.
 _READS_FOR_A_MAPPING = 1000
 
@@ -153,6 +154,7 @@ def _totals(searcher: tantivy.Searcher, audience: str) -> tuple[int, float]:
 
 
 def _any(field: str, values: Sequence[str]) -> Query:
-    if len(values) == 1:
-        return Query.term_query(_SCHEMA, field, values[0], "basic")
-    return Query.term_set_query(_SCHEMA, field, values)
+    if len(values) > _FEW_TERMS:
+        return Query.term_set_query(_SCHEMA, field, values)
+    terms = [Query.term_query(_SCHEMA, field, value, "basic") for value in values]
+    return Query.const_score_query(Query.boolean_query([(Occur.Should, one) for one in terms]), 1.0)
