@@ -109,7 +109,7 @@ def test_queries_do_not_grow_with_the_results(shelf):
             assert (
                 len({(card.id, card.pair.name) for card in shelf.seek(FRONT, limit=limit)}) == limit
             )
-        assert len(queries) == 5
+        assert len(queries) == 4
 
 
 def test_similar_lists_up_to_three_close_cards(shelf):
