@@ -12,5 +12,6 @@ class Document:
     properties: list[dict[str, Any]] = field(default_factory=list)  # blocks of front matter
     warnings: list[str] = field(default_factory=list)
     tags: list[str] = field(default_factory=list)  # those in its text, such as #deploy
-    stray_keys: dict[str, Any] = field(default_factory=dict)  # see `FrontMatter`
+    # Keys that are not shown, and only tell whether the note is private.
+    stray_keys: dict[str, Any] = field(default_factory=dict)
     written: str = ""  # the body of a Markdown note before any rewriting

@@ -24,12 +24,16 @@ _NOT_CONTENT = ", ".join(
 )
 _HEADING = re.compile("^h[1-6]$")
 _CAPTIONS = ".admonition-title, .rubric, .expand-control-text"
-_METADATA = ("author", "keywords", "visibility", "status", "draft", "private", "confidential")
+_METADATA = ("author", "keywords", "status")
 
 
 def convert(data: bytes) -> Document:
     page = parse_html(data)
-    properties = _properties_of(page)
+    metadata = {
+        str(meta.get("name")).lower(): str(meta.get("content", "")) for meta in page("meta")
+    }
+    properties = {name: metadata[name] for name in _METADATA if name in metadata}
+    properties |= _properties_of(page)
     title = _title_of(page)
     if page.select_one(".doc-content, p.title > span") or b"lst-kix_" in data:
         restore_markup(page)
@@ -37,7 +41,7 @@ def convert(data: bytes) -> Document:
     text = content_to_markdown(content)
     if title and (not text.startswith("# ") or content.get("id") == "main-content"):
         properties["title"] = title
-    return Document(text, [properties])
+    return Document(text, [properties], stray_keys=metadata)
 
 
 def content_to_markdown(content: Tag) -> str:
@@ -56,7 +60,17 @@ def content_to_markdown(content: Tag) -> str:
         # Sphinx gives the id to the section.
         if heading.parent and heading.parent.name == "section" and heading.parent.get("id"):
             heading["id"] = str(heading.parent["id"])
+    _make_questions_headings(content)
     return to_markdown(content)
+
+
+def _make_questions_headings(content: Tag) -> None:
+    """Give each entry a heading, in an FAQ that is written as a list of definitions."""
+    terms = [term for term in content("dt") if not term.find_parent(["dd", "li", "td"])]
+    questions = sum(term.text.rstrip().endswith("?") for term in terms)
+    if questions >= max(2, len(terms) / 3):
+        for tag in [tag for tag in content(["dl", "dt", "dd"]) if not tag.find_parent("dd")]:
+            tag.name = "h6" if tag.name == "dt" else "div"
 
 
 def _title_of(page: BeautifulSoup) -> str:
@@ -68,11 +82,7 @@ def _title_of(page: BeautifulSoup) -> str:
 
 
 def _properties_of(page: BeautifulSoup) -> dict[str, Any]:
-    properties: dict[str, Any] = {
-        name: str(meta.get("content", ""))
-        for meta in page.find_all("meta")
-        if (name := str(meta.get("name")).lower()) in _METADATA
-    }
+    properties: dict[str, Any] = {}
     if author := page.select_one(".page-metadata .author"):
         properties["author"] = one_line(author.get_text())
     for row in page.select("table.properties tr"):  # of a row in a Notion database

@@ -14,6 +14,7 @@ from pairgora_common.errors import Refusal
 
 MAX_XML_BYTES = 8 * 2**20
 
+_MARGIN = re.compile(r"word/(?:header|footer)\d*\.xml")
 _CODE_STYLE = re.compile(r"\bcode\b|verbatim|preformatted|source text|plain text", re.IGNORECASE)
 # Headings go down a level, so that the document's title stands above them.
 _STYLE_MAP = "\n".join(
@@ -35,9 +36,10 @@ def convert(data: bytes) -> Document:
     """Convert a .docx. Comments and deleted text are left out, and linked files are not read."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = [part for part in archive.infolist() if "/media/" not in part.filename]
-    if sum(part.file_size for part in parts) > MAX_XML_BYTES:
-        limit = f"{MAX_XML_BYTES // 2**20} MB"
-        raise Refusal(413, "too_large", f"This has over {limit} of text and markup; split it.")
+        if sum(part.file_size for part in parts) > MAX_XML_BYTES:
+            limit = f"{MAX_XML_BYTES // 2**20} MB"
+            raise Refusal(413, "too_large", f"This has over {limit} of text and markup; split it.")
+        margins = [archive.read(part) for part in parts if _MARGIN.fullmatch(part.filename)]
     html = mammoth.convert_to_html(
         io.BytesIO(data),
         style_map=_STYLE_MAP,
@@ -53,7 +55,9 @@ def convert(data: bytes) -> Document:
     for link in page.select("a[href^='#']"):  # to and from footnotes, and to bookmarks
         link.replace_with(link.text.replace("↑", ""))
     join_code_paragraphs(page)
-    return Document(to_markdown(page))
+    # A company stamps "Confidential" in the header or the footer, which mammoth does not read.
+    stamps = [line.text for margin in margins for line in parse_html(margin).find_all("w:p")]
+    return Document(to_markdown(page), stray_keys={"classification": stamps})
 
 
 def _mark_code(paragraph: Any) -> Any:

@@ -31,7 +31,11 @@ from pairgora_client.readers.markdown import (
     topic_card,
     with_inline_links,
 )
-from pairgora_client.readers.private_notes import has_private_name, is_marked_private
+from pairgora_client.readers.private_notes import (
+    has_private_name,
+    is_marked_private,
+    opens_as_private,
+)
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
 from pairgora_common.errors import Refusal
 from pairgora_common.import_items import MASKED, Item, digest_of_words
@@ -64,7 +68,11 @@ def items_of(content: str, name: str) -> list[Item]:
     blocks = map_strings(note.properties, mask_secrets)
     properties = properties_of(blocks)
     tags = properties.tags + note.tags
-    is_private = has_private_name(name) or is_marked_private([*blocks, note.stray_keys], tags)
+    is_private = (
+        has_private_name(name)
+        or is_marked_private([*blocks, note.stray_keys], tags)
+        or any(map(opens_as_private, (content, note.text)))  # only the first has its comments
+    )
     try:
         if not content.strip():
             raise Refusal(422, "invalid_record", "This note is empty; write in it, or remove it.")
