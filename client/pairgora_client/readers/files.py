@@ -94,6 +94,11 @@ def is_hidden(name: str) -> bool:
     )
 
 
+def in_utf8(name: str) -> str:
+    """Restore the letters of a file's name that Python escaped, as it does in an ASCII locale."""
+    return name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+
+
 def is_garbled(name: str) -> bool:
     """Tell whether a name from a zip holds bytes of an unknown encoding."""
     return bool(_ESCAPED_BYTE.search(name))

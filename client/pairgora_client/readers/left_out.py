@@ -37,7 +37,9 @@ _BY_SUFFIX = {
         ".tex": _pandoc("LaTeX", "latex"),
         ".ipynb": _pandoc("Jupyter notebooks", "ipynb"),
         ".epub": _pandoc("EPUB", "epub"),
-        ".doc .odt .rtf .pages": Kind("word processors' other formats", "Save each as .docx."),
+        ".doc .docm .odt .rtf .pages": Kind(
+            "word processors' other formats", "Save each as .docx."
+        ),
         ".pdf": Kind("PDF", "Convert each with `pdftotext FILE NOTE.md`."),
         ".txt .text": Kind("plain text", "Rename each note to end in .md, or in .rst."),
         ".csv .tsv .xlsx .xls .ods": Kind("spreadsheets", "Save a table of errors as HTML."),

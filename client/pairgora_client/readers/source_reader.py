@@ -11,7 +11,14 @@ from pathlib import Path
 from typing import Any, Self, cast
 
 from pairgora_client.readers import documents, git, guides, left_out
-from pairgora_client.readers.files import Listing, UnusualZip, is_hidden, list_folder, list_zip
+from pairgora_client.readers.files import (
+    Listing,
+    UnusualZip,
+    in_utf8,
+    is_hidden,
+    list_folder,
+    list_zip,
+)
 from pairgora_client.readers.json_records import Record, as_text, read_records, too_long
 from pairgora_client.readers.limits import Limits, past_limit, too_many
 from pairgora_client.readers.record_cache import CachedRecord, RecordCache
@@ -80,7 +87,7 @@ class SourceReader:
         `name` is that of an upload, whose path says nothing.
         """
         if not name:
-            name, place = path.name, path.resolve()
+            name, place = in_utf8(path.name), path.resolve()
             self.project = next(iter(projects_of(str(place))), "")
             self._is_repository = (place / ".git").exists()
             is_ignored = git.ignored_in_folder(place.parent, [place.name])
@@ -189,13 +196,13 @@ class SourceReader:
             raise past_limit(f"{self.limits.unpacked_bytes // 2**20} MB unpacked")
 
     def _add_all(self, listing: Listing, ignored: set[str]) -> None:
-        self.ignored = sorted(filter(documents.is_note, ignored))
+        self.ignored = sorted(filter(documents.is_note, map(in_utf8, ignored)))
         self.left_out.folders = listing.unopened
         self.left_out.counts[left_out.LINKS] = listing.links
         for name in self._choose(sorted(listing.files), ignored):
             try:
                 with listing.files[name].open() as file:
-                    self._add_file(cast(io.BufferedReader, file), name)
+                    self._add_file(cast(io.BufferedReader, file), in_utf8(name))
             except OSError as error:
                 problem = Refusal(422, "unreadable", f"This cannot be read: {error.strerror}.")
                 self.add_records([Record(self.cache.count + 1, problem, name)])

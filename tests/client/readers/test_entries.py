@@ -1,5 +1,7 @@
 """Pages of many entries, and the errors that they quote. All the pages here are made up."""
 
+import unicodedata
+
 import pytest
 
 from pairgora_client.readers.sources.notes import items_of
@@ -186,3 +188,77 @@ def test_a_page_of_errors_needs_neither_codes_nor_remedies():
         ["ledger alpha refused the migrator"],
         ["ledger bravo refused the migrator"],
     ]
+
+
+FULL = "No module named 'quill_pb2'"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "`{error}` -> {fix}\n",
+        "If it says `{error}`, {fix} ",
+        "if it fails with `{error}` {fix}\n",
+        "- If it prints {error}, {fix}\n",
+        "- RuntimeError: {error} - {fix}\n",
+        "- {fix} Otherwise it fails with `{error}`.\n",
+        "> If it says `{error}`, {fix}\n\n",
+        "- Problems:\n  - `{error}`: {fix}\n",
+        "- **Error:** `{error}`\n  **Fix:** {fix}\n",
+        "- **Error**: `{error}`\n- **Cause**: Age.\n- **Fix**: {fix}\n",
+        "1. **It stops**\n   - Error: `{error}`\n   - Solution: {fix}\n",
+        "Error: `{error}`\nFix: {fix}\n\n",
+        "**RuntimeError: {error}**\n{fix}\n\n",
+        "| # | If you see | Do this |\n|-|-|-|\n| 1 | `{error}` | {fix} |\n\n",
+    ],
+)
+@pytest.mark.parametrize("heading", ["Building", "Gotchas"])
+def test_each_error_of_a_guide_gets_its_own_fix(heading, entry):
+    pairs = [(LOCKED.capitalize(), "Run `unlock`."), (FULL, "Run `make stubs`.")]
+    entries = "".join(entry.format(error=error, fix=fix) for error, fix in pairs)
+    entries = entries.replace("` Run", "` run")
+    found = told(f"# Shop\n\n## {heading}\n\n{entries}", "AGENTS.md")
+    assert [(one.removeprefix("RuntimeError: "), fix) for (one,), fix in found] == pairs
+
+
+def test_a_guides_workarounds_do_not_make_it_one_problem():
+    guide = f"# Shop\n\nUse tabs.\n\n## Workarounds\n\n- If it says '{LOCKED}', run `unlock`."
+    assert told(guide, "AGENTS.md") == [([LOCKED], "Run `unlock`.")]
+
+
+def test_a_guides_rules_about_errors_are_no_entries():
+    rules = (
+        '## Errors\n\n- Raise `ValueError("invalid order id")` for bad ids.\n'
+        "- Use `anyhow::Error` in binaries."
+    )
+    assert cards(rules, "AGENTS.md") == []
+
+
+def test_a_second_error_in_a_paragraph_does_not_lend_its_fix_to_the_first():
+    second = f"If it says `{FULL}`, run `make stubs`."
+    page = f"# FAQ\n\n## Deploys stop\n\nIf it says `{LOCKED}`, run `unlock`. {second}"
+    assert told(page) == [([LOCKED], f"Run `unlock`. {second}")]
+
+
+@pytest.mark.parametrize(
+    "heading", ["## {}", '## ❌ "{}"', "## Why do I get the error *{}*?", "<summary>{}</summary>"]
+)
+def test_a_heading_quotes_its_error_in_any_marks(heading):
+    error = "Cannot reach the ledger daemon on its socket"
+    page = f"# Troubleshooting\n\n{heading.format(error)}\n\nStart it."
+    assert told(page) == [([error], "Start it.")]
+
+
+def test_an_faq_that_is_a_list_of_definitions_gives_a_card_for_each_question():
+    entry = ".. cssclass:: faq\n\nWhy is `!{}` slow?\n    {}\n\n"
+    page = "FAQ\n===\n\n" + entry.format("add", "It locks.") + entry.format("sum", "It scans.")
+    assert [card["front"].partition("\n")[0] for card in cards(page, "faq.rst")] == [
+        "Why is `add` slow? It locks.",
+        "Why is `sum` slow? It scans.",
+    ]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_an_entrys_key_is_the_same_however_its_accents_are_stored(form):
+    page = unicodedata.normalize(form, "# FAQ\n## Café is slow\nWait.\n## Señal lost\nRetry.")
+    assert [item.part for item in items_of(page, "faq.md")] == ["café-is-slow", "señal-lost"]

@@ -1,6 +1,9 @@
 """reStructuredText, HTML, Word and Notion. All the pages here are made up."""
 
 import io
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -127,7 +130,7 @@ def test_a_page_is_read_in_the_encoding_that_it_states(item, encoding):
     assert item("a.html", page.encode(encoding)).card["front"] == "Größe. Café."
 
 
-def docx(*paragraphs):
+def docx(*paragraphs, footer=""):
     """Each paragraph is its style and its runs' XML."""
     names = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
     body = "".join(
@@ -140,6 +143,7 @@ def docx(*paragraphs):
     files = {
         "word/document.xml": f"<w:document {names}><w:body>{body}</w:body></w:document>",
         "word/styles.xml": f"<w:styles {names}>{styles}</w:styles>",
+        "word/footer1.xml": f"<w:ftr {names}><w:p>{footer}</w:p></w:ftr>",
     }
     return zipped(io.BytesIO(), files).getvalue()
 
@@ -209,3 +213,26 @@ def test_every_kind_of_file_that_is_left_out_is_counted(tmp_path):
     ]
     with pytest.raises(Refusal, match="asciidoctor"):
         read(tmp_path / "b.adoc")
+
+
+@pytest.mark.parametrize(
+    ("stamp", "is_private"), [("Example Confidential", True), ("Not confidential", False)]
+)
+def test_a_word_documents_footer_can_make_it_private(item, stamp, is_private):
+    assert item("a.docx", docx(("Normal", run("Text.")), footer=run(stamp))).draft is is_private
+
+
+def test_a_name_with_accents_is_read_in_an_ascii_locale(tmp_path):
+    program = (
+        "import pathlib, sys\n"
+        "from pairgora_client.readers.source_reader import SourceReader\n"
+        "with SourceReader() as reader:\n"
+        "    reader.add(pathlib.Path(sys.argv[1]))\n"
+        "    print(ascii([(item.file, item.card['front']) for item in reader]))"
+    )
+    folder = write(tmp_path, {"Café.md": "It is über slow."})
+    ascii_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program, folder], env=os.environ | ascii_locale, text=True
+    )
+    assert printed.strip() == ascii([("Café.md", "Café. It is über slow.")])

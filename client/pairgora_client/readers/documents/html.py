@@ -40,7 +40,7 @@ def parse_html(html: str | bytes, max_tags: int = MAX_PAGE_TAGS) -> BeautifulSou
     if _OPENING_TAG.subn(b"", data, max_tags + 1)[1] > max_tags:
         raise Refusal(413, "too_large", f"This has over {max_tags:,} HTML tags; split it.")
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        return _Soup(html, "html.parser")
+        return _Soup(html or "", "html.parser")  # it logs a complaint about empty bytes
 
 
 def to_markdown(root: Tag) -> str:

@@ -42,6 +42,7 @@ _DIRECTIVE = re.compile(r"\.\. +(?:\|[^|\n]{1,100}\| +)?([\w:.+-]{1,60}?) ?::(?!
 _ROLE = re.compile(r":([a-zA-Z][\w:.+-]{0,40}):`")
 _NOT_PUBLIC = re.compile(r"internal|private|draft|confidential|not +public", re.IGNORECASE)
 _TARGET = re.compile(r"\s*<[^<>]*>$")
+_PYTHON_NAME = re.compile(r"[~!][\w.]+(?:\(\))?")
 _PROSE_ROLES = ("ref", "doc", "term", "guilabel", "menuselection", "abbr", "dfn", "numref")
 _CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython", "math")
 _EMBEDS = ("include", "literalinclude", "image", "figure", "raw", "graphviz", "uml", "mermaid")
@@ -61,7 +62,7 @@ _UNSEEN = (
     "footer",
     "todo",
 )
-_WRAPPERS = ("only", "tabs", "tab-set", "glossary", "container", "grid", "rst-class")
+_WRAPPERS = ("only", "tabs", "tab-set", "glossary", "container", "grid", "rst-class", "cssclass")
 _CAPTIONS = {
     "seealso": "See also",
     "versionadded": "Added in version",
@@ -129,7 +130,7 @@ def _register_markup(text: str) -> None:
 
 def _any_role(name: str, raw: str, text: str, *_: Any, **__: Any) -> tuple[list[Any], list[Any]]:
     shown = nodes.unescape(text, restore_backslashes=True)
-    if name and name not in ("file", "samp", "command"):
+    if name not in ("", "file", "samp", "command") or (not name and _PYTHON_NAME.fullmatch(shown)):
         shown = _TARGET.sub("", shown) or shown
         shown = shown.rpartition(".")[2] if shown.startswith("~") else shown.removeprefix("!")
     return [nodes.Text(shown) if name in _PROSE_ROLES else nodes.literal(raw, shown)], []

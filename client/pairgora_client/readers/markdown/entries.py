@@ -10,6 +10,7 @@ from pairgora_client.readers.markdown.failures import (
     quotes_in_heading,
     quotes_under_problem,
     split_failure,
+    unquoted_in_heading,
 )
 from pairgora_client.readers.markdown.leads import plain
 from pairgora_client.readers.markdown.list_entries import list_entries
@@ -55,7 +56,9 @@ class _Place:
 def take_entries(page: Section, title: str, file_name: str, *, is_guide: bool) -> list[Entry]:
     """Remove the page's problems from it, and return them. A page of one problem has none."""
     for section in [page, *page.below()]:
-        _pair_up(section)
+        # In a guide, a lone "Error:" and "Fix:" are an entry, which needs no heading of its own.
+        is_list = is_guide and (section is page or _announces_many(section))
+        _pair_up(section, at_least=1 if is_list else 2)
     if _tells_one_story(page) and not is_guide:
         return []
     names = f"{title} {file_name}"
@@ -99,10 +102,10 @@ def _tells_one_story(page: Section) -> bool:
     return is_one and sum(map(_has_fix, _topics(page))) < 2
 
 
-def _pair_up(parent: Section) -> None:
+def _pair_up(parent: Section, at_least: int) -> None:
     """Where Problem and Solution take turns at one level, put each solution below its problem."""
     turns = "".join(child.role[0] for child in parent.children if child.role in ("problem", "fix"))
-    if turns.count("pf") < 2:
+    if turns.count("pf") < at_least:
         return
     problems: list[Section] = []
     for child in parent.children:
@@ -123,11 +126,15 @@ def _entries(parent: Section, place: _Place) -> Iterator[Entry]:
     for section in topics:
         inside = place.inside(section)
         entry = Entry(section, place.above, place.among_errors)
-        if _has_fix(section):
+        if _has_fix(section) and not _lists_remedies(section, inside):
             yield entry
         elif _heading_quotes(section, place):
             yield from _with_inner_entries(entry, inside)
-        elif _is_group(section, inside) or any(_entries_without_heading(section, inside)):
+        elif (
+            _has_fix(section)
+            or _is_group(section, inside)
+            or any(_entries_without_heading(section, inside))
+        ):
             yield from _entries(section, inside)
         elif (
             _quotes(section, place)
@@ -136,6 +143,18 @@ def _entries(parent: Section, place: _Place) -> Iterator[Entry]:
             yield from _with_inner_entries(entry, inside)
         else:
             yield from _entries(section, inside)
+    # In a guide, "Gotchas" or "Instructions" is no part of one problem, and may list many.
+    for part in parent.children if place.is_guide else []:
+        if not _is_topic(part):
+            yield from _entries(part, place.inside(part))
+
+
+def _lists_remedies(section: Section, inside: _Place) -> bool:
+    """Tell whether a guide's heading such as "Workarounds" stands above several problems."""
+    fixes = (child for child in section.children if child.role == "fix" and inside.is_guide)
+    return not _quotes(section, inside) and any(
+        _entries_without_heading(child, inside) for child in fixes if child.title.endswith("s")
+    )
 
 
 def _with_inner_entries(entry: Entry, inside: _Place) -> Iterator[Entry]:
@@ -150,7 +169,12 @@ def _with_inner_entries(entry: Entry, inside: _Place) -> Iterator[Entry]:
 def _entries_without_heading(section: Section, place: _Place) -> list[Entry]:
     if not (place.is_guide or place.listed or place.among_errors or "|" in section.body):
         return []
-    found = list_entries(section.body, among_errors=place.among_errors, is_guide=place.is_guide)
+    found = list_entries(
+        section.body,
+        among_errors=place.among_errors,
+        is_guide=place.is_guide,
+        all_problems=place.is_guide and _announces_many(section),
+    )
     is_table = bool(found) and bool(found[0].section.children)
     if not (place.is_guide or place.listed or is_table or len(found) >= _MIN_CODES):
         return []
@@ -169,7 +193,8 @@ def _quotes(section: Section, place: _Place) -> list[str]:
     opening = split_failure(section.body, inline=place.listed or place.among_errors).quotes
     if not place.listed:  # prose about errors names many, and is about one only if it quotes it
         opening = [quote for quote in opening if " " in quote]
-    return _heading_quotes(section, place) or opening or quotes_under_problem(section)
+    quotes = _heading_quotes(section, place) or opening or quotes_under_problem(section)
+    return quotes or (unquoted_in_heading(plain(section.title)) if place.listed else [])
 
 
 def _is_part(section: Section) -> bool:
@@ -180,10 +205,12 @@ def _is_part(section: Section) -> bool:
     return is_role and not (is_numbered or (is_list and section.children))
 
 
+def _is_topic(section: Section) -> bool:
+    return not _is_part(section) and not _STEP.match(section.title)
+
+
 def _topics(parent: Section) -> list[Section]:
-    return [
-        child for child in parent.children if not _is_part(child) and not _STEP.match(child.title)
-    ]
+    return list(filter(_is_topic, parent.children))
 
 
 def _has_fix(section: Section) -> bool:

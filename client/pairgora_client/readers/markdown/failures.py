@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 
 from pairgora_client.readers.markdown.blocks import CODE, Block, blocks_of
 from pairgora_client.readers.markdown.leads import plain
-from pairgora_client.readers.markdown.outline import Section
+from pairgora_client.readers.markdown.outline import LABEL_LEVEL, Section
+from pairgora_client.readers.markdown.roles import is_worded_as_error
 from pairgora_common.card_schema import MAX_SYMPTOM, MAX_SYMPTOMS
 from pairgora_common.symptoms import Symptom, quoted_symptoms
 from pairgora_common.text import one_line
@@ -28,7 +29,8 @@ _COMMENT = re.compile(r"(?:^|\s)(?://|/\*|# )|^\s*\* ")  # of source code that t
 _CALLOUT = re.compile(r"\*\*|[-*] |(?:Note|Tip|Stability|Deprecated):")
 _FAILS = re.compile(
     r"error|exception|\b(?:fail\w*|fatal|panic\w*|cannot|can't|could ?n[o']t|unable|denied|refused"
-    r"|invalid|no such|not found|missing|unknown|unsupported|unexpected|timed? ?outs?|times out"
+    r"|invalid|no (?:such|module|matching|space)|not found|missing|unknown|unsupported|unexpected"
+    r"|timed? ?outs?|times out"
     r"|already|too many|out of|crash\w*|hangs?|stuck|flak[ye]\w*|breaks?|broken|segfaults?|aborts?"
     r"|complains?|(?:does|do|will|is|wo) ?n[o']t (?:work|start|build|run|load|compile)\w*)\b",
     re.IGNORECASE,
@@ -50,9 +52,11 @@ _VERBS = (
 _REMEDY = re.compile(
     rf"(?:^|[.,:;!?—–→>)`*-] +|\b(?:just|then|please|can|should|must|need to|have to|always) )"
     rf"[*_]*(?:{_VERBS})\b(?! (?:fails?|is|was|of)\b)"
-    r"|\b(?:instead|work ?around|to (?:fix|solve|resolve|remedy|avoid)|the (?:fix|solution))\b",
+    r"|\b(?:instead|work ?around|to (?:fix|solve|resolve|remedy|avoid)|the (?:fix|solution)"
+    r"|(?:fixed|solved) by)\b",
     re.IGNORECASE | re.MULTILINE,
 )
+_PROGRAMS = r"(?:p?npm|npx|yarn|pipx?|git|uv|make(?! sure)|docker|cargo|kubectl|rm)\b"
 _CONDITION = re.compile(
     r"\b(?:if|when|whenever|or else|otherwise|unless|without|in case|because|to (?:fix|avoid)"
     r"|(?<=, )or|(?<=` )or)\b",
@@ -69,8 +73,17 @@ _TROUBLE_AS_CONDITION = re.compile(
     rf"|{_TROUBLE}[^.,;]{{0,100}}(?:[?:;—→]|\b(?:if|when|unless|without|until)\b)",
     re.IGNORECASE,
 )
-_QUOTE = re.compile(r'(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)|(?<!\w)["“]([^"“”`\n]{8,300})["”]')
-_CLAUSE_END = re.compile(r"[,;:.?!][*_]*(?=\s)|\s(?:[—–→⇒]|--?>?|=>)(?=\s)|—")
+_QUOTE = re.compile(
+    r"""(?<!`)(`{1,2})(?!`)(.+?)(?<!`)\1(?!`)|(?<!\w)["“]([^"“”`\n]{8,300})["”]"""
+    r"""|(?<!\S)['‘]([^'‘’`\n]{20,300})['’](?!\w)"""
+)
+_DASH = r"\s(?:[—–→⇒]|--?>?|=>)(?=\s)"
+_CLAUSE_END = re.compile(rf"[,;:.?!][*_]*(?=\s)|{_DASH}|—|(?<=`)(?= (?:then|do|{_VERBS}) )")
+# An error without quotation marks: it has a label or is announced, and a remedy follows it.
+_UNQUOTED = re.compile(
+    rf"(?:(?={_LABEL.pattern})|\b(?:says|prints|fails? with):? (?=[A-Z]))"
+    rf"([^`\n]{{10,200}}?)(?={_DASH}|[,;.] +(?i:then |just )?(?i:{_VERBS})\b)"
+)
 _SENTENCE_END = re.compile(r"(?<=[^.]{2}[.?!])\s+(?=[A-Z`*])")
 _ERROR_NAME = re.compile(r"(?:\w+_)?ERR(?:OR)?_\w+|\w+_(?:ERR|ERROR)|E(?:RR)?-?\d{3,6}")
 _CLASS = re.compile(r"[\w.]*[a-z](?:Error|Exception|Warning)")
@@ -78,6 +91,8 @@ _CODE = re.compile(
     rf"[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|E[A-Z]{{4,14}}"
     rf"|[A-Z]{{1,8}}(?:-[A-Z]{{1,8}})?-?\d{{3,6}}|{_CLASS.pattern}"
 )
+_ITALIC = re.compile(r"(?<=\s)\*([^\s*`][^*`]{10,300})\*(?![\w*])")  # a quotation, in a heading
+_EMOJI = re.compile(r"^[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f\u200d]+")
 _SIGNATURE = re.compile(r"(?:new )?[\w.]+\(.*\)")
 # What a manual writes where the reader's own name or path would stand.
 _PLACEHOLDER = re.compile(
@@ -116,7 +131,7 @@ def split_failure(text: str, *, inline: bool = True) -> Failure:
                 rest[at - 1], told[at - 1] = _split_lead_in(before.text)
     if inline and not quotes:
         for at, block in enumerate(blocks[:3]):
-            if block.kind == "paragraph" and (quotes := quotes_in_line(block.text)):
+            if block.kind == "paragraph" and (quotes := _first_quotes(block.text)):
                 told[at], rest[at] = split_sentence(block.text, quotes)
                 break
     if not quotes:
@@ -159,12 +174,33 @@ def _split_lead_in(paragraph: str) -> tuple[str, str]:
     return (" ".join(earlier), last) if gives_remedy(" ".join(earlier)) else ("", paragraph)
 
 
+def _first_quotes(paragraph: str) -> list[str]:
+    """Return the errors that a paragraph quotes, up to one that has a remedy of its own."""
+    text, quotes = one_line(paragraph), quotes_in_line(paragraph)
+    for count, (one, following) in enumerate(pairwise(quotes), 1):
+        if gives_remedy(text[text.find(one) + len(one) : text.rfind(following)]):
+            return quotes[:count]
+    return quotes
+
+
+def with_error_quoted(text: str) -> str:
+    """Put code marks around the error in "Error: the disk is full → prune the logs"."""
+    found = _UNQUOTED.search(text.partition("\n")[0][:_LOOKED_AT])
+    if not found or quotes_in_line(text) or text.count("`", 0, found.start()) % 2:
+        return text
+    return f"{text[: found.start(1)]}`{found[1]}`{text[found.end() :]}"
+
+
 def quotes_in_line(text: str) -> list[str]:
     """Return the errors that a heading or a paragraph quotes, in code marks or quotation marks."""
     text, quotes = one_line(text[:_LOOKED_AT]), []
     for found in _QUOTE.finditer(text):
-        quote, before, after = found[2] or found[3], text[: found.start()], text[found.end() :]
-        is_announced = _ANNOUNCES.search(before[-60:]) and not re.search(r"[,.;] ", before[-25:])
+        quote, before, after = (
+            found[found.lastindex or 0],
+            text[: found.start()],
+            text[found.end() :],
+        )
+        is_announced = _ANNOUNCES.search(re.split(r"[,.;] ", before[-60:])[-1])
         is_subject = not before.strip("*_ ") and re.match(r"[*_]* ?(?:[:—–→]|-+>? |means)", after)
         is_error = _LABEL.search(quote) or _FAILS.search(quote) or _ERROR_NAME.fullmatch(quote)
         is_name = before.endswith("[") or _SIGNATURE.fullmatch(quote)  # of a page, or a function
@@ -188,22 +224,26 @@ def split_sentence(paragraph: str, quotes: list[str]) -> tuple[str, str]:
     first, last = text.find(quotes[0]), text.rfind(quotes[-1]) + len(quotes[-1])
     conditions = list(_CONDITION.finditer(masked, 0, first))
     end = _CLAUSE_END.search(masked, last)
-    if conditions and gives_remedy(masked[: conditions[-1].start()]):
-        start = conditions[-1].start()
-        ends = _SENTENCE_END.search(masked, last)
+    ends = _SENTENCE_END.search(masked, last)
+    start = conditions[-1].start() if conditions else 0
+    if start and (gives_remedy(masked[:start]) or conditions[-1][0] in ("otherwise", "or else")):
         told, after = (
             (text[start : ends.start()], text[ends.end() :]) if ends else (text[start:], "")
         )
+        if text[start - 1] == "(":
+            told, start = re.sub(r"\)(?=\W*$)", "", told), start - 1
         return _as_sentence(told), f"{_as_sentence(text[:start])} {after}".strip()
     if end is None:
         return paragraph, ""
+    if end[0] == "," and not conditions and not gives_remedy(masked[last : ends and ends.start()]):
+        end = ends or end  # the sentence goes on to describe the failure
     told = text[: end.end() if end[0].endswith(("*", "_")) else end.start()]
     return _as_sentence(told), _as_sentence(text[end.end() :])
 
 
 def _as_sentence(clause: str) -> str:
     clause = clause.strip(" ,;—–-")
-    is_word = re.match(r"[a-z]+(?: |$)", clause) and not re.match("npm|pip|git|uv", clause)
+    is_word = re.match(r"[a-z]+(?: |$)", clause) and not re.match(_PROGRAMS, clause)
     clause = clause[0].upper() + clause[1:] if is_word else clause
     return clause if not clause or clause.endswith((*".:?!*",)) else f"{clause}."
 
@@ -231,7 +271,7 @@ def code_at_start(text: str, *, among_errors: bool) -> str:
 
 def quotes_in_heading(heading: str, *, among_errors: bool) -> list[str]:
     """Return the errors that a heading is, or quotes."""
-    words = plain(heading).strip("*_ ")
+    words = _ITALIC.sub(r"“\1”", _EMOJI.sub("", plain(heading))).strip("*_ ")
     bare = words.strip('`"“”')
     if code := code_at_start(words, among_errors=among_errors):
         is_class = _CLASS.fullmatch(code) and _LABEL.match(bare)  # the message says more
@@ -242,13 +282,22 @@ def quotes_in_heading(heading: str, *, among_errors: bool) -> list[str]:
         return []
     if quotes := [quote for quote in quotes_in_line(words) if not _CLASS.fullmatch(quote)]:
         return quotes
-    is_quoted = bare != words and "`" not in bare and among_errors
+    is_quoted = bare == words[1:-1] and "`" not in bare and among_errors
     return [bare] if is_quoted and len(bare.split()) > 2 else []
+
+
+def unquoted_in_heading(heading: str) -> list[str]:
+    """Return a heading that is a program's message without any marks, if it is specific enough."""
+    words = _EMOJI.sub("", heading).strip()
+    is_message = is_worded_as_error(words) and "`" not in words
+    return [words] if is_message and not Symptom(words).is_common else []
 
 
 def quotes_under_problem(section: Section) -> list[str]:
     """Return all that an entry quotes below a heading such as "Problem" or "Symptoms"."""
-    texts = (child.text for child in section.children if child.role == "problem")
+    texts = [child.text for child in section.children if child.role == "problem"]
+    if section.level == LABEL_LEVEL and section.role == "problem":
+        texts.append(section.body)
     return [quote for text in texts for quote in quoted_symptoms("", {"problem": text})]
 
 

@@ -12,6 +12,7 @@ from pairgora_client.readers.markdown.failures import (
     quotes_under_problem,
     split_failure,
     symptoms_of,
+    unquoted_in_heading,
 )
 from pairgora_client.readers.markdown.leads import lead_of, plain, sentence
 from pairgora_client.readers.markdown.outline import Section, joined, outline_of
@@ -110,7 +111,7 @@ def entry_card(entry: Entry, page_title: str) -> Arguments:
         failure = split_failure(fixes[0].body, inline=False)
         section.body, fixes[0].body = joined(section.body, failure.told), failure.rest
     quotes += failure.quotes + quotes_under_problem(section)
-    symptoms = symptoms_of(quotes, section.whole)
+    symptoms = symptoms_of(quotes or unquoted_in_heading(title), section.whole)
     if is_code and symptoms and title.strip("`").isalpha() and title.strip("`") not in symptoms:
         title += ": " + symptoms[0].partition("\n")[0]  # "ImportError" does not say which
     # "Linux" below "Troubleshooting" means little by itself.

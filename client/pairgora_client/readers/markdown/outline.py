@@ -7,16 +7,23 @@ from itertools import pairwise
 
 from markdown_it.token import Token
 
-from pairgora_client.readers.markdown.blocks import lines_of, tokens_of
+from pairgora_client.readers.markdown.blocks import blocks_of, lines_of, list_items_of, tokens_of
 from pairgora_client.readers.markdown.leads import lead_of, plain
-from pairgora_client.readers.markdown.roles import announces_many, is_only_a_role, role_of
+from pairgora_client.readers.markdown.roles import (
+    announces_many,
+    is_only_a_role,
+    is_worded_as_error,
+    role_of,
+)
 from pairgora_common.inputs import squeezed
 
-# Below the six of Markdown: a question in bold, and a label such as "**Cause:** …".
+# Below the six of Markdown: a question or an error in bold, and a label such as "**Cause:** …".
 QUESTION_LEVEL, LABEL_LEVEL = 7, 8
 
 _QUESTION = re.compile(r"(?:\*\*)?Q[:.](?:\*\*)? *(.+?)(?:\*\*)?|\*\*([^*]+[?？])\*\*")
 _LABEL = re.compile(r"\*\*([^*:]{1,40})(?::\*\*|\*\*:|\*\*$)|([A-Z][A-Za-z ]{0,25}):(?= |$)")
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_LISTED_FIX = re.compile(r"^ ?[-*+] +\**(?:fix|solution|resolution|workaround)", re.I | re.M)
 _LABELS = ("problem", "impact", "root_cause", "repro", "diagnosis", "fix")
 _ANCHOR = re.compile(r" *\{#([\w-]+)\}$")
 _BLANK_START = re.compile(r"\A\s*\n")
@@ -57,6 +64,7 @@ def joined(*texts: str) -> str:
 
 
 def outline_of(text: str) -> Section:
+    text = _with_labels_unlisted(text)
     lines, tokens, page = text.split("\n"), tokens_of(text), Section()
     path: list[Section] = [page]
     done = 0
@@ -69,6 +77,20 @@ def outline_of(text: str) -> Section:
         done = end
     path[-1].body = "\n".join([path[-1].body, *lines[done:]]).strip("\n")
     return page
+
+
+def _with_labels_unlisted(text: str) -> str:
+    """Write a list such as "- **Error:** …", "- **Fix:** …" as paragraphs."""
+    if not _LISTED_FIX.search(text):
+        return text
+    blocks = []
+    for block in blocks_of(text):
+        has_fix = block.kind == "bullet_list" and _LISTED_FIX.search(block.text)
+        items = [item.content for item in list_items_of(block)] if has_fix else []
+        roles = [role_of(_name_of(label)) for label in map(_LABEL.match, items) if label]
+        is_form = "fix" in roles and 2 * sum(map(bool, roles)) >= len(items)
+        blocks += items if is_form else [block.text]
+    return "\n\n".join(blocks)
 
 
 def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
@@ -84,6 +106,8 @@ def _headings(tokens: list[Token]) -> Iterator[tuple[int, int, Section]]:
                 label = _LABEL.match(line)
                 if number == first and len(line) < 300 and (asked := _QUESTION.fullmatch(line)):
                     yield number, number + 1, Section(QUESTION_LEVEL, asked[1] or asked[2])
+                elif (bold := _BOLD.fullmatch(line)) and is_worded_as_error(bold[1]):
+                    yield number, number + 1, Section(QUESTION_LEVEL, bold[1])
                 elif label and (name := _name_of(label)):
                     rest = line[label.end() :].lstrip()
                     yield number, number + 1, Section(LABEL_LEVEL, name, body=rest)
@@ -93,8 +117,10 @@ def _name_of(label: re.Match[str]) -> str:
     """Return a label's name if it has a role. A plain "Error: …" is a program's output."""
     name = label[1] or label[2]
     name = "Answer" if name == "A" else name
-    is_output = not label[1] and name.lower().startswith(("error", "reason"))
-    return name if is_only_a_role(name) and role_of(name) in _LABELS and not is_output else ""
+    is_quoted = label.string[label.end() :].lstrip().startswith("`")
+    is_output = not (label[1] or is_quoted) and name.lower().startswith(("error", "reason"))
+    is_role = is_only_a_role(name.partition(" (")[0]) and role_of(name) in _LABELS
+    return name if is_role and not is_output else ""
 
 
 def take_title(page: Section, declared: str, file_name: str) -> str:
@@ -111,12 +137,15 @@ def take_title(page: Section, declared: str, file_name: str) -> str:
     if is_only_a_role(first.title) and not is_subject:
         return ""
     if squeezed(title) != squeezed(declared):
-        is_one_of_many = any(peer.role in ("", first.role) for peer in peers) and (
-            bool(declared)
-            or announces_many(file_name)
-            or title.endswith("?")
-            or first.role == "problem"
-            or sum(any(c.role == "fix" for c in one.children) for one in (first, *peers)) > 1
+        fixes = sum(any(c.role == "fix" for c in one.children) for one in (first, *peers))
+        is_one_of_many = fixes > 1 or (
+            any(peer.role in ("", first.role) for peer in peers)
+            and (
+                bool(declared)
+                or announces_many(file_name)
+                or title.endswith("?")
+                or first.role == "problem"
+            )
         )
         if is_one_of_many or (first.level > 1 and (declared or lead_of(page.body))):
             return ""

@@ -32,8 +32,8 @@ _HEADINGS = {
     "why_it_works": r"why it works|rationale|decision drivers|justification",
     "pitfalls": r"pitfalls|caveats|gotchas",
     "aside": r"see also|references?|related(?: \w+)?|(?:table of )?contents|further reading|links"
-    r"|next steps|(?:more|additional) (?:information|resources|help)|still (?:need help|stuck)"
-    r"|get(?:ting)? (?:more )?help",
+    r"|next steps|(?:more|additional) (?:information|resources|help)"
+    r"|still (?:need help|stuck|unresolved|not working|having \w+)|get(?:ting)? (?:more )?help",
 }
 _ROLE = re.compile("|".join(f"(?P<{role}>{names})" for role, names in _HEADINGS.items()))
 _MANY = re.compile(
@@ -43,6 +43,12 @@ _MANY = re.compile(
 )
 _ERRORS = re.compile(
     r"(?:\b|_)(?:errors?|exceptions|failures|diagnostics|warnings|codes)(?:\b|_)", re.IGNORECASE
+)
+_MESSAGE = re.compile(
+    r"\W*(?:[\w.]*(?:error|exception|fatal): |(?:cannot|could not|unable to|failed to) "
+    r"|no (?:such|module|matching|space) |[^:]+: .*\b(?:not found|no such|denied|refused|failed)\b)"
+    r"""|[`"“].* .* .*\b(?:not|no|already|failed|denied|refused|invalid|missing)\b.*[`"”]$""",
+    re.IGNORECASE,
 )
 _JOINED = re.compile(r" and |/|&|:|\(| - | – | — ")
 
@@ -69,6 +75,11 @@ def announces_many(heading: str) -> bool:
 def announces_errors(heading: str) -> bool:
     """Tell whether names such as `E0432` below a heading are errors, as below "Error codes"."""
     return bool(_ERRORS.search(heading)) or "troubleshoot" in heading.lower()
+
+
+def is_worded_as_error(heading: str) -> bool:
+    """Tell a program's message, such as "No module named 'yaml'", from an author's own words."""
+    return len(heading) <= 200 and not heading.endswith(":") and bool(_MESSAGE.match(heading))
 
 
 def _role(heading: str) -> str:
