@@ -80,7 +80,7 @@ def quoted_symptoms(front: str, form_fields: "Mapping[str, str]") -> "list[str]"
     explanation = _BLOCK.sub("\n", "\n".join([*told, *fields.values()]))
     for excerpt in excerpts:
         explanation = explanation.replace(excerpt, " ")
-    story = Story(example, f"{explanation}\n{fix}")
+    story = Story(example, explanation, fix)
     widened = [wider for excerpt in excerpts for wider in story.widen(_shortened(excerpt))]
     distinct: dict[str, Symptom] = {}
     for symptom in map(Symptom, map(_shortened, widened[: 3 * MAX_SYMPTOMS])):

@@ -18,6 +18,7 @@ from pairgora_common.symptoms.weights import (
     STOCK,
     weight_of,
 )
+from pairgora_common.symptoms.wording import essence_of
 
 SENTENCE_END = re.compile(r"(?<=[^.]{2}[.?!])\s+(?=[A-Z])")
 
@@ -41,14 +42,15 @@ _SEPARATOR = r",? (?:and|or) |, "
 _ITEM = r"[`']?\w+(?:\.\w+)*(?:\(\))?[`']?"
 _LIST = re.compile(rf"(?<![\w.]){_ITEM}(?:(?:{_SEPARATOR}){_ITEM})+")
 _ASIDE = re.compile(r" \(| in ")
-_CLAUSE_END = re.compile(r"[,;] | (?:-|when|after|because|while|since|and) ")
+_CLAUSE_END = re.compile(r"[,;] | (?:-|when(?:ever)?|after|because|while|since|and|(?:on )?every) ")
 
 
 class Story:
     """What a Card says beside its quotes: its example, and its explanation of cause and cure."""
 
-    def __init__(self, example: str, explanation: str) -> None:
-        self._example, self._explanation = example, explanation
+    def __init__(self, example: str, explanation: str, fix: str) -> None:
+        self._example, self._explanation = example, f"{explanation}\n{fix}"
+        self._has_fix = bool(fix.strip())
         self._words = set(_WORD.findall(example))
         self._defined = {one or other for one, other in _DEFINITION.findall(example)}
 
@@ -59,7 +61,12 @@ class Story:
             return [excerpt]
         excerpt = self._without_places(_without_advice(_PLACEHOLDER.sub("…", excerpt)))
         excerpt = self._without_aside(excerpt)
-        return [excerpt, *self._for_listed_names(excerpt)]
+        variants = [excerpt, *self._for_listed_names(excerpt)]
+        # Without a fix, nothing shows which names the cure depends on.
+        if self._has_fix and (essence := essence_of(excerpt, self._explanation)) != excerpt:
+            # The quote stays too, so that of two such Cards the one whose names agree is hinted.
+            variants.append(_without_advice(essence))
+        return variants
 
     def _without_example_names(self, excerpt: str) -> str:
         """Leave open the names that come from the example, and that nothing else mentions."""
@@ -153,4 +160,4 @@ def without_closing_words(sentence: str) -> str:
 
 
 def _has_names(text: str) -> bool:
-    return bool(_QUOTED.search(text) or IDENTIFIER.search(text))
+    return bool(set(_QUOTED.findall(text)) - {"…"} or IDENTIFIER.search(text))
