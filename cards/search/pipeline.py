@@ -57,7 +57,9 @@ def find_similar(
         limit=_COMPARED_CARDS if symptoms else MAX_SIMILAR,
         min_match="weak" if symptoms else "related",
     )
-    rows = [row for excerpt in excerpts for row in recognise(reader, Output(excerpt))]
+    rows = _named_rows([row for text in excerpts for row in recognise(reader, Output(text))])
+    if not card.given_symptoms:
+        symptoms = [symptom for symptom in symptoms if not _omits_names(symptom.text, excerpts)]
     try:
         results = _run_stages(
             reader, query, parse_query(query), rows, wait=False, without=card.family.hex
@@ -69,6 +71,20 @@ def find_similar(
     results = [_compared(one, symptoms, theirs.get(one.card.id, [])) for one in results]
     similar = [result for result in results if result.match != "weak"]
     return sorted(similar, key=lambda result: -STRENGTH[result.match])[:MAX_SIMILAR]
+
+
+def _named_rows(rows: list[CardSymptom]) -> list[CardSymptom]:
+    """Leave out the quotes that their Card also has with its names, since those must agree here."""
+    opened = [row for row in rows if row.source == SymptomSource.QUOTED and "…" in row.text]
+    own = own_symptoms([row.card_id for row in opened]) if opened else {}
+    unnamed = [row for row in opened if _omits_names(row.text, own.get(row.card_id, []))]
+    return [row for row in rows if row not in unnamed]
+
+
+def _omits_names(excerpt: str, excerpts: Sequence[str]) -> bool:
+    """Say whether an excerpt is another of these one-line messages, with `…` for its names."""
+    messages = (Output(other) for other in excerpts if other != excerpt and "\n" not in other)
+    return "…" in excerpt and any(message.holds(Symptom(excerpt)) for message in messages)
 
 
 def _compared(result: Result, ours: Sequence[Symptom], theirs: Sequence[str]) -> Result:

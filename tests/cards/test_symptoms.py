@@ -96,6 +96,14 @@ def test_similar_is_strong_for_the_same_symptom_and_never_for_another_name(owner
     assert similar(other, front=front, symptoms=[renamed]) == [(stored, "related")]
 
 
+def test_a_quote_is_recognised_with_another_name_but_is_not_strongly_similar(owner, other):
+    error = "fatal: ledger shard '{}' rejects unsigned batches".format
+    stored = owner.store(f"The export stopped with `{error('north')}`.")
+    assert matches(other, error("south")) == [(stored, "strong")]
+    assert similar(other, front=f"We saw `{error('north')}`.") == [(stored, "strong")]
+    assert (stored, "strong") not in similar(other, front=f"We saw `{error('south')}`.")
+
+
 def test_a_check_stores_nothing_and_spends_no_quota(owner, guest):
     stored = owner.store(symptoms=[STALE])
     arguments = card("We upgraded. Then it broke.", symptoms=[STALE], title="Stale client")
