@@ -9,21 +9,23 @@ OPENSEARCH_PREFIX ?= /tmp/pairgora-opensearch
 # Where the hook's other Pythons and PowerShell are installed.
 HOOK_TOOLS ?= /tmp/pairgora-hook-tools
 
-# The longest walks in Chromium: every page, every form, and a team's day.
-WALKS := $(addprefix tests/browser/test_,every_page.py every_form.py team.py)
+# The longest tests: walks in Chromium, and servers that are started, killed or restored many times.
+LONG := $(addprefix tests/browser/test_,every_page.py every_form.py team.py) \
+	tests/pairgora/test_stored_data.py tests/pairgora/commands/test_commands.py \
+	tests/community/notifications/test_outages.py tests/matching/test_served.py
 PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-.PHONY: run test test-walks test-hook test-hook-oldest test-hook-newest test-postgres test-opensearch lint lock
+.PHONY: run test test-long test-hook test-hook-oldest test-hook-newest test-postgres test-opensearch lint lock
 
 # The demo lives in a data directory of its own, so it never mixes with a real site.
 run: .venv/.runtime
 	PAIRGORA_DATA_DIR="$${PAIRGORA_DATA_DIR:-$(CURDIR)/.demo}" $(BIN)/pairgora serve --demo $(ARGS)
 
 test: .venv/.dev
-	$(PYTEST) $(addprefix --ignore=,$(WALKS)) $(ARGS)
+	$(PYTEST) $(addprefix --ignore=,$(LONG)) $(ARGS)
 
-test-walks: .venv/.dev
-	$(PYTEST) $(WALKS) $(ARGS)
+test-long: .venv/.dev
+	$(PYTEST) $(LONG) $(ARGS)
 
 # The hook on the oldest and on the newest Python, side by side, and under PowerShell too.
 test-hook: .venv/.dev $(HOOK_TOOLS)/oldest/bin/pwsh $(HOOK_TOOLS)/newest/bin/python
@@ -40,9 +42,9 @@ $(HOOK_TOOLS)/oldest/bin/pwsh:
 $(HOOK_TOOLS)/newest/bin/python:
 	micromamba create --yes --quiet --prefix $(HOOK_TOOLS)/newest --channel conda-forge python
 
-# The same suite on a PostgreSQL server that is started for it, and removed afterwards.
+# All tests that use a database, on a PostgreSQL server that is started for it, and removed afterwards.
 test-postgres: .venv/.dev
-	$(BIN)/python -m tests.on_postgres $(MAKE) test
+	$(BIN)/python -m tests.on_postgres $(PYTEST) --ignore=tests/browser $(ARGS)
 
 # The tests of search against a throwaway OpenSearch, which the other targets skip.
 test-opensearch: .venv/.dev $(OPENSEARCH_PREFIX)/bin/opensearch

@@ -4,7 +4,7 @@ import re
 
 from pairgora_common.secrets.masking import mask_secrets
 
-_TOKEN = re.compile(r"(pg[a-z]_)[a-z\d]{8,}", re.IGNORECASE)  # every prefix in `tokens`
+_TOKEN = re.compile(r"(pg[a-z]_)[a-z\d]+", re.IGNORECASE)  # every prefix in `tokens`
 # A password that nobody escaped may hold a slash or an @ of its own.
 _USER_IN_URL = re.compile(r"://(?:[^\s/:]*:\S*|[^\s/]+)@")
 

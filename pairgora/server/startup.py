@@ -4,6 +4,7 @@ import typer
 from django.conf import settings
 from django.core.checks import run_checks
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from pairgora import datadir
 from pairgora.prepare import prepare_site
@@ -40,4 +41,5 @@ def get_ready(*, demo: bool) -> None:
         if not settings.PAIRGORA_SEARCH_URL:
             raise
         lines["Search"] = "OpenSearch does not answer; seeks get 503 until it does"
+    connection.close()  # which also empties SQLite's write-ahead log of what migrations erased
     typer.echo("\n".join(f"{label}: {value}" for label, value in lines.items()))

@@ -47,7 +47,8 @@ def test_outcomes_are_each_member_pairs_latest(owner, other, guest):
         (guest, "partly"),
     ]:
         actor.react(card_id, "outcome", outcome_status=status)
-    assert owner.read(card_id)["outcomes"] == {"worked": 2, "partly": 0, "failed": 1}
+    # The author's own "worked" is not counted.
+    assert owner.read(card_id)["outcomes"] == {"worked": 1, "partly": 0, "failed": 1}
     card = Card.objects.get()
     assert (card.trusted_worked, card.trusted_failed) == (1, 0)
     assert Reaction.objects.count() == 5

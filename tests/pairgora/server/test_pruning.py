@@ -63,5 +63,5 @@ def test_a_logged_exception_keeps_its_place_and_loses_its_message():
         )
     line = Formatter().format(record)
     assert line.startswith("at /claim/pgl_…\nbuiltins.ValueError\n")
-    assert "test_upkeep.py" in line
+    assert __file__ in line
     assert "wombat" not in line
