@@ -3,19 +3,17 @@
 import json
 import re
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from pairgora_client.cli.local_lookup import start_lookup
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption
 from pairgora_client.history import report
 from pairgora_client.history.scan import read_history, transcript_files
 from pairgora_client.history.tally import HasCard
-from pairgora_client.hook.lookup import Lookup
-from pairgora_client.hook.site import Site
 from pairgora_common.errors import invalid
 from pairgora_common.symptoms import Output
 from pairgora_common.text import clean_text
@@ -58,11 +56,9 @@ def _card_check(remote: Remote | None) -> HasCard:
     """Fetch the site's table of hashed phrases, so that failures are looked up on this machine."""
     if remote is None:
         return lambda output, projects: False
-    site = Site(remote.url, remote.token)
-    site.end_pause()
-    lookup = Lookup(site, time.monotonic() + _SECONDS_FOR_TABLE)
+    lookup = start_lookup(remote, _SECONDS_FOR_TABLE)
     try:
-        problem = "" if lookup.refresh() else site.failure
+        problem = "" if lookup.refresh() else lookup.site.failure
     except OSError as error:
         problem = str(error)
     if problem:

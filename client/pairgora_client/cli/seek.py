@@ -3,15 +3,13 @@
 import json
 import sys
 import textwrap
-import time
 from shutil import get_terminal_size
 from typing import Annotated, Any, Literal
 
 import typer
 
+from pairgora_client.cli.local_lookup import start_lookup
 from pairgora_client.cli.remote import Remote, TokenOption, UrlOption, read_project_option
-from pairgora_client.hook.lookup import Lookup
-from pairgora_client.hook.site import Site
 from pairgora_client.redact import masked
 from pairgora_common.errors import Refusal, invalid
 from pairgora_common.projects import UNKNOWN_PROJECT, projects_of
@@ -90,9 +88,7 @@ def _focus(text: str, remote: Remote, projects: list[str]) -> str:
     sent = start_and_end(masked(clean_text(start_and_end(text, 20 * MAX_SENT))), MAX_SENT).strip()
     if len(text) <= MAX_SENT:
         return sent
-    site = Site(remote.url, remote.token)
-    site.end_pause()
-    lookup = Lookup(site, time.monotonic() + _SECONDS_FOR_TABLE, projects)
+    lookup = start_lookup(remote, _SECONDS_FOR_TABLE, projects)
     try:
         symptoms = lookup.symptoms_in(text)[:_MAX_SYMPTOMS]
     except OSError as error:

@@ -38,12 +38,12 @@ class Lookup:
     """
 
     def __init__(self, site: Site, deadline: float, projects: "Sequence[str]" = ()) -> None:
-        self._site, self._deadline, self._projects = site, deadline, projects
+        self.site, self._deadline, self._projects = site, deadline, projects
         self.table = Table(site.url, site.token)
 
     def hint_for(self, text: str, *, hinted: "list[str]") -> "Json | None":
         """Return the site's reply, whose `card` may be None, or None if the site gave none."""
-        if self._site.paused_for():
+        if self.site.paused_for():
             return None
         parts = self._read(text)
         suspects = self._fetch_suspects(parts)
@@ -60,7 +60,7 @@ class Lookup:
             ],
             "hinted": hinted,
         }
-        return self._site.ask("hint", asked, self._deadline)
+        return self.site.ask("hint", asked, self._deadline)
 
     def symptoms_in(self, text: str) -> "list[str]":
         """Return the text of the symptoms that the output holds, the best first."""
@@ -93,7 +93,7 @@ class Lookup:
             while True:
                 started = time.monotonic()
                 asked = {"cursor": self.table.cursor, "symptoms": wanted}
-                reply = self._site.ask("hint/table", asked, self._deadline)
+                reply = self.site.ask("hint/table", asked, self._deadline)
                 if reply is None:
                     return None
                 added, removed = a2b_base64(reply["added"]), a2b_base64(reply["removed"])
