@@ -96,7 +96,7 @@ def test_each_failure_on_the_way_to_a_pass_has_its_own_fix():
     )
     assert (first.lines.shown, len(first.runs), first.seconds) == ((STALE,), 2, 60)
     assert [step.text for step in Remedy(first).steps] == ["make codegen"]
-    assert (second.lines.shown, second.files_changed) == ((WRONG,), ["/work/price.py"])
+    assert (second.lines.shown, second.files_changed) == ((WRONG,), ["/shop/price.py"])
 
 
 def test_the_lines_are_those_that_the_pass_does_not_print():

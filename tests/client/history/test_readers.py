@@ -19,13 +19,13 @@ def read(client, path):
 
 @pytest.mark.parametrize("client", READERS)
 def test_every_client_gives_the_same_events(client, tmp_path):
-    path = write(client, tmp_path, "/work", STEPS, start=START)
+    path = write(client, tmp_path, "/shop", STEPS, start=START)
     assert read(client, path) == (list(events_of(STEPS)), 0)
 
 
 @pytest.mark.parametrize("client", READERS)
 def test_damaged_lines_are_counted_and_the_rest_is_read(client, tmp_path):
-    path = write(client, tmp_path, "/work", STEPS, start=START)
+    path = write(client, tmp_path, "/shop", STEPS, start=START)
     lines = path.read_bytes().splitlines(keepends=True)
     odd = {"type": "assistant", "message": 3, "call_id": 1, "messages": 4, "x": "gemini"}
     damaged = [b"\xff\x00 noise\n", b"[1]\n", json.dumps(odd).encode() + b"\n"]
@@ -35,13 +35,13 @@ def test_damaged_lines_are_counted_and_the_rest_is_read(client, tmp_path):
 
 
 def test_a_command_that_claude_code_refused_did_not_fail(tmp_path):
-    path = write("claude-code", tmp_path, "/work", [("rm -r build", "Permission to use Bash")])
+    path = write("claude-code", tmp_path, "/shop", [("rm -r build", "Permission to use Bash")])
     path.write_text(path.read_text().replace("Exit code 2\\n", ""))
     assert read("claude-code", path) == ([], 0)
 
 
 def test_codex_gives_a_long_commands_output_in_parts(tmp_path):
-    path = write("codex", tmp_path, "/work", [("make", "first\n"), ("poll", "last")])
+    path = write("codex", tmp_path, "/shop", [("make", "first\n"), ("poll", "last")])
     records = [json.loads(line) for line in path.read_text().splitlines()]
     records[2]["payload"]["output"] = "Process running with session ID 97\nOutput:\nfirst\n"
     records[3]["payload"] |= {"name": "write_stdin", "arguments": '{"session_id": 97}'}
@@ -51,7 +51,7 @@ def test_codex_gives_a_long_commands_output_in_parts(tmp_path):
 
 
 def test_an_older_gemini_session_is_one_document(tmp_path):
-    path = write("gemini-cli", tmp_path, "/work", STEPS, start=START)
+    path = write("gemini-cli", tmp_path, "/shop", STEPS, start=START)
     head, *records = map(json.loads, path.read_text().splitlines())
     messages = {record["id"]: record for record in records if "id" in record}
     older = path.with_suffix(".json")

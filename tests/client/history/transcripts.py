@@ -30,7 +30,7 @@ class Piped:
     output: str
 
 
-def events_of(steps, folder="/work", start=START, gap=10):
+def events_of(steps, folder="/shop", start=START, gap=10):
     for number, step in enumerate(steps):
         time = (start + timedelta(seconds=gap * number)).isoformat()
         if isinstance(step, Wrote):
